@@ -1,0 +1,48 @@
+/* The numbers of the capture format, which docs/capture-format.md describes. */
+#ifndef CAPTURE_FORMAT_H
+#define CAPTURE_FORMAT_H
+
+#include <stdint.h>
+
+#define CAPTURE_MAGIC "\x89SWK"
+
+enum {
+    CAPTURE_VERSION = 1,
+    CAPTURE_MAGIC_SIZE = 4,
+    CAPTURE_MAX_PAYLOAD = 1 << 24,
+    CAPTURE_MAX_ID = 1 << 22,   /* of anything in one dictionary */
+    CAPTURE_MAX_DEPTH = 1 << 16 /* frames in one stack */
+};
+
+/* Little-endian, as are all supported CPUs. */
+struct chunk_header {
+    char magic[CAPTURE_MAGIC_SIZE];
+    uint16_t version;
+    uint16_t dictionary;
+    uint32_t pid;
+    uint32_t stream;
+    uint32_t payload_size;
+    uint32_t checksum; /* CRC-32 of the fields above, then the payload */
+};
+
+enum record_tag {
+    RECORD_SAMPLE = 1,
+    RECORD_STACK = 2,
+    RECORD_TRUNCATION = 3,
+    RECORD_CONTEXT = 4,
+    RECORD_METRIC = 5,
+    RECORD_MODULE = 6,
+    RECORD_NAME = 7,
+    RECORD_PROCESS = 8,
+    RECORD_COUNTERS = 9,
+    RECORD_NOTE = 10,
+    RECORD_EXPORTS = 11,
+    RECORD_END = 12,
+    RECORD_SYMBOLS = 13,
+    RECORD_BRANCHES = 14
+};
+
+/* A frame's first byte holds its kind below this bit and its flags from it up. */
+enum { FRAME_FLAGS_SHIFT = 4 };
+
+#endif

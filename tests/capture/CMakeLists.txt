@@ -1,0 +1,1 @@
+sigwalk_add_tests(capture LIBRARIES sigwalk_core)
