@@ -1,0 +1,20 @@
+/* What the agent needs of the HotSpot plug-in, beyond <sigwalk/hotspot.h>. Any thread; not
+ * signal-safe. */
+#ifndef SIGWALK_HOTSPOT_ATTACH_H
+#define SIGWALK_HOTSPOT_ATTACH_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* As sigwalk_hotspot_attach(). On -ENOTSUP, `problem` holds a phrase that names what is missing,
+ * such as "it does not describe Method::_constMethod". */
+int hotspot_attach(char *problem, size_t problem_size);
+
+/* The address of a VM flag's value, such as "DebugNonSafepoints", or NULL. Needs an attach. */
+void *hotspot_flag_address(const char *name);
+
+/* Names generated code, as JVMTI's DynamicCodeGenerated reports it: in any order, repeated or
+ * nested, before or after the attach. The name is copied. */
+void hotspot_add_stub(const char *name, uint64_t start, uint64_t size);
+
+#endif
