@@ -39,11 +39,17 @@ struct command {
     int (*run)(const struct invocation *invocation);
 };
 
+extern const struct command *const commands[]; /* by name; ends with NULL */
+
 /* The last value given for a flag, or NULL. */
 const char *flag_value(const struct invocation *invocation, const char *name);
 bool flag_given(const struct invocation *invocation, const char *name);
 
 /* Prints "sigwalk: ", the message and a newline on stderr. */
 __attribute__((format(printf, 1, 2))) void complain(const char *format, ...);
+
+/* Complains that `word` is not a known `what`, and offers the nearest of `choices`, which ends
+ * with NULL, or else lists them. */
+void complain_of_unknown(const char *what, const char *word, const char *const *choices);
 
 #endif

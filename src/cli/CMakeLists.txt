@@ -1,0 +1,14 @@
+include(list_folder.cmake)
+
+# All but main(), so that the manual can be made from the same list of commands.
+file(GLOB sources CONFIGURE_DEPENDS *.c commands/*.c)
+list(FILTER sources EXCLUDE REGEX /main\\.c$)
+add_library(sigwalk_cli STATIC ${sources})
+sigwalk_list_folder(sigwalk_cli commands cli/command.h command commands command)
+target_link_libraries(sigwalk_cli PUBLIC sigwalk_report sigwalk_core PRIVATE sigwalk_source)
+set_target_properties(sigwalk_cli PROPERTIES ARCHIVE_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+add_executable(sigwalk_command main.c)
+target_link_libraries(sigwalk_command PRIVATE sigwalk_cli sigwalk_source)
+target_link_options(sigwalk_command PRIVATE LINKER:--gc-sections,--as-needed)
+set_target_properties(sigwalk_command PROPERTIES OUTPUT_NAME sigwalk)
