@@ -1,0 +1,38 @@
+/* Runs a command under the agent, for `record`, `trace` and `fuzz`. */
+#ifndef CLI_LAUNCH_H
+#define CLI_LAUNCH_H
+
+#include "cli/command.h"
+#include "sample/options.h"
+
+/* For a command's `flag_at`: the options with this use, as flags. */
+bool option_flag_at(enum option_use use, size_t index, struct flag *flag);
+
+/* Fills `options` from the flags that are options with this use. Complains, or returns true. */
+bool options_from_flags(const struct invocation *invocation, enum option_use use,
+                        struct options *options);
+
+/* The agent library's absolute path, which the caller frees. Complains, or returns it. */
+char *find_agent(void);
+
+/* The file that running `name` would execute, which the caller frees, or NULL with errno set. */
+char *find_program(const char *name);
+
+/* Makes options->file absolute and empty, keeping an earlier capture as FILE.old, and sets
+ * options->append. Complains, or returns true. */
+bool prepare_capture(struct options *options);
+
+struct launch_result {
+    bool ran;        /* false: it has complained, and `exit_status` says so */
+    int exit_status; /* as a shell reports it */
+    int signal;      /* that ended the command, or 0 */
+};
+
+/* Checks the command, prepares the capture, and runs the command to its end. Signals and the
+ * terminal pass through. Says why if preloading cannot reach the program. */
+struct launch_result launch(char **command, struct options *options);
+
+/* What to return from a command. If a signal ended the program, dies of the same one instead. */
+int exit_as(const struct launch_result *result);
+
+#endif
