@@ -1,0 +1,43 @@
+/* The walker, as the rest of the project calls it. All of this is signal-safe and keeps errno. */
+#ifndef WALK_WALKER_H
+#define WALK_WALKER_H
+
+#include <sigwalk/walk.h>
+
+/* What the caller knows of the thread being walked. Zero means unknown in every field. */
+struct walk_hints {
+    /* A stack that stays mapped during the walk. From the frame's sp up, it is read directly. */
+    uint64_t stack_low, stack_high;
+    int32_t tid;
+};
+
+/* These trust their arguments, and set `stack->count` and `stack->stop`. */
+void walk_from_context(const void *ucontext, const struct walk_hints *hints,
+                       struct sigwalk_stack *stack);
+/* The pc and the stack pointer are enough. The thread may run meanwhile. */
+void walk_from_registers(const struct sigwalk_registers *registers, const struct walk_hints *hints,
+                         struct sigwalk_stack *stack);
+
+/* Copies this process's memory, or returns false. Never faults. */
+bool walk_copy(uint64_t address, void *buffer, size_t size);
+
+/* Never call process_vm_readv again, for seccomp policies that kill. */
+void walk_forbid_kernel_copy(void);
+
+/* Fills in a native frame for `pc`, with its module if it has one. */
+void walk_native_frame(uint64_t pc, struct sigwalk_frame *frame);
+
+/* Makes known an ELF file that the caller, not the loader, has mapped, with its header at
+ * `header`. Returns the module's id, or 0. */
+uint32_t walk_add_module(const char *path, uint64_t header);
+
+/* Lets walks read with plain loads that may fault. Once a walk finds that the SIGSEGV and SIGBUS
+ * handlers are in the module that holds `vm_code`, it puts ours in front of them, unless the byte
+ * at `veto` (0 for none) is set. A walk that has either signal blocked, or that finds our handler
+ * displaced, reads through the kernel as before. */
+void walk_enable_guarded_loads(uint64_t vm_code, uint64_t veto);
+
+/* Puts the VM's handlers back. No walk may be running. */
+void walk_disable_guarded_loads(void);
+
+#endif
