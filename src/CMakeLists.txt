@@ -1,6 +1,6 @@
 # Everything that may run in a signal handler: the CPU back end and each area's handler/ folder.
 file(GLOB handler_sources CONFIGURE_DEPENDS ${SIGWALK_ARCH_DIR}/*.[cS]
-  walk/handler/*.c hotspot/handler/*.c sample/handler/*.c)
+  walk/handler/*.c hotspot/handler/*.c sample/handler/*.c fuzz/handler/*.c)
 add_library(sigwalk_handler OBJECT ${handler_sources})
 target_link_libraries(sigwalk_handler PRIVATE sigwalk_source)
 # The stack protector reads its canary through the thread pointer; fortified calls can abort.

@@ -1,0 +1,19 @@
+/* What the agent's ways in share. */
+#ifndef AGENT_AGENT_H
+#define AGENT_AGENT_H
+
+#include "sample/options.h"
+
+#define AGENT_EXPORT __attribute__((visibility("default")))
+
+/* Whether the library was preloaded, so that its libc wrappers are in use. */
+bool agent_is_preloaded(void);
+
+/* Starts a recording. Returns 0, or a negative errno (-EALREADY during another recording) with
+ * one line in `error`. Threads, stopping and flushing are in sample/sampler.h. */
+int agent_start(const struct options *options, char error[OPTION_ERROR_SIZE]);
+
+/* Tells the user one line: in the capture, and on stderr unless `sigwalk record` will show it. */
+__attribute__((format(printf, 1, 2))) void agent_warn(const char *format, ...);
+
+#endif
