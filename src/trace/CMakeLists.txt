@@ -1,0 +1,11 @@
+# Any JDK from 8 on will do: it gives jvmti.h, and compiles the probes that the agent carries.
+find_program(SIGWALK_JAVAC javac HINTS ENV JAVA_HOME PATH_SUFFIXES bin REQUIRED
+  NO_CMAKE_FIND_ROOT_PATH)
+file(REAL_PATH ${SIGWALK_JAVAC} javac)
+cmake_path(SET jdk_headers NORMALIZE ${javac}/../../include)
+add_library(sigwalk_jvmti INTERFACE)
+target_include_directories(sigwalk_jvmti SYSTEM INTERFACE ${jdk_headers} ${jdk_headers}/linux)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+add_library(sigwalk_trace OBJECT ${sources})
+target_link_libraries(sigwalk_trace PRIVATE sigwalk_source PUBLIC sigwalk_jvmti)
