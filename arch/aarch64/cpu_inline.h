@@ -1,0 +1,72 @@
+/* AArch64: constants and inline functions. Registers go by their DWARF numbers. */
+#ifndef CPU_INLINE_H
+#define CPU_INLINE_H
+
+#include <stdint.h>
+
+enum {
+    CPU_REGISTER_COUNT = 32,
+    CPU_COLUMN_COUNT = 32, /* of a CFI row: the registers, and any return address column */
+    CPU_PC_COLUMN = 32,    /* the number by which an expression names the pc */
+    CPU_SP = 31,
+    CPU_FP = 29,
+    CPU_RESULT = 0, /* holds what a system call returns */
+    CPU_HAS_LINK = 1,
+    CPU_LINK = 30,
+    CPU_RED_ZONE = 0,
+    CPU_ENTRY_CODE_SIZE = 96 /* from an entry point to the end of its start-up code */
+};
+
+/* What a call leaves unchanged: x19 to x29. */
+#define CPU_CALLEE_SAVED 0x3ff80000U
+
+struct cpu_registers {
+    uint64_t pc;
+    uint32_t known; /* bit n: value[n] is set */
+    uint64_t value[CPU_REGISTER_COUNT];
+};
+
+/* The calling function's own state, at this point. */
+static inline __attribute__((always_inline)) void cpu_capture(struct cpu_registers *registers)
+{
+    __asm__ volatile("stp x19, x20, [%2, 152]\n\t"
+                     "stp x21, x22, [%2, 168]\n\t"
+                     "stp x23, x24, [%2, 184]\n\t"
+                     "stp x25, x26, [%2, 200]\n\t"
+                     "stp x27, x28, [%2, 216]\n\t"
+                     "stp x29, x30, [%2, 232]\n\t"
+                     "mov %0, sp\n\t"
+                     "str %0, [%2, 248]\n\t"
+                     "adr %0, ."
+                     : "=&r"(registers->pc), "=m"(registers->value)
+                     : "r"(registers->value));
+    registers->known = CPU_CALLEE_SAVED | 1U << CPU_LINK | 1U << CPU_SP;
+}
+
+/* Takes any signature off a return address. The CPU knows which bits hold it, and one without
+ * pointer authentication runs XPACLRI as a no-op. */
+static inline uint64_t cpu_strip_return_address(uint64_t address)
+{
+    register uint64_t x30 __asm__("x30") = address;
+    __asm__("hint 7" : "+r"(x30));
+    return x30;
+}
+
+/* Returns a negative errno on failure, and leaves errno alone. */
+static inline long cpu_syscall(long number, long a, long b, long c, long d, long e, long f)
+{
+    register long x8 __asm__("x8") = number;
+    register long x0 __asm__("x0") = a;
+    register long x1 __asm__("x1") = b;
+    register long x2 __asm__("x2") = c;
+    register long x3 __asm__("x3") = d;
+    register long x4 __asm__("x4") = e;
+    register long x5 __asm__("x5") = f;
+    __asm__ volatile("svc 0"
+                     : "+r"(x0)
+                     : "r"(x8), "r"(x1), "r"(x2), "r"(x3), "r"(x4), "r"(x5)
+                     : "memory");
+    return x0;
+}
+
+#endif

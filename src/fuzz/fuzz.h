@@ -1,0 +1,11 @@
+/* `sigwalk fuzz`, inside the host. */
+#ifndef FUZZ_FUZZ_H
+#define FUZZ_FUZZ_H
+
+#include "sample/options.h"
+
+/* Has each sample also walk from mutated copies of its state, or replays a case, as the tally in
+ * the folder `options->fuzz` says. Warns if it cannot. */
+void fuzz_start(const struct options *options);
+
+#endif
