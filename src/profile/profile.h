@@ -70,6 +70,7 @@ struct stack {
 struct process {
     uint32_t id;
     uint32_t pid, parent_pid;
+    uint32_t stream;  /* with the pid, what a capture knows it by */
     uint32_t machine; /* EM_X86_64 and so on */
     const char *name;
     const char *command;
@@ -165,12 +166,7 @@ struct profile {
 };
 
 /* Distinctions that cost time or memory, and so are kept only on request. */
-enum detail {
-    DETAIL_THREADS = 1,
-    DETAIL_LABELS = 2,
-    DETAIL_TIMELINE = 4,
-    DETAIL_BRANCHES = 8
-};
+enum detail { DETAIL_THREADS = 1, DETAIL_LABELS = 2, DETAIL_TIMELINE = 4, DETAIL_BRANCHES = 8 };
 
 /* Zero means the default, or no filter. Lists end with NULL. */
 struct profile_request {
@@ -182,6 +178,7 @@ struct profile_request {
     const char *const *matching;  /* regular expressions: each must match a frame */
     const char *const *excluding; /* none may match a frame */
     uint64_t from_ns, to_ns;      /* since the start */
+    bool text_is_time;            /* collapsed input is CPU time in nanoseconds, not a count */
     void (*progress)(const char *step, uint64_t done, uint64_t total);
 };
 

@@ -4,10 +4,9 @@
 #define REPORT_REPORT_H
 
 #include "profile/diff.h"
+#include "profile/table.h"
 
 #include <stdio.h>
-
-enum grouping { BY_SYMBOL, BY_MODULE, BY_THREAD, BY_PROCESS, BY_LINE };
 
 struct report_options {
     enum grouping by;

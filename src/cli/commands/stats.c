@@ -1,0 +1,37 @@
+#include "cli/query.h"
+#include "report/text.h"
+
+#include <stdlib.h>
+
+static bool flag_at(size_t index, struct flag *flag)
+{
+    static const struct flag flags[] = {{"json", 'j', NULL, "print one JSON object"}};
+    return query_flag_at(flags, G_N_ELEMENTS(flags), index, flag);
+}
+
+static int run(const struct invocation *invocation)
+{
+    struct query query;
+    int status = EXIT_USAGE;
+    if (query_parse(&query, invocation)) {
+        struct profile *profile = query_load(&query, invocation->operands);
+        if (profile)
+            print_stats(stdout, profile, flag_given(invocation, "json"));
+        status = profile ? EXIT_SUCCESS : EXIT_FAILURE;
+        profile_free(profile);
+    }
+    query_release(&query);
+    return status;
+}
+
+const struct command stats_command = {
+    .name = "stats",
+    .summary = "show how far a capture can be trusted",
+    .operands = "[FILE...]",
+    .description = "Counts the samples of a capture (by default, sigwalk.data): those that reached "
+                   "their thread's root, those with a guessed frame, those truncated, by reason, "
+                   "and those dropped.",
+    .example = "sigwalk stats sigwalk.data --json",
+    .flag_at = flag_at,
+    .run = run,
+};

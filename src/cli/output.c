@@ -1,0 +1,142 @@
+#include "cli/output.h"
+
+#include "capture/format.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { TERMINAL_ROWS = 40 };
+
+static const double default_min_percent = 0.5;
+
+/* The index of the flag's value among the choices; 0 when it is absent, -1 after complaining. */
+static int parse_choice(const struct invocation *invocation, const char *name,
+                        const char *const *choices)
+{
+    const char *text = flag_value(invocation, name);
+    if (!text)
+        return 0;
+    for (int i = 0; choices[i]; i++)
+        if (g_ascii_strcasecmp(choices[i], text) == 0)
+            return i;
+    g_autofree char *what = g_strconcat("--", name, NULL);
+    complain_of_unknown(what, text, choices);
+    return -1;
+}
+
+static bool parse_options(struct report_options *options, const struct invocation *invocation)
+{
+    int by = parse_choice(invocation, "by",
+                          (const char *[]){"symbol", "module", "thread", "process", "line", NULL});
+    int sort =
+        by < 0 ? -1 : parse_choice(invocation, "sort", (const char *[]){"self", "total", NULL});
+    if (sort < 0)
+        return false;
+    options->by = (enum grouping)by;
+    options->by_total = sort == 1;
+    options->kinds = flag_given(invocation, "kinds");
+
+    const char *limit = flag_value(invocation, "limit"), *min = flag_value(invocation, "min");
+    guint64 rows = options->limit;
+    if (limit && !g_ascii_string_to_unsigned(limit, 10, 0, G_MAXSIZE, &rows, NULL)) {
+        complain("--limit takes a number of rows, not '%s'", limit);
+        return false;
+    }
+    options->limit = rows;
+    char *end = NULL;
+    options->min_share = (min ? g_ascii_strtod(min, &end) : default_min_percent) / 100;
+    if (min && (end == min || end[strspn(end, " %")] ||
+                !(options->min_share >= 0 && options->min_share <= 1))) {
+        complain("--min takes a percentage from 0 to 100, not '%s'", min);
+        return false;
+    }
+    return true;
+}
+
+static const struct report_format *parse_format(const char *name, const char *path)
+{
+    const struct report_format *format = name   ? report_format_named(name)
+                                         : path ? report_format_of_file(path)
+                                                : NULL;
+    if (format)
+        return format;
+    if (!name) {
+        const char *suffix = path ? strrchr(path, '.') : NULL;
+        if (suffix && !strchr(suffix, '/'))
+            complain(
+                "warning: no format goes by the suffix '%s', so this is text; -f picks another",
+                suffix);
+        return report_format_named("text");
+    }
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (const struct report_format *const *known = report_formats; *known; known++)
+        g_ptr_array_add(names, (char *)(*known)->name);
+    g_ptr_array_add(names, NULL);
+    complain_of_unknown("format", name, (const char *const *)names->pdata);
+    return NULL;
+}
+
+/* `record -o` names the capture, so it is an easy slip to give `report -o` the same. */
+static bool would_destroy_input(const char *path, const struct invocation *invocation)
+{
+    struct stat target, input;
+    if (stat(path, &target) != 0 || !S_ISREG(target.st_mode))
+        return false;
+    for (char **name = invocation->operands; *name; name++)
+        if (stat(*name, &input) == 0 && input.st_dev == target.st_dev &&
+            input.st_ino == target.st_ino)
+            return true;
+    char magic[CAPTURE_MAGIC_SIZE] = "";
+    FILE *file = fopen(path, "re");
+    bool is_capture = file && fread(magic, sizeof magic, 1, file) == 1 &&
+                      memcmp(magic, CAPTURE_MAGIC, sizeof magic) == 0;
+    if (file)
+        fclose(file);
+    return is_capture;
+}
+
+bool output_parse(struct output *output, const struct invocation *invocation)
+{
+    const char *path = flag_value(invocation, "output");
+    *output = (struct output){.path = g_strcmp0(path, "-") == 0 ? NULL : path};
+    bool to_terminal = !output->path && isatty(STDOUT_FILENO);
+    output->options.limit = to_terminal ? TERMINAL_ROWS : 0;
+    if (output->path && would_destroy_input(path, invocation)) {
+        complain("-o %s would overwrite a capture or an input; name another file", path);
+        return false;
+    }
+    output->format = parse_format(flag_value(invocation, "format"), output->path);
+    if (!output->format || !parse_options(&output->options, invocation))
+        return false;
+    if (output->format->is_binary && to_terminal) {
+        complain("%s is a binary format: name a file with -o", output->format->name);
+        return false;
+    }
+    bool needs_threads = output->options.by == BY_THREAD || output->options.by == BY_PROCESS;
+    output->detail = output->format->detail | (needs_threads ? DETAIL_THREADS : 0);
+    return true;
+}
+
+int output_write(const struct output *output, const struct profile *profile,
+                 const struct diff *diff)
+{
+    FILE *out = output->path ? fopen(output->path, "we") : stdout;
+    g_autoptr(GError) error = NULL;
+    if (out && diff)
+        output->format->write_diff(diff, &output->options, out, &error);
+    else if (out)
+        output->format->write(profile, &output->options, out, &error);
+
+    bool written = out && !ferror(out);
+    if (out && (output->path ? fclose(out) : fflush(out)) != 0)
+        written = false;
+    if (error)
+        complain("%s", error->message);
+    else if (!written)
+        complain("cannot write %s: %s", output->path ? output->path : "the output",
+                 strerror(errno));
+    return written && !error ? EXIT_SUCCESS : EXIT_FAILURE;
+}

@@ -1,0 +1,31 @@
+/* Where a report goes and how it looks: the flags that `report` and `diff` share. */
+#ifndef CLI_OUTPUT_H
+#define CLI_OUTPUT_H
+
+#include "cli/command.h"
+#include "report/report.h"
+
+/* clang-format off */
+#define TABLE_FLAGS \
+    {"output", 'o', "OUT", "write to this file, whose suffix chooses the format"}, \
+    {"by", 'b', "WHAT", "the table's rows: symbol (default), module, thread, process or line"}, \
+    {"sort", 's', "WHAT", "the table's order: self (default) or total"}, \
+    {"limit", 'n', "ROWS", "the table's length, or 0 for all (default: 40 on a terminal, else all)"}, \
+    {"kinds", 'k', NULL, "tell interpreted, C1, C2 and inlined frames apart"}
+/* clang-format on */
+
+struct output {
+    const struct report_format *format;
+    struct report_options options;
+    unsigned detail;  /* that the profile needs */
+    const char *path; /* or NULL for standard output */
+};
+
+/* Returns false after complaining. */
+bool output_parse(struct output *output, const struct invocation *invocation);
+
+/* Writes a diff if there is one, else the profile. Returns the exit status. */
+int output_write(const struct output *output, const struct profile *profile,
+                 const struct diff *diff);
+
+#endif

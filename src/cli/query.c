@@ -1,0 +1,136 @@
+#include "cli/query.h"
+
+#include "sample/options.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+enum { QUIET_US = 500000, REDRAW_US = 100000 };
+
+static const struct flag filters[] = {
+    {"value", 0, "NAME",
+     "what to measure: cpu, off-cpu, wall, samples, a perf event, or a trace's calls, "
+     "instructions or time"},
+    {"thread", 't', "NAME", "keep threads with this id or name; * and ? are wildcards"},
+    {"process", 'p', "NAME", "keep processes with this id or name"},
+    {"label", 'l', "KEY=VALUE", "keep samples with this label"},
+    {"from", 0, "TIME", "keep samples from this long after the start, such as 2s"},
+    {"to", 0, "TIME", "keep samples until this long after the start"},
+    {"include", 'I', "REGEX", "keep stacks with a frame that matches"},
+    {"exclude", 'X', "REGEX", "leave out stacks with a frame that matches"},
+    {"nanoseconds", 0, NULL, "take the weights in collapsed input as CPU time, not as counts"},
+};
+
+bool query_flag_at(const struct flag *flags, size_t count, size_t index, struct flag *flag)
+{
+    if (index >= count + G_N_ELEMENTS(filters))
+        return false;
+    *flag = index < count ? flags[index] : filters[index - count];
+    return true;
+}
+
+static const char *const *values_of(struct query *query, const struct invocation *invocation,
+                                    const char *name)
+{
+    if (!flag_given(invocation, name))
+        return NULL;
+    const char **values = g_new0(const char *, invocation->flag_count + 1), **next = values;
+    for (size_t i = 0; i < invocation->flag_count; i++)
+        if (strcmp(invocation->flags[i].name, name) == 0)
+            *next++ = invocation->flags[i].value;
+    g_ptr_array_add(query->lists, values);
+    return values;
+}
+
+static bool parse_time(const struct invocation *invocation, const char *name, uint64_t *ns)
+{
+    const char *text = flag_value(invocation, name);
+    char *unit = "s";
+    *ns = text ? (uint64_t)(g_ascii_strtod(text, &unit) * 1e9) : 0;
+    if (strcmp(unit, "s") == 0)
+        return true;
+    complain("--%s takes seconds, such as 2s", name);
+    return false;
+}
+
+static struct {
+    int64_t next_us;
+    bool is_drawn;
+} progress;
+
+static void draw_progress(const char *step, uint64_t done, uint64_t total)
+{
+    int64_t now = g_get_monotonic_time();
+    if (now < progress.next_us)
+        return;
+    fprintf(stderr, "\rsigwalk: %s %3.0f%%\033[K", step,
+            100 * (double)MIN(done, total) / (double)MAX(total, 1));
+    progress.next_us = now + REDRAW_US;
+    progress.is_drawn = true;
+}
+
+bool query_parse(struct query *query, const struct invocation *invocation)
+{
+    struct profile_request *request = &query->request;
+    query->lists = g_ptr_array_new_with_free_func(g_free);
+    *request = (struct profile_request){
+        .value = flag_value(invocation, "value"),
+        .threads = values_of(query, invocation, "thread"),
+        .processes = values_of(query, invocation, "process"),
+        .labels = values_of(query, invocation, "label"),
+        .matching = values_of(query, invocation, "include"),
+        .excluding = values_of(query, invocation, "exclude"),
+        .text_is_time = flag_given(invocation, "nanoseconds"),
+        .progress = isatty(STDERR_FILENO) ? draw_progress : NULL,
+    };
+    if (!parse_time(invocation, "from", &request->from_ns) ||
+        !parse_time(invocation, "to", &request->to_ns))
+        return false;
+    if (!flag_given(invocation, "to") || request->to_ns > request->from_ns)
+        return true;
+    complain("--to must be later than %s", request->from_ns ? "--from" : "the start");
+    return false;
+}
+
+void query_release(struct query *query)
+{
+    g_ptr_array_unref(query->lists);
+}
+
+static bool has_filter(const struct profile_request *request)
+{
+    return request->threads || request->processes || request->labels || request->matching ||
+           request->excluding || request->from_ns || request->to_ns;
+}
+
+/* A day of one-minute files is more than the usual soft limit. */
+static void allow_many_files(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+}
+
+struct profile *query_load(struct query *query, char *const *paths)
+{
+    allow_many_files();
+    progress.next_us = g_get_monotonic_time() + QUIET_US;
+    g_autoptr(GError) error = NULL;
+    struct profile *profile =
+        profile_load(*paths ? (const char *const *)paths : (const char *[]){"sigwalk.data", NULL},
+                     &query->request, &error);
+    if (progress.is_drawn)
+        fputs("\r\033[K", stderr);
+    progress.is_drawn = false;
+    if (!profile) {
+        complain("%s", error->message);
+        return NULL;
+    }
+    for (size_t i = 0; i < profile->notes->len; i++)
+        complain("warning: %s", (const char *)profile->notes->pdata[i]);
+    if (profile->tallies->len == 0 && has_filter(&query->request))
+        complain("warning: no samples pass the filters");
+    return profile;
+}

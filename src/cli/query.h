@@ -1,0 +1,24 @@
+/* What the commands that read profiles share: their filters, loading and warnings. */
+#ifndef CLI_QUERY_H
+#define CLI_QUERY_H
+
+#include "cli/command.h"
+#include "profile/profile.h"
+
+struct query {
+    struct profile_request request;
+    GPtrArray *lists; /* that the request points to */
+};
+
+/* For a command's flag_at(): its own `flags`, then the filters. */
+bool query_flag_at(const struct flag *flags, size_t count, size_t index, struct flag *flag);
+
+/* Returns false after complaining. The query must be released either way. */
+bool query_parse(struct query *query, const struct invocation *invocation);
+void query_release(struct query *query);
+
+/* Loads the files, or sigwalk.data if there are none, and prints the profile's warnings. Returns
+ * NULL after complaining. */
+struct profile *query_load(struct query *query, char *const *paths);
+
+#endif

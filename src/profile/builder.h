@@ -1,0 +1,114 @@
+/* Builds a profile. Each `intern` call returns the one object that equals its arguments, whose
+ * strings must themselves be interned. */
+#ifndef PROFILE_BUILDER_H
+#define PROFILE_BUILDER_H
+
+#include "capture/decode/fields.h"
+#include "profile/profile.h"
+
+/* The input is read once for each pass that is needed. */
+enum pass { PASS_FIND_START, PASS_COUNT, PASS_REPLAY };
+
+/* What follows from a stack's frames. */
+struct stack_facts {
+    uint32_t depth;
+    uint32_t last_tally; /* plus 1: most samples match the one before them on their stack */
+    uint32_t root;       /* the outermost location */
+    bool guessed;
+    bool unwanted; /* by the frame filters */
+};
+
+struct builder {
+    struct profile *profile;
+    const struct profile_request *request;
+    struct filter *filter;
+    GArray *inputs; /* struct input */
+    enum pass pass;
+    void (*visit)(const struct timed_sample *sample, void *data); /* in PASS_REPLAY */
+    void *visit_data;
+    uint64_t first_ns, last_ns; /* the span of the input */
+    uint64_t from_ns, to_ns;    /* the part of it that is wanted */
+
+    GStringChunk *strings;
+    GPtrArray *blocks;
+    const char *empty;
+    GHashTable *objects, *stack_ids, *tally_ids, *slice_ids, *note_set;
+    GHashTable *tids, *pids; /* that passed the filters */
+    GArray *facts;           /* struct stack_facts */
+    GPtrArray *origins;      /* struct origin */
+};
+
+struct builder *builder_new(const struct profile_request *request);
+void builder_free(struct builder *builder);
+
+/* Zeroed memory that lives as long as the profile. */
+void *builder_alloc(struct builder *builder, size_t size);
+
+/* The object of `size` bytes that goes with `key`, an array of words whose first is the type.
+ * A new one is zeroed. */
+enum object_type {
+    OBJECT_FUNCTION,
+    OBJECT_LOCATION,
+    OBJECT_PROCESS,
+    OBJECT_THREAD,
+    OBJECT_METRIC,
+    OBJECT_CONTEXT,
+    OBJECT_ORIGIN,
+    OBJECT_SITE
+};
+void *intern_object(struct builder *builder, const uint64_t *key, size_t key_size, size_t size,
+                    bool *is_new);
+
+/* These make text safe to show, spelling control characters and bad UTF-8 as \xNN. */
+const char *intern_bytes(struct builder *builder, const void *bytes, size_t size);
+const char *intern_text(struct builder *builder, const char *text);
+const char *take_text(struct builder *builder, struct fields *fields);
+
+/* Strings of `function` that are NULL stand for empty ones. */
+const struct function *intern_function(struct builder *builder, struct function function);
+
+/* Each returns a location's id. A location of one frame has no address. */
+uint32_t add_location(struct builder *builder, struct location *location);
+uint32_t intern_location(struct builder *builder, struct source_frame frame, int32_t position,
+                         bool guessed);
+uint32_t intern_marker(struct builder *builder, const char *name);
+
+uint32_t intern_stack(struct builder *builder, uint32_t parent, uint32_t location);
+
+struct process *intern_process(struct builder *builder, uint32_t pid, uint32_t stream);
+const struct metric *intern_metric(struct builder *builder, const char *name, bool is_time,
+                                   uint64_t period);
+
+/* Who took a run of samples, and whether the filters want them. */
+struct sampler {
+    const struct context *context; /* NULL when they do not */
+    uint64_t thread_key;           /* until the thread has been counted */
+};
+
+struct sampler intern_sampler(struct builder *builder, const struct metric *metric,
+                              struct thread thread, const char *const *labels, size_t label_count);
+
+/* Does with a sample what the pass calls for. `time_ns` is 0 when it is unknown. */
+void add_sample(struct builder *builder, struct sampler *sampler, uint32_t stack, uint64_t time_ns,
+                struct amount amount);
+void add_time(struct builder *builder, uint64_t time_ns);
+
+/* Adds a warning, once. */
+G_GNUC_PRINTF(2, 3) void add_note(struct builder *builder, const char *format, ...);
+
+void show_progress(const struct builder *builder, const char *step, uint64_t done, uint64_t total);
+
+static inline struct stack_facts *facts_of(const struct builder *builder, size_t stack)
+{
+    return &g_array_index(builder->facts, struct stack_facts, stack);
+}
+
+/* A table from pairs of ids to ids. */
+GHashTable *pair_table_new(void);
+
+static inline void *pair_key(uint32_t first, uint32_t second)
+{
+    return GSIZE_TO_POINTER((uint64_t)first << 32 | second);
+}
+
+#endif

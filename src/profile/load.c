@@ -1,0 +1,178 @@
+/* Opens the inputs and runs the passes over them. */
+#include "capture/decode/chunks.h"
+#include "profile/filter.h"
+#include "profile/input.h"
+#include "profile/symbols/origin.h"
+#include "profile/totals.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { SNIFFED_SIZE = 512, SHORTEST_SLICE_NS = 1000000 };
+
+/* Replaces a pipe by a copy that can be read twice. */
+static bool spool(struct input *input)
+{
+    int copy = memfd_create("sigwalk-input", MFD_CLOEXEC);
+    char block[1 << 16];
+    ssize_t got = -1;
+    input->size = 0;
+    while (copy >= 0 && (got = read(input->fd, block, sizeof block)) > 0 &&
+           write(copy, block, (size_t)got) == got)
+        input->size += (uint64_t)got;
+    close(input->fd);
+    input->fd = copy;
+    return got == 0;
+}
+
+static bool has_chunk(const struct input *input)
+{
+    struct chunk_reader reader;
+    chunk_reader_init(&reader, input->fd, input->size);
+    bool found = chunk_reader_next(&reader, &(struct chunk_header){0}, &(struct fields){0});
+    chunk_reader_release(&reader);
+    return found;
+}
+
+static bool identify(struct input *input, GError **error)
+{
+    static const struct {
+        const char *magic, *what;
+    } foreign[] = {
+        {"PERFILE2", "a perf.data file"},
+        {"\x1f\x8b", "a gzip file, perhaps a pprof profile"},
+        {"FLR", "a JFR recording"},
+        {"\177ELF", "a program or library"},
+    };
+    char head[SNIFFED_SIZE + 1] = "";
+    ssize_t size = pread(input->fd, head, SNIFFED_SIZE, 0);
+    if (size < 0)
+        return fail(error, "cannot read %s: %s", input->name, g_strerror(errno));
+    if (size == 0)
+        return fail(error, "%s is empty", input->name);
+    if (memcmp(head, CAPTURE_MAGIC, MIN((size_t)size, CAPTURE_MAGIC_SIZE)) == 0 || has_chunk(input))
+        return true;
+
+    input->is_text = strlen(head) == (size_t)size || g_str_has_prefix(head, "\xff\xfe") ||
+                     g_str_has_prefix(head, "\xfe\xff");
+    const char *what = "binary data of another kind";
+    for (size_t i = 0; i < G_N_ELEMENTS(foreign); i++)
+        if (g_str_has_prefix(head, foreign[i].magic))
+            what = foreign[i].what;
+    return input->is_text ||
+           fail(error, "%s is not a sigwalk capture: it is %s", input->name, what);
+}
+
+static bool open_input(struct builder *builder, const char *path, GError **error)
+{
+    bool is_stdin = strcmp(path, "-") == 0;
+    struct input input = {
+        .name = intern_text(builder, is_stdin ? "standard input" : path),
+        .fd = is_stdin ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC),
+    };
+    struct stat status;
+    bool opened = input.fd >= 0 && fstat(input.fd, &status) == 0;
+    if (opened && S_ISREG(status.st_mode))
+        input.size = (uint64_t)status.st_size;
+    else if (opened && !S_ISCHR(status.st_mode))
+        opened = spool(&input);
+    opened = opened || fail(error, "cannot read %s: %s", input.name, g_strerror(errno));
+    opened = opened && identify(&input, error);
+    g_array_append_val(builder->inputs, input);
+    return opened;
+}
+
+static bool run_pass(struct builder *builder, enum pass pass, GError **error)
+{
+    builder->pass = pass;
+    for (size_t i = 0; i < builder->inputs->len; i++) {
+        const struct input *input = &g_array_index(builder->inputs, struct input, i);
+        if (!(input->is_text ? read_collapsed : read_capture)(builder, input, error))
+            return false;
+    }
+    return true;
+}
+
+static void set_span(struct builder *builder)
+{
+    uint64_t end = MIN(builder->last_ns, builder->to_ns);
+    builder->profile->start_ns = MAX(builder->first_ns, builder->from_ns);
+    builder->profile->duration_ns = end - MIN(end, builder->profile->start_ns);
+}
+
+/* A time range and a timeline both need to know the span before the first sample is counted. */
+static bool plan_times(struct builder *builder, GError **error)
+{
+    const struct profile_request *request = builder->request;
+    bool has_range = request->from_ns || request->to_ns;
+    if (!has_range && !(request->detail & DETAIL_TIMELINE))
+        return true;
+    if (!run_pass(builder, PASS_FIND_START, error))
+        return false;
+    if (builder->first_ns == 0)
+        return !has_range || fail(error, "a time range needs a capture: this input has no times");
+
+    if (request->from_ns)
+        builder->from_ns = builder->first_ns + request->from_ns;
+    if (request->to_ns)
+        builder->to_ns = builder->first_ns + request->to_ns;
+    set_span(builder);
+    if (request->detail & DETAIL_TIMELINE)
+        builder->profile->slice_ns =
+            (builder->profile->duration_ns / TIMELINE_SLICES / SHORTEST_SLICE_NS + 1) *
+            SHORTEST_SLICE_NS;
+    return true;
+}
+
+static bool load(struct builder *builder, const char *const *paths, GError **error)
+{
+    builder->filter = filter_new(builder->request, error);
+    if (!builder->filter)
+        return false;
+    for (; *paths; paths++)
+        if (!open_input(builder, *paths, error))
+            return false;
+    if (!plan_times(builder, error) || !run_pass(builder, PASS_COUNT, error))
+        return false;
+    set_span(builder);
+    name_addresses(builder);
+    filter_stacks(builder);
+    add_up(builder);
+    return choose_value(builder, error);
+}
+
+struct profile *profile_load(const char *const *paths, const struct profile_request *request,
+                             GError **error)
+{
+    struct builder *builder = builder_new(request);
+    builder->inputs = g_array_new(false, false, sizeof(struct input));
+    if (load(builder, paths, error))
+        return builder->profile;
+    profile_free(builder->profile);
+    return NULL;
+}
+
+void profile_free(struct profile *profile)
+{
+    if (!profile)
+        return;
+    struct builder *builder = profile->builder;
+    for (size_t i = 0; i < builder->inputs->len; i++)
+        close(g_array_index(builder->inputs, struct input, i).fd);
+    g_array_unref(builder->inputs);
+    g_clear_pointer(&builder->filter, filter_free);
+    g_ptr_array_set_free_func(builder->origins, (GDestroyNotify)origin_release);
+    builder_free(builder);
+}
+
+void profile_each_sample(const struct profile *profile,
+                         void (*visit)(const struct timed_sample *sample, void *data), void *data)
+{
+    profile->builder->visit = visit;
+    profile->builder->visit_data = data;
+    run_pass(profile->builder, PASS_REPLAY, NULL);
+}

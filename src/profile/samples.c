@@ -1,0 +1,166 @@
+/* Samples, and the processes, threads, metrics and contexts that they belong to. */
+#include "profile/builder.h"
+#include "profile/filter.h"
+
+#include <string.h>
+
+struct process *intern_process(struct builder *builder, uint32_t pid, uint32_t stream)
+{
+    uint64_t key[] = {OBJECT_PROCESS, pid, stream};
+    bool is_new;
+    struct process *process = intern_object(builder, key, sizeof key, sizeof *process, &is_new);
+    if (is_new) {
+        GPtrArray *all = builder->profile->processes;
+        *process = (struct process){.id = all->len,
+                                    .pid = pid,
+                                    .stream = stream,
+                                    .name = builder->empty,
+                                    .command = builder->empty};
+        g_ptr_array_add(all, process);
+    }
+    return process;
+}
+
+const struct metric *intern_metric(struct builder *builder, const char *name, bool is_time,
+                                   uint64_t period)
+{
+    uint64_t key[] = {OBJECT_METRIC, (uintptr_t)name};
+    bool is_new;
+    struct metric *metric = intern_object(builder, key, sizeof key, sizeof *metric, &is_new);
+    if (is_new) {
+        GPtrArray *all = builder->profile->metrics;
+        *metric = (struct metric){all->len, name, is_time, strcmp(name, "off-cpu") == 0, false, 0};
+        g_ptr_array_add(all, metric);
+    }
+    if (metric->period == 0)
+        metric->period = period;
+    return metric;
+}
+
+static const struct thread *intern_thread(struct builder *builder, struct thread given)
+{
+    uint64_t key[] = {OBJECT_THREAD, given.process->id, given.tid};
+    bool is_new;
+    struct thread *thread = intern_object(builder, key, sizeof key, sizeof *thread, &is_new);
+    if (is_new) {
+        *thread = given;
+        thread->id = builder->profile->threads->len;
+        g_ptr_array_add(builder->profile->threads, thread);
+    }
+    if (*given.name && builder->pass == PASS_COUNT)
+        thread->name = given.name;
+    return thread;
+}
+
+static const struct context *intern_context(struct builder *builder, struct context given)
+{
+    enum { FIXED_WORDS = 3 };
+    size_t texts = 2 * (size_t)given.label_count;
+    g_autofree uint64_t *key = g_new(uint64_t, FIXED_WORDS + texts);
+    key[0] = OBJECT_CONTEXT;
+    key[1] = given.metric->id;
+    key[2] = (uintptr_t)given.thread;
+    for (size_t i = 0; i < texts; i++)
+        key[FIXED_WORDS + i] = (uintptr_t)given.labels[i];
+
+    bool is_new;
+    struct {
+        struct context context;
+        const char *labels[];
+    } *stored = intern_object(builder, key, (FIXED_WORDS + texts) * sizeof *key,
+                              sizeof *stored + texts * sizeof(char *), &is_new);
+    if (is_new) {
+        for (size_t i = 0; i < texts; i++)
+            stored->labels[i] = given.labels[i];
+        stored->context = given;
+        stored->context.labels = stored->labels;
+        stored->context.id = builder->profile->contexts->len;
+        g_ptr_array_add(builder->profile->contexts, &stored->context);
+    }
+    return &stored->context;
+}
+
+struct sampler intern_sampler(struct builder *builder, const struct metric *metric,
+                              struct thread thread, const char *const *labels, size_t label_count)
+{
+    if (builder->pass == PASS_FIND_START ||
+        !filter_wants_context(builder->filter, &thread, labels, label_count))
+        return (struct sampler){0};
+
+    struct context context = {.metric = metric};
+    if (builder->request->detail & DETAIL_THREADS)
+        context.thread = intern_thread(builder, thread);
+    if (builder->request->detail & DETAIL_LABELS) {
+        context.labels = labels;
+        context.label_count = (uint32_t)label_count;
+    }
+    return (struct sampler){intern_context(builder, context),
+                            thread.tid ? (uint64_t)thread.process->pid << 32 | thread.tid : 0};
+}
+
+void add_time(struct builder *builder, uint64_t time_ns)
+{
+    if (time_ns && (builder->first_ns == 0 || time_ns < builder->first_ns))
+        builder->first_ns = time_ns;
+    builder->last_ns = MAX(builder->last_ns, time_ns);
+}
+
+/* The index of an element in `array`, which gains `blank` when `ids` lacks the key. */
+static uint32_t find_or_append(GHashTable *ids, void *key, GArray *array, const void *blank)
+{
+    uint32_t id = GPOINTER_TO_UINT(g_hash_table_lookup(ids, key));
+    if (id == 0) {
+        id = g_array_append_vals(array, blank, 1)->len;
+        g_hash_table_insert(ids, key, GUINT_TO_POINTER(id));
+    }
+    return id - 1;
+}
+
+static uint32_t find_tally(struct builder *builder, uint32_t stack, uint32_t context)
+{
+    struct profile *profile = builder->profile;
+    uint32_t *last = &facts_of(builder, stack)->last_tally;
+    if (*last == 0 || tally_at(profile, *last - 1)->context != context)
+        *last = 1 + find_or_append(builder->tally_ids, pair_key(stack, context), profile->tallies,
+                                   &(struct tally){.stack = stack, .context = context});
+    return *last - 1;
+}
+
+static void add_to_timeline(struct builder *builder, uint32_t tally, uint64_t time_ns,
+                            struct amount amount)
+{
+    struct profile *profile = builder->profile;
+    uint64_t since_start = MAX(time_ns, profile->start_ns) - profile->start_ns;
+    uint32_t index = (uint32_t)MIN(since_start / profile->slice_ns, TIMELINE_SLICES - 1);
+    uint32_t slice = find_or_append(builder->slice_ids, pair_key(tally, index), profile->slices,
+                                    &(struct slice){.tally = tally, .index = index});
+    amount_add(&g_array_index(profile->slices, struct slice, slice).amount, amount);
+}
+
+static void replay(struct builder *builder, const struct timed_sample *sample)
+{
+    /* A sample with no tally is from a file that has been rewritten meanwhile. */
+    if (!facts_of(builder, sample->stack)->unwanted &&
+        g_hash_table_contains(builder->tally_ids, pair_key(sample->stack, sample->context)))
+        builder->visit(sample, builder->visit_data);
+}
+
+void add_sample(struct builder *builder, struct sampler *sampler, uint32_t stack, uint64_t time_ns,
+                struct amount amount)
+{
+    add_time(builder, time_ns);
+    if (!sampler->context || time_ns < builder->from_ns || time_ns >= builder->to_ns)
+        return;
+    if (builder->pass == PASS_REPLAY) {
+        replay(builder, &(struct timed_sample){stack, sampler->context->id, time_ns, amount});
+        return;
+    }
+    if (sampler->thread_key) {
+        g_hash_table_add(builder->tids, GSIZE_TO_POINTER(sampler->thread_key));
+        sampler->thread_key = 0;
+    }
+    uint32_t tally = find_tally(builder, stack, sampler->context->id);
+    amount_add(&g_array_index(builder->profile->tallies, struct tally, tally).amount, amount);
+    if (builder->profile->slice_ns)
+        add_to_timeline(builder, tally, time_ns, amount);
+}

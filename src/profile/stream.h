@@ -1,0 +1,27 @@
+/* One writer's part of a capture: what its records mean, given its current dictionary. */
+#ifndef PROFILE_STREAM_H
+#define PROFILE_STREAM_H
+
+#include "profile/builder.h"
+
+struct stream {
+    struct builder *builder;
+    struct process *process;
+    uint16_t dictionary;
+    GHashTable *definitions;     /* by type and id */
+    GArray *contexts;            /* that the definitions index */
+    const struct metric *metric; /* the last defined: it stands in for a lost one */
+    bool began, ended;
+    uint64_t earlier_cpu_ns; /* that the same process recorded before an exec; all, if unknown */
+    uint64_t exec_cpu_ns;    /* the process's clock when it ended for an exec */
+};
+
+/* `earlier` is the last stream with the same pid, or NULL. */
+struct stream *stream_new(struct builder *builder, uint32_t pid, uint32_t id,
+                          const struct stream *earlier);
+void stream_free(struct stream *stream);
+
+/* Returns false when some of the records make no sense. */
+bool stream_read(struct stream *stream, uint16_t dictionary, struct fields payload);
+
+#endif

@@ -1,0 +1,68 @@
+/* An ELF file with its debug information. Addresses are the file's own virtual ones. */
+#ifndef PROFILE_SYMBOLS_BINARY_H
+#define PROFILE_SYMBOLS_BINARY_H
+
+#include "profile/symbols/symbol_table.h"
+
+#include <elfutils/libdwfl.h>
+
+/* What tells the file that a process loaded from another at the same path. */
+struct file_identity {
+    const char *path;
+    const char *build_id;       /* in hex. If empty, the size and time must match; NULL for any */
+    uint64_t size, modified_ns; /* since 1970 */
+};
+
+/* Captures store these numbers. */
+enum name_quality { NAMES_NONE, NAMES_FROM_SYMBOLS, NAMES_FROM_DWARF };
+
+struct binary {
+    Dwfl *session;
+    Dwfl_Module *module;
+    Elf *elf;
+    uint16_t machine;
+    struct symbol_table *symbols; /* see binary_symbols() */
+    Dwfl_Callbacks callbacks;
+    char *debug_path;
+};
+
+struct named_frame {
+    const char *name, *file;
+    uint32_t line;
+};
+
+/* A range of code. Its end is only an upper bound when no symbol gives its size. */
+struct extent {
+    uint64_t start, end;
+};
+
+/* Returns NULL and says why, in words that follow the file's name. */
+struct binary *binary_open(const struct file_identity *identity, const char **problem);
+void binary_close(struct binary *binary);
+
+struct symbol_table *binary_symbols(struct binary *binary);
+
+/* NULL when there is no debug information. */
+Dwarf *binary_dwarf(struct binary *binary, uint64_t *bias);
+
+/* The bytes that the file loads at an address, and how many follow. NULL when there are none. */
+const uint8_t *binary_bytes(const struct binary *binary, uint64_t address, size_t *size);
+
+/* Finds the function that holds the address; failing that, the extent is the address alone.
+ * Returns its name, to g_free(), or NULL when it has none. */
+char *binary_function(struct binary *binary, uint64_t address, struct extent *extent);
+
+/* The same for an entry of a procedure linkage table. The extent stays when it is none. */
+char *binary_plt_entry(struct binary *binary, uint64_t address, struct extent *extent);
+
+/* Calls `take` for each of the sorted addresses that has debug information, with its frames,
+ * innermost first. The outermost has no name. */
+void binary_inlines(struct binary *binary, const uint64_t *addresses, size_t count,
+                    void (*take)(size_t index, struct named_frame *frames, size_t depth,
+                                 void *data),
+                    void *data);
+
+/* g_free() it. */
+char *spell_build_id(const uint8_t *bytes, size_t size);
+
+#endif

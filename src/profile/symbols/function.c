@@ -1,0 +1,97 @@
+/* Which function holds an address: by its symbol, or else by its unwind information. */
+#include "profile/symbols/binary.h"
+
+#include <dwarf.h>
+#include <gelf.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* .eh_frame_hdr, as every linker writes it. libdw does not tell where an FDE starts. */
+struct search_table {
+    uint8_t version, pointer_encoding, count_encoding, entry_encoding;
+    int32_t frames;
+    uint32_t count;
+};
+
+struct search_entry {
+    int32_t start, description;
+};
+
+static uint64_t search_table_address(const struct binary *binary)
+{
+    GElf_Phdr segment;
+    for (int i = 0; gelf_getphdr(binary->elf, i, &segment); i++)
+        if (segment.p_type == PT_GNU_EH_FRAME)
+            return segment.p_vaddr;
+    return 0;
+}
+
+/* From the last FDE that starts at or before the address, to the next. */
+static bool between_fdes(const struct binary *binary, uint64_t address, struct extent *extent)
+{
+    uint64_t base = search_table_address(binary);
+    size_t size = 0;
+    const uint8_t *bytes = base ? binary_bytes(binary, base, &size) : NULL;
+    struct search_table table;
+    struct search_entry entry;
+    if (!bytes || size < sizeof table)
+        return false;
+    memcpy(&table, bytes, sizeof table);
+    if (table.version != 1 || table.entry_encoding != (DW_EH_PE_datarel | DW_EH_PE_sdata4) ||
+        table.count_encoding != DW_EH_PE_udata4 ||
+        table.count > (size - sizeof table) / sizeof entry)
+        return false;
+
+    *extent = (struct extent){0, base};
+    for (size_t low = 0, high = table.count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        memcpy(&entry, bytes + sizeof table + middle * sizeof entry, sizeof entry);
+        uint64_t start = base + (uint64_t)entry.start;
+        if (start <= address) {
+            extent->start = start;
+            low = middle + 1;
+        } else {
+            extent->end = start;
+            high = middle;
+        }
+    }
+    extent->end = MAX(extent->end, address + 1);
+    return true;
+}
+
+static bool has_fde(struct binary *binary, uint64_t address, bool *is_signal_frame)
+{
+    Dwarf_Addr bias;
+    Dwarf_CFI *frames = dwfl_module_eh_cfi(binary->module, &bias);
+    Dwarf_Frame *frame;
+    if (!frames || dwarf_cfi_addrframe(frames, address - bias, &frame) != 0)
+        return false;
+    dwarf_frame_info(frame, NULL, NULL, is_signal_frame);
+    free(frame);
+    return true;
+}
+
+char *binary_function(struct binary *binary, uint64_t address, struct extent *extent)
+{
+    struct symbol_table *symbols = binary_symbols(binary);
+    const struct symbol *symbol = symbol_covering(symbols, address);
+    if (symbol) {
+        *extent = (struct extent){symbol->start, symbol->start + symbol->size};
+        return spell_symbol(symbol->name);
+    }
+    *extent = (struct extent){0};
+    char *entry = binary_plt_entry(binary, address, extent);
+    if (extent->end)
+        return entry;
+
+    bool is_signal_frame = false;
+    if (!between_fdes(binary, address, extent) || !has_fde(binary, address, &is_signal_frame)) {
+        *extent = (struct extent){address, address + 1};
+        symbol = symbol_before(symbols, address);
+        return symbol && symbol->start == address ? spell_symbol(symbol->name) : NULL;
+    }
+    /* A symbol with no size still names the FDE that starts with it. That of a signal
+     * trampoline starts a byte early, so that it holds the return address less one. */
+    symbol = symbol_before(symbols, extent->start + is_signal_frame);
+    return symbol && symbol->start >= extent->start ? spell_symbol(symbol->name) : NULL;
+}

@@ -1,0 +1,137 @@
+#include "profile/symbols/origin.h"
+
+#include <string.h>
+
+static struct origin *intern_origin(struct builder *builder, const uint64_t *key, size_t key_size,
+                                    bool *is_new)
+{
+    struct origin *origin = intern_object(builder, key, key_size, sizeof *origin, is_new);
+    if (*is_new) {
+        origin->sites = g_ptr_array_new();
+        g_ptr_array_add(builder->origins, origin);
+    }
+    return origin;
+}
+
+static const char *take_hex(struct builder *builder, struct fields *fields)
+{
+    struct fields bytes = take_bytes(fields);
+    g_autofree char *hex = spell_build_id(bytes.next, fields_left(&bytes));
+    return intern_text(builder, hex);
+}
+
+struct origin *take_module(struct builder *builder, struct fields *fields)
+{
+    struct fields path = take_bytes(fields);
+    struct file_identity file = {.build_id = take_hex(builder, fields)};
+    uint64_t bias = take_number(fields), start = take_number(fields), end = take_number(fields);
+    file.size = take_number(fields);
+    file.modified_ns = take_number(fields);
+    if (fields->broken)
+        return NULL;
+    if (*file.build_id)
+        file.size = file.modified_ns = 0;
+
+    const char *shown = intern_bytes(builder, path.next, fields_left(&path));
+    uint64_t key[] = {OBJECT_ORIGIN, (uintptr_t)shown, (uintptr_t)file.build_id, file.size,
+                      file.modified_ns};
+    bool is_new;
+    struct origin *origin = intern_origin(builder, key, sizeof key, &is_new);
+    if (!is_new)
+        return origin;
+
+    const char *slash = strrchr(shown, '/'), *name = slash ? slash + 1 : shown;
+    GPtrArray *mappings = builder->profile->mappings;
+    file.path = g_string_chunk_insert_len(builder->strings, (const char *)path.next,
+                                          (gssize)fields_left(&path));
+    origin->file = file;
+    origin->mapping = (struct mapping){.id = mappings->len,
+                                       .path = shown,
+                                       .name = intern_text(builder, *name ? name : "[unknown]"),
+                                       .build_id = file.build_id,
+                                       .start = start - bias,
+                                       .end = end - bias};
+    g_ptr_array_add(mappings, &origin->mapping);
+    return origin;
+}
+
+struct origin *intern_generated_code(struct builder *builder, const struct process *process)
+{
+    uint64_t key[] = {OBJECT_ORIGIN, process->id};
+    bool is_new;
+    struct origin *origin = intern_origin(builder, key, sizeof key, &is_new);
+    origin->process = process;
+    return origin;
+}
+
+void origin_release(struct origin *origin)
+{
+    g_ptr_array_unref(origin->sites);
+    g_clear_pointer(&origin->exports, symbol_table_free);
+}
+
+void take_exports(struct builder *builder, struct origin *origin, struct fields *fields)
+{
+    if (!origin)
+        return;
+    if (!origin->exports)
+        origin->exports = symbol_table_new();
+    for (size_t left = take_count(fields); left > 0 && !fields->broken; left--) {
+        struct symbol symbol = {.start = take_number(fields), .is_public = true};
+        symbol.size = take_number(fields);
+        symbol.name = take_text(builder, fields);
+        if (!fields->broken)
+            symbol_table_add(origin->exports, symbol);
+    }
+}
+
+struct site *intern_site(struct builder *builder, struct origin *origin, uint64_t address)
+{
+    uint64_t key[] = {OBJECT_SITE, (uintptr_t)origin, address};
+    bool is_new;
+    struct site *site = intern_object(builder, key, sizeof key, sizeof *site, &is_new);
+    if (is_new) {
+        site->address = address;
+        g_ptr_array_add(origin->sites, site);
+    }
+    return site;
+}
+
+static const struct mapping *mapping_of(const struct origin *origin)
+{
+    return origin->process ? NULL : &origin->mapping;
+}
+
+uint32_t intern_address(struct builder *builder, struct origin *origin, uint64_t address,
+                        bool guessed)
+{
+    struct location **location = &intern_site(builder, origin, address)->locations[guessed];
+    if (*location)
+        return (*location)->id;
+    *location = builder_alloc(builder, sizeof **location);
+    **location = (struct location){
+        .position = -1, .mapping = mapping_of(origin), .address = address, .guessed = guessed};
+    return add_location(builder, *location);
+}
+
+static enum code_kind kind_of(const struct origin *origin, const char *name)
+{
+    if (origin->process)
+        return strcmp(name, "[unknown]") == 0 ? KIND_NATIVE : KIND_OPTIMIZED;
+    return strcmp(origin->mapping.name, "libjvm.so") == 0 ? KIND_VM : KIND_NATIVE;
+}
+
+void name_site(struct builder *builder, const struct origin *origin, struct site *site,
+               const struct named_frame *frames, size_t count)
+{
+    struct source_frame *stored = builder_alloc(builder, count * sizeof *stored);
+    for (size_t i = 0; i < count; i++) {
+        struct function function = {
+            .name = frames[i].name, .file = frames[i].file, .mapping = mapping_of(origin)};
+        stored[i] = (struct source_frame){
+            intern_function(builder, function), frames[i].file, frames[i].line,
+            i + 1 < count ? KIND_INLINED : kind_of(origin, frames[i].name)};
+    }
+    site->frames = stored;
+    site->frame_count = (uint32_t)count;
+}

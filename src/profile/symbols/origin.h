@@ -1,0 +1,57 @@
+/* Native addresses, grouped by what can name them: an ELF file, or a process's generated code. */
+#ifndef PROFILE_SYMBOLS_ORIGIN_H
+#define PROFILE_SYMBOLS_ORIGIN_H
+
+#include "profile/builder.h"
+#include "profile/symbols/binary.h"
+
+enum { MAX_INLINE_DEPTH = 128 };
+
+/* One address, and once it is named, its frames. */
+struct site {
+    uint64_t address;
+    const struct source_frame *frames;
+    uint32_t frame_count;
+    bool must_save;                /* named from a file, not from the capture */
+    struct location *locations[2]; /* by whether the frame was guessed */
+};
+
+struct origin {
+    struct mapping mapping;
+    struct file_identity file;
+    const struct process *process; /* for generated code, else NULL */
+    GPtrArray *sites;              /* in order of address once they are named */
+    struct symbol_table *exports;  /* or NULL */
+    enum name_quality quality;     /* of the sites' names */
+};
+
+/* Reads a MODULE record from its path on. Returns NULL when the fields are broken. */
+struct origin *take_module(struct builder *builder, struct fields *fields);
+struct origin *intern_generated_code(struct builder *builder, const struct process *process);
+void origin_release(struct origin *origin);
+
+/* `origin` is NULL when its definition was lost. */
+void take_exports(struct builder *builder, struct origin *origin, struct fields *fields);
+void take_saved_symbols(struct builder *builder, struct fields *fields);
+
+struct site *intern_site(struct builder *builder, struct origin *origin, uint64_t address);
+/* Returns a location, which has no frames until name_addresses(). */
+uint32_t intern_address(struct builder *builder, struct origin *origin, uint64_t address,
+                        bool guessed);
+
+/* `frames` are the innermost first, and their strings are interned. */
+void name_site(struct builder *builder, const struct origin *origin, struct site *site,
+               const struct named_frame *frames, size_t count);
+
+/* Names the sites of generated code from /tmp/perf-PID.map. They must be in order. */
+void read_perf_map(struct builder *builder, struct origin *origin);
+
+/* Gives every location its frames. */
+void name_addresses(struct builder *builder);
+
+static inline const struct origin *origin_of(const struct mapping *mapping)
+{
+    return (const struct origin *)mapping;
+}
+
+#endif

@@ -1,0 +1,190 @@
+#include "profile/table.h"
+
+#include <string.h>
+
+struct entry {
+    struct row row;
+    uint32_t open_calls; /* on the path to the stack being visited */
+};
+
+struct table {
+    enum grouping by;
+    bool split_by_kind, is_diff;
+    GHashTable *entries; /* by key */
+    GPtrArray *rows;
+};
+
+/* One stack's value. */
+struct node {
+    struct amount self, total;
+    uint64_t off_cpu;
+    uint32_t first_child, next_sibling;
+};
+
+static void free_row(void *row)
+{
+    g_free(((struct row *)row)->name);
+    g_free(row);
+}
+
+/* Takes `name`. */
+static struct entry *find_entry(struct table *table, char *name, const char *detail, int variant)
+{
+    char *key = g_strdup_printf("%s\n%s\n%d", name, detail, variant);
+    struct entry *entry = g_hash_table_lookup(table->entries, key);
+    if (entry) {
+        g_free(key);
+        g_free(name);
+        return entry;
+    }
+    entry = g_new0(struct entry, 1);
+    entry->row = (struct row){.name = name, .detail = detail};
+    g_hash_table_insert(table->entries, key, entry);
+    g_ptr_array_add(table->rows, entry);
+    return entry;
+}
+
+static const char *module_name(const struct source_frame *frame)
+{
+    const struct function *function = frame->function;
+    if (function->mapping)
+        return function->mapping->name;
+    if (frame->kind == KIND_MARKER)
+        return function->name;
+    if (frame->kind == KIND_STUB)
+        return "[stubs]";
+    return *function->method ? "[methods]" : frame->kind == KIND_NATIVE ? "[unknown]" : "[jit]";
+}
+
+static struct entry *entry_of_frame(struct table *table, const struct source_frame *frame)
+{
+    const struct function *function = frame->function;
+    int variant = table->split_by_kind ? (int)frame->kind : 0;
+    struct entry *entry;
+    if (table->by == BY_MODULE) {
+        entry = find_entry(table, g_strdup(module_name(frame)), "", variant);
+    } else if (table->by == BY_LINE && frame->line) {
+        char *place = g_strdup_printf("%s:%u", *frame->file ? frame->file : "?", frame->line);
+        entry = find_entry(table, place, function->name, variant);
+    } else {
+        /* The two sides of a diff may be builds with different names, or collapsed text. */
+        const char *module = function->mapping && !table->is_diff ? function->mapping->name : "";
+        entry = find_entry(table, g_strdup(function->name), module, variant);
+    }
+    entry->row.kinds |= 1U << frame->kind;
+    return entry;
+}
+
+static struct node *weigh_stacks(const struct profile *profile)
+{
+    struct node *nodes = g_new0(struct node, profile->stacks->len);
+    for (size_t i = 0; i < profile->tallies->len; i++) {
+        const struct tally *tally = tally_at(profile, i);
+        struct amount value = tally_value(profile, tally);
+        amount_add(&nodes[tally->stack].self, value);
+        if (context_at(profile, tally->context)->metric->is_off_cpu)
+            nodes[tally->stack].off_cpu += value.weight;
+    }
+    for (uint32_t i = profile->stacks->len - 1; i > 0; i--) {
+        struct node *node = &nodes[i], *parent = &nodes[stack_at(profile, i).parent];
+        amount_add(&node->total, node->self);
+        if (node->total.weight == 0)
+            continue;
+        amount_add(&parent->total, node->total);
+        parent->off_cpu += node->off_cpu;
+        node->next_sibling = parent->first_child;
+        parent->first_child = i;
+    }
+    return nodes;
+}
+
+static struct entry **entries_of_location(struct table *table, const struct location *location)
+{
+    struct entry **entries = g_new0(struct entry *, location->frame_count + 1);
+    for (size_t i = 0; i < location->frame_count; i++)
+        entries[i] = entry_of_frame(table, &location->frames[i]);
+    return entries;
+}
+
+static void enter(struct entry **entries, const struct node *node, enum side side)
+{
+    amount_add(&entries[0]->row.self[side], node->self);
+    for (; *entries; entries++) {
+        if ((*entries)->open_calls++ > 0)
+            continue;
+        amount_add(&(*entries)->row.total[side], node->total);
+        (*entries)->row.off_cpu += side == BEFORE ? node->off_cpu : 0;
+    }
+}
+
+static void leave(struct entry **entries)
+{
+    for (; *entries; entries++)
+        (*entries)->open_calls--;
+}
+
+/* Visits each stack once, depth first, so that the cost does not grow with the stacks' depth. */
+static void add_frames(struct table *table, const struct profile *profile, enum side side)
+{
+    g_autofree struct node *nodes = weigh_stacks(profile);
+    g_autoptr(GPtrArray) by_location = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_set_size(by_location, (int)profile->locations->len);
+    for (uint32_t id = nodes[0].first_child; id;) {
+        uint32_t location = stack_at(profile, id).location;
+        if (!by_location->pdata[location])
+            by_location->pdata[location] =
+                entries_of_location(table, location_at(profile, location));
+        enter(by_location->pdata[location], &nodes[id], side);
+
+        uint32_t next = nodes[id].first_child;
+        for (; !next && id; id = stack_at(profile, id).parent) {
+            leave(by_location->pdata[stack_at(profile, id).location]);
+            next = nodes[id].next_sibling;
+        }
+        id = next;
+    }
+}
+
+/* Two runs have different ids, so a diff goes by name alone. */
+static struct entry *entry_of_thread(struct table *table, const struct thread *thread)
+{
+    bool by_thread = table->by == BY_THREAD;
+    const char *name = by_thread && *thread->name ? thread->name : thread->process->name;
+    uint32_t id = by_thread ? thread->tid : thread->process->pid;
+    if (id == 0 || !*name)
+        name = "[unknown]";
+    char *label = table->is_diff || id == 0 ? g_strdup(name) : g_strdup_printf("%s (%u)", name, id);
+    return find_entry(table, label, by_thread ? thread->process->name : "", 0);
+}
+
+static void add_threads(struct table *table, const struct profile *profile, enum side side)
+{
+    g_autofree struct entry **by_thread = g_new0(struct entry *, profile->threads->len + 1);
+    for (size_t i = 0; i < profile->tallies->len; i++) {
+        const struct context *context = context_at(profile, tally_at(profile, i)->context);
+        struct amount value = tally_value(profile, tally_at(profile, i));
+        struct entry **entry = &by_thread[context->thread->id];
+        if (value.weight == 0)
+            continue;
+        if (!*entry)
+            *entry = entry_of_thread(table, context->thread);
+        amount_add(&(*entry)->row.self[side], value);
+        amount_add(&(*entry)->row.total[side], value);
+        if (side == BEFORE && context->metric->is_off_cpu)
+            (*entry)->row.off_cpu += value.weight;
+    }
+}
+
+GPtrArray *table_new(const struct profile *profile, const struct profile *after, enum grouping by,
+                     bool split_by_kind)
+{
+    g_autoptr(GHashTable) entries = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    struct table table = {by, split_by_kind, after != NULL, entries,
+                          g_ptr_array_new_with_free_func(free_row)};
+    void (*add)(struct table *, const struct profile *, enum side) =
+        by == BY_THREAD || by == BY_PROCESS ? add_threads : add_frames;
+    add(&table, profile, BEFORE);
+    if (after)
+        add(&table, after, AFTER);
+    return table.rows;
+}

@@ -1,0 +1,22 @@
+/* Self and total value by function, module, line, thread or process. */
+#ifndef PROFILE_TABLE_H
+#define PROFILE_TABLE_H
+
+#include "profile/call_tree.h"
+
+enum grouping { BY_SYMBOL, BY_MODULE, BY_THREAD, BY_PROCESS, BY_LINE };
+
+struct row {
+    char *name;
+    const char *detail; /* the module of a function, or the function of a line; may be empty */
+    unsigned kinds;     /* a bit for each enum code_kind met */
+    struct amount self[SIDES], total[SIDES]; /* a recursive call counts once in the total */
+    uint64_t off_cpu;                        /* the part of side 0's total */
+};
+
+/* Returns the rows that have any weight, in no order. `after` is NULL but for a diff. Threads
+ * and processes need DETAIL_THREADS. */
+GPtrArray *table_new(const struct profile *profile, const struct profile *after, enum grouping by,
+                     bool split_by_kind);
+
+#endif

@@ -1,0 +1,117 @@
+#include "report/text.h"
+
+#include <string.h>
+
+double percent(uint64_t part, uint64_t whole)
+{
+    return whole ? 100 * (double)part / (double)whole : 0;
+}
+
+static void print_count(FILE *out, const char *before, uint64_t count, const char *one,
+                        const char *many)
+{
+    fprintf(out, "%s%s %s", before, spell_quantity((char[QUANTITY_SIZE]){0}, count, false),
+            count == 1 ? one : many);
+}
+
+void print_totals(FILE *out, const struct profile *profile)
+{
+    const struct totals *totals = &profile->totals;
+    const struct value *value = &profile->value;
+    char text[QUANTITY_SIZE];
+    spell_quantity(text, value->total.weight, value->is_time);
+    if (strcmp(value->name, "count") == 0 || strcmp(value->name, "time") == 0)
+        fprintf(out, "%s in all", text);
+    else
+        fprintf(out, value->is_time ? "%s of %s time" : "%s %s", text, value->name);
+    if (!value->is_exact && !value->counts_samples && totals->processes)
+        print_count(out, " in ", value->total.samples, "sample", "samples");
+    if (totals->processes) {
+        print_count(out, ", ", totals->threads, "thread", "threads");
+        print_count(out, ", ", totals->processes, "process", "processes");
+    }
+    if (totals->truncated)
+        fprintf(out, "; %.2f%% truncated", percent(totals->truncated, totals->samples));
+    if (totals->guessed)
+        fprintf(out, "; %.2f%% guessed", percent(totals->guessed, totals->samples));
+    if (totals->dropped)
+        print_count(out, "; ", totals->dropped, "dropped", "dropped");
+}
+
+void print_heading(FILE *out, const struct profile *profile)
+{
+    enum { LONGEST_COMMAND = 200 };
+    if (*profile->command) {
+        g_autofree char *shown = g_utf8_substring(
+            profile->command, 0, MIN(g_utf8_strlen(profile->command, -1), LONGEST_COMMAND));
+        fprintf(out, "Command: %s%s\n", shown, strcmp(shown, profile->command) ? "..." : "");
+    }
+    fputs("Total:   ", out);
+    print_totals(out, profile);
+    fputs("\n\n", out);
+}
+
+void print_amount(FILE *out, const struct profile *profile, uint64_t weight)
+{
+    fprintf(out, "%6.2f%% %10s  ", percent(weight, profile->value.total.weight),
+            spell_quantity((char[QUANTITY_SIZE]){0}, weight, profile->value.is_time));
+}
+
+void print_tiers(FILE *out, unsigned kinds)
+{
+    const char *before = " [";
+    for (enum code_kind kind = KIND_STUB; kind <= KIND_INLINED; kind++) {
+        if (kinds & 1U << kind) {
+            fprintf(out, "%s%s", before, code_kind_name(kind));
+            before = ", ";
+        }
+    }
+    if (*before == ',')
+        fputc(']', out);
+}
+
+void print_row_name(FILE *out, const struct row *row)
+{
+    const unsigned native = 1U << KIND_NATIVE | 1U << KIND_VM;
+    fputs(row->name, out);
+    print_tiers(out, row->kinds & native ? 0 : row->kinds);
+    if (*row->detail && !(g_str_has_prefix(row->name, row->detail) && strstr(row->name, "+0x")))
+        fprintf(out, "  (%s)", row->detail);
+    fputc('\n', out);
+}
+
+static int compare_rows(const void *left, const void *right, void *options)
+{
+    const struct row *a = *(struct row *const *)left, *b = *(struct row *const *)right;
+    bool by_total = ((const struct report_options *)options)->by_total;
+    if (a->self->weight != b->self->weight && (!by_total || a->total->weight == b->total->weight))
+        return a->self->weight > b->self->weight ? -1 : 1;
+    if (a->total->weight != b->total->weight)
+        return a->total->weight > b->total->weight ? -1 : 1;
+    return strcmp(a->name, b->name);
+}
+
+void print_table(FILE *out, const struct profile *profile, const struct report_options *options)
+{
+    static const char *const titles[] = {"Function", "Module", "Thread", "Process", "Line"};
+    g_autoptr(GPtrArray) rows = table_new(profile, NULL, options->by, options->kinds);
+    g_ptr_array_sort_with_data(rows, compare_rows, (void *)options);
+    bool has_self = options->by != BY_THREAD && options->by != BY_PROCESS;
+    bool has_off_cpu = strcmp(profile->value.name, "wall") == 0;
+    fprintf(out, "%s%18s  %s%s\n", has_self ? "              Self  " : "", "Total",
+            has_off_cpu ? "    On CPU     Off CPU  " : "", titles[options->by]);
+
+    size_t shown = options->limit ? MIN(options->limit, rows->len) : rows->len;
+    for (size_t i = 0; i < shown; i++) {
+        const struct row *row = rows->pdata[i];
+        char on[QUANTITY_SIZE], off[QUANTITY_SIZE];
+        if (has_self)
+            print_amount(out, profile, row->self->weight);
+        print_amount(out, profile, row->total->weight);
+        if (has_off_cpu)
+            fprintf(out, "%10s  %10s  ",
+                    spell_quantity(on, row->total->weight - row->off_cpu, true),
+                    spell_quantity(off, row->off_cpu, true));
+        print_row_name(out, row);
+    }
+}
