@@ -1,0 +1,145 @@
+/* A Java Flight Recorder file of one chunk: header, metadata, constant pools, then events. */
+#include "report/jfr/jfr.h"
+#include "report/report.h"
+
+#include <errno.h>
+
+enum { BLOCK_SIZE = 1 << 16, MAX_SAMPLES = 100 * 1000 * 1000, COMPRESSED_INTEGERS = 1 };
+
+/* Big-endian. Ticks are nanoseconds since the start. */
+struct chunk_header {
+    char magic[4];
+    uint16_t major, minor;
+    uint64_t size, constants_offset, metadata_offset;
+    uint64_t start_ns, duration_ns, start_ticks, ticks_per_second;
+    uint32_t features;
+} __attribute__((packed));
+
+struct events {
+    const struct profile *profile;
+    FILE *spool; /* the header needs their size, and they can outgrow memory */
+    GByteArray *body, *event;
+    uint64_t wall_period; /* 0 without wall time */
+    uint64_t *wall_owed;  /* by context: time short of a whole period */
+};
+
+static void spool_body(struct events *events, uint64_t times)
+{
+    jfr_put_event(events->event, events->body);
+    for (; times; times--)
+        fwrite(events->event->data, 1, events->event->len, events->spool);
+    g_byte_array_set_size(events->body, 0);
+    g_byte_array_set_size(events->event, 0);
+}
+
+static void start_event(struct events *events, enum jfr_type type,
+                        const struct timed_sample *sample)
+{
+    const struct context *context = context_at(events->profile, sample->context);
+    uint64_t ticks = sample->time_ns - MIN(sample->time_ns, events->profile->start_ns);
+    JFR_PUT_NUMBERS(events->body, type, ticks, jfr_thread_key(context->thread), sample->stack,
+                    context->metric->is_off_cpu ? JFR_SLEEPING : JFR_RUNNABLE);
+}
+
+/* Readers weigh these by their count of periods. */
+static void add_wall_event(struct events *events, const struct timed_sample *sample)
+{
+    uint64_t *owed = &events->wall_owed[sample->context];
+    *owed += sample->amount.weight;
+    if (*owed < events->wall_period)
+        return;
+    start_event(events, JFR_WALL_CLOCK_SAMPLE, sample);
+    jfr_put_number(events->body, MIN(*owed / events->wall_period, INT32_MAX));
+    spool_body(events, 1);
+    *owed %= events->wall_period;
+}
+
+static void add_events(const struct timed_sample *sample, void *data)
+{
+    struct events *events = data;
+    const struct metric *metric = context_at(events->profile, sample->context)->metric;
+    if (!sample->amount.samples) {
+        start_event(events, JFR_UNSAMPLED, sample);
+        jfr_put_number(events->body, sample->amount.weight);
+        spool_body(events, 1);
+    } else if (!metric->is_off_cpu) {
+        start_event(events, JFR_EXECUTION_SAMPLE, sample);
+        spool_body(events, sample->amount.samples);
+    }
+    if (events->wall_period && metric->is_time)
+        add_wall_event(events, sample);
+}
+
+static void spool_events(const struct profile *profile, FILE *spool)
+{
+    g_autoptr(GByteArray) body = g_byte_array_new();
+    g_autoptr(GByteArray) event = g_byte_array_new();
+    g_autofree uint64_t *wall_owed = g_new0(uint64_t, profile->contexts->len);
+    struct events events = {profile, spool, body, event, 0, wall_owed};
+    for (guint i = 0; i < profile->metrics->len; i++) {
+        const struct metric *metric = profile->metrics->pdata[i];
+        if (metric->is_off_cpu)
+            events.wall_period = metric->period;
+    }
+    for (guint i = 0; i < profile->notes->len; i++) {
+        JFR_PUT_NUMBERS(body, JFR_NOTE, 0);
+        jfr_put_string(body, profile->notes->pdata[i]);
+        spool_body(&events, 1);
+    }
+    profile_each_sample(profile, add_events, &events);
+}
+
+static bool write_chunk(const struct profile *profile, FILE *spool, FILE *out)
+{
+    spool_events(profile, spool);
+    off_t events_size = ftello(spool);
+    if (fflush(spool) != 0 || ferror(spool) || fseeko(spool, 0, SEEK_SET) != 0)
+        return false;
+
+    g_autoptr(GByteArray) tables = g_byte_array_new();
+    jfr_put_metadata(tables);
+    size_t constants_offset = sizeof(struct chunk_header) + tables->len;
+    jfr_put_constants(tables, profile);
+    struct chunk_header header = {
+        .magic = "FLR",
+        .major = GUINT16_TO_BE(2),
+        .size = GUINT64_TO_BE(sizeof header + tables->len + (uint64_t)events_size),
+        .constants_offset = GUINT64_TO_BE(constants_offset),
+        .metadata_offset = GUINT64_TO_BE(sizeof header),
+        .start_ns = GUINT64_TO_BE(profile->start_ns),
+        .duration_ns = GUINT64_TO_BE(profile->duration_ns),
+        .ticks_per_second = GUINT64_TO_BE(1000000000),
+        .features = GUINT32_TO_BE(COMPRESSED_INTEGERS),
+    };
+    fwrite(&header, sizeof header, 1, out);
+    fwrite(tables->data, 1, tables->len, out);
+    char block[BLOCK_SIZE];
+    for (size_t size; (size = fread(block, 1, sizeof block, spool));)
+        fwrite(block, 1, size, out);
+    return !ferror(spool);
+}
+
+static bool write_jfr(const struct profile *profile,
+                      G_GNUC_UNUSED const struct report_options *options, FILE *out, GError **error)
+{
+    if (profile->value.is_exact)
+        return fail(error, "JFR holds samples, and a trace has none; use -f pprof or -f html");
+    if (profile->totals.samples > MAX_SAMPLES)
+        return fail(error, "JFR takes an event for each sample, and there are over 100 million; "
+                           "filter the report, or use -f pprof");
+    FILE *spool = tmpfile();
+    bool written = spool && write_chunk(profile, spool, out);
+    if (!written)
+        fail(error, "cannot use a temporary file: %s", g_strerror(errno));
+    if (spool)
+        fclose(spool);
+    return written;
+}
+
+const struct report_format jfr_format = {
+    .name = "jfr",
+    .suffixes = ".jfr",
+    .detail = DETAIL_THREADS,
+    .is_binary = true,
+    .write = write_jfr,
+};

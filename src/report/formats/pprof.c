@@ -1,0 +1,159 @@
+/* The gzipped protobuf of `go tool pprof` and of fleet profilers. */
+#include "report/pprof/tables.h"
+#include "report/report.h"
+
+/* A sample's values are its count, its weight for each metric, then wall time if there is any. */
+struct columns {
+    size_t count;
+    size_t samples, first_metric, wall; /* SIZE_MAX when absent */
+};
+
+static struct columns columns_of(const struct profile *profile)
+{
+    struct columns columns = {.samples = profile->value.is_exact ? SIZE_MAX : 0, .wall = SIZE_MAX};
+    for (guint i = 0; i < profile->metrics->len; i++) {
+        const struct metric *metric = profile->metrics->pdata[i];
+        if (g_str_equal(metric->name, "samples"))
+            columns.samples = SIZE_MAX;
+        if (metric->is_off_cpu)
+            columns.wall = 0;
+    }
+    columns.first_metric = columns.samples == 0;
+    columns.count = columns.first_metric + profile->metrics->len;
+    if (columns.wall == 0)
+        columns.wall = columns.count++;
+    return columns;
+}
+
+static Pprof__ValueType value_type(struct pprof *pprof, const char *name, bool is_time)
+{
+    Pprof__ValueType type = PPROF__VALUE_TYPE__INIT;
+    type.type = pprof_string(pprof, name);
+    type.unit = pprof_string(pprof, is_time ? "nanoseconds" : "count");
+    return type;
+}
+
+static void write_sample_type(struct pprof *pprof, const char *name, bool is_time)
+{
+    Pprof__ValueType type = value_type(pprof, name, is_time);
+    Pprof__Profile piece = PPROF__PROFILE__INIT;
+    piece.n_sample_type = 1;
+    piece.sample_type = (Pprof__ValueType *[]){&type};
+    pprof_write(pprof, &piece);
+}
+
+static void write_header(struct pprof *pprof, const struct profile *profile, struct columns columns)
+{
+    Pprof__Profile header = PPROF__PROFILE__INIT;
+    Pprof__ValueType period = value_type(pprof, profile->value.name, profile->value.is_time);
+    if (columns.samples != SIZE_MAX)
+        write_sample_type(pprof, "samples", false);
+    for (guint i = 0; i < profile->metrics->len; i++) {
+        const struct metric *metric = profile->metrics->pdata[i];
+        write_sample_type(pprof, metric->name, metric->is_time);
+        if (metric->chosen && !header.period) {
+            period = value_type(pprof, metric->name, metric->is_time);
+            header.period = (int64_t)metric->period;
+        }
+    }
+    if (columns.wall != SIZE_MAX)
+        write_sample_type(pprof, "wall", true);
+
+    g_autofree int64_t *comments = g_new(int64_t, profile->notes->len + 1);
+    if (*profile->command)
+        comments[header.n_comment++] = pprof_string(pprof, profile->command);
+    for (guint i = 0; i < profile->notes->len; i++)
+        comments[header.n_comment++] = pprof_string(pprof, profile->notes->pdata[i]);
+    header.comment = comments;
+    header.period_type = &period;
+    header.default_sample_type = pprof_string(pprof, profile->value.name);
+    header.time_nanos = (int64_t)profile->start_ns;
+    header.duration_nanos = (int64_t)profile->duration_ns;
+    pprof_write(pprof, &header);
+}
+
+static void add_label(struct pprof *pprof, GPtrArray *labels, const char *key, const char *value)
+{
+    Pprof__Label label = PPROF__LABEL__INIT;
+    label.key = pprof_string(pprof, key);
+    label.str = pprof_string(pprof, value);
+    if (*value)
+        g_ptr_array_add(labels, g_memdup2(&label, sizeof label));
+}
+
+/* Ids go as text: pprof takes a numeric label for a quantity, and scales it. */
+static void add_id_label(struct pprof *pprof, GPtrArray *labels, const char *key, uint32_t id)
+{
+    g_autofree char *text = g_strdup_printf("%u", id);
+    if (id)
+        add_label(pprof, labels, key, text);
+}
+
+static GPtrArray *labels_of(struct pprof *pprof, const struct context *context)
+{
+    GPtrArray *labels = g_ptr_array_new_with_free_func(g_free);
+    const struct thread *thread = context->thread;
+    if (thread && thread->process->pid) {
+        add_label(pprof, labels, "process", thread->process->name);
+        add_id_label(pprof, labels, "pid", thread->process->pid);
+        add_label(pprof, labels, "thread", thread->name);
+        add_id_label(pprof, labels, "tid", thread->tid);
+    }
+    for (uint32_t i = 0; i < context->label_count; i++)
+        add_label(pprof, labels, context->labels[2 * i], context->labels[2 * i + 1]);
+    return labels;
+}
+
+static void write_samples(struct pprof *pprof, const struct profile *profile,
+                          struct columns columns)
+{
+    g_autoptr(GPtrArray) labels = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+    for (guint i = 0; i < profile->contexts->len; i++)
+        g_ptr_array_add(labels, labels_of(pprof, context_at(profile, i)));
+
+    g_autoptr(GArray) locations = g_array_new(false, false, sizeof(uint64_t));
+    for (guint i = 0; i < profile->tallies->len; i++) {
+        const struct tally *tally = tally_at(profile, i);
+        const struct metric *metric = context_at(profile, tally->context)->metric;
+        g_autofree int64_t *values = g_new0(int64_t, columns.count);
+        values[columns.first_metric + metric->id] = (int64_t)tally->amount.weight;
+        if (columns.samples != SIZE_MAX)
+            values[columns.samples] = (int64_t)tally->amount.samples;
+        if (columns.wall != SIZE_MAX && (metric->is_off_cpu || g_str_equal(metric->name, "cpu")))
+            values[columns.wall] = (int64_t)tally->amount.weight;
+        pprof_locations(pprof, tally->stack, locations);
+
+        const GPtrArray *own = labels->pdata[tally->context];
+        Pprof__Sample sample = PPROF__SAMPLE__INIT;
+        sample.n_location_id = locations->len;
+        sample.location_id = (uint64_t *)locations->data;
+        sample.n_value = columns.count;
+        sample.value = values;
+        sample.n_label = own->len;
+        sample.label = (Pprof__Label **)own->pdata;
+        Pprof__Profile piece = PPROF__PROFILE__INIT;
+        piece.n_sample = 1;
+        piece.sample = (Pprof__Sample *[]){&sample};
+        pprof_write(pprof, &piece);
+    }
+}
+
+static bool write_pprof(const struct profile *profile,
+                        G_GNUC_UNUSED const struct report_options *options, FILE *out,
+                        G_GNUC_UNUSED GError **error)
+{
+    struct pprof *pprof = pprof_open(profile, out);
+    struct columns columns = columns_of(profile);
+    write_header(pprof, profile, columns);
+    write_samples(pprof, profile, columns);
+    pprof_close(pprof);
+    return true;
+}
+
+const struct report_format pprof_format = {
+    .name = "pprof",
+    .suffixes = ".pprof .pb.gz .pprof.gz .pb .prof",
+    .detail = DETAIL_THREADS | DETAIL_LABELS,
+    .is_binary = true,
+    .write = write_pprof,
+};

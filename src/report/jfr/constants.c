@@ -1,0 +1,188 @@
+/* The constant pools: threads, stacks, and the methods, classes and symbols that stacks name. */
+#include "report/jfr/jfr.h"
+
+#include <string.h>
+
+/* async-profiler's keys and names, which its converter and other readers know. */
+enum frame_type { INTERPRETED, JIT_COMPILED, INLINED, NATIVE, CPP, C1_COMPILED = 6, FRAME_TYPES };
+
+static const char *const frame_type_names[FRAME_TYPES] = {[INTERPRETED] = "Interpreted",
+                                                          [JIT_COMPILED] = "JIT compiled",
+                                                          [INLINED] = "Inlined",
+                                                          [NATIVE] = "Native",
+                                                          [CPP] = "C++",
+                                                          [C1_COMPILED] = "C1 compiled"};
+
+static const enum frame_type frame_types[KIND_COUNT] = {
+    [KIND_NATIVE] = NATIVE,        [KIND_VM] = CPP,
+    [KIND_STUB] = NATIVE,          [KIND_INTERPRETED] = INTERPRETED,
+    [KIND_BASELINE] = C1_COMPILED, [KIND_OPTIMIZED] = JIT_COMPILED,
+    [KIND_INLINED] = INLINED,      [KIND_MARKER] = NATIVE};
+
+struct pool {
+    GByteArray *entries;
+    uint64_t count;
+    GHashTable *keys; /* by name, for symbols, packages and classes */
+};
+
+struct pools {
+    const struct profile *profile;
+    struct pool of[JFR_TYPE_END];
+};
+
+/* Starts an entry, whose fields go into the result. */
+static GByteArray *add_entry(struct pools *pools, enum jfr_type type, uint64_t key)
+{
+    pools->of[type].count++;
+    jfr_put_number(pools->of[type].entries, key);
+    return pools->of[type].entries;
+}
+
+/* Sets `key` to a name's. When the name is new, also starts its entry; else returns NULL. */
+static GByteArray *add_named(struct pools *pools, enum jfr_type type, const char *name,
+                             uint64_t *key)
+{
+    struct pool *pool = &pools->of[type];
+    *key = GPOINTER_TO_SIZE(g_hash_table_lookup(pool->keys, name));
+    if (*key)
+        return NULL;
+    *key = pool->count + 1;
+    g_hash_table_insert(pool->keys, g_strdup(name), GSIZE_TO_POINTER(*key));
+    return add_entry(pools, type, *key);
+}
+
+static uint64_t symbol_key(struct pools *pools, const char *text)
+{
+    uint64_t key;
+    GByteArray *entry = add_named(pools, JFR_SYMBOL, text, &key);
+    if (entry)
+        jfr_put_string(entry, text);
+    return key;
+}
+
+static uint64_t package_key(struct pools *pools, const char *class_name)
+{
+    const char *slash = strrchr(class_name, '/');
+    g_autofree char *name = g_strndup(class_name, slash ? (size_t)(slash - class_name) : 0);
+    uint64_t key;
+    GByteArray *entry = add_named(pools, JFR_PACKAGE, name, &key);
+    if (entry)
+        jfr_put_number(entry, symbol_key(pools, name));
+    return key;
+}
+
+/* A native function's class is its ELF file. */
+static uint64_t class_key(struct pools *pools, const struct function *function)
+{
+    g_autofree char *holder = g_strdelimit(g_strdup(function->holder), ".", '/');
+    const char *name = function->mapping ? function->mapping->name : holder;
+    uint64_t key;
+    GByteArray *entry = add_named(pools, JFR_CLASS, name, &key);
+    if (entry) {
+        const uint64_t loader = 0, modifiers = 0;
+        JFR_PUT_NUMBERS(entry, loader, symbol_key(pools, name), package_key(pools, name),
+                        modifiers);
+    }
+    return key;
+}
+
+static void add_method(struct pools *pools, const struct function *function)
+{
+    /* Readers parse the descriptor, and a runtime other than a JVM has its own notation. */
+    const char *signature = function->signature;
+    const char *descriptor = signature[0] == '(' && strchr(signature, ')') ? signature : "()V";
+    const char *name = *function->holder ? function->method : function->name;
+    const uint64_t modifiers = 0, hidden = false;
+    JFR_PUT_NUMBERS(add_entry(pools, JFR_METHOD, function->id + 1), class_key(pools, function),
+                    symbol_key(pools, name), symbol_key(pools, descriptor), modifiers, hidden);
+}
+
+static void add_stack(struct pools *pools, uint32_t leaf, GByteArray *frames)
+{
+    const struct profile *profile = pools->profile;
+    uint64_t count = 0;
+    const struct source_frame *frame = NULL;
+    g_byte_array_set_size(frames, 0);
+    for (uint32_t stack = leaf; stack; stack = stack_at(profile, stack).parent) {
+        const struct location *location = location_at(profile, stack_at(profile, stack).location);
+        for (uint32_t i = 0; i < location->frame_count; i++, count++) {
+            frame = &location->frames[i];
+            /* Readers take an inlined frame for Java's. */
+            enum code_kind kind = location->frames[location->frame_count - 1].kind;
+            JFR_PUT_NUMBERS(frames, frame->function->id + 1, frame->line,
+                            (uint32_t)MAX(location->position, 0), frame_types[kind]);
+        }
+    }
+    bool truncated = frame && frame->kind == KIND_MARKER &&
+                     g_str_has_prefix(frame->function->name, "[truncated");
+    GByteArray *entry = add_entry(pools, JFR_STACK_TRACE, leaf);
+    JFR_PUT_NUMBERS(entry, truncated, count);
+    g_byte_array_append(entry, frames->data, frames->len);
+}
+
+static void add_stacks(struct pools *pools)
+{
+    const struct profile *profile = pools->profile;
+    g_autofree bool *added = g_new0(bool, profile->stacks->len);
+    g_autoptr(GByteArray) frames = g_byte_array_new();
+    for (guint i = 0; i < profile->tallies->len; i++) {
+        uint32_t stack = tally_at(profile, i)->stack;
+        if (!added[stack])
+            add_stack(pools, stack, frames);
+        added[stack] = true;
+    }
+}
+
+/* Captures do not hold Java's thread ids. The kernel's stands in, as readers group by it. */
+static void add_thread(struct pools *pools, const struct thread *thread)
+{
+    GByteArray *entry = add_entry(pools, JFR_THREAD, jfr_thread_key(thread));
+    for (int os_then_java = 0; os_then_java < 2; os_then_java++) {
+        jfr_put_string(entry, thread ? thread->name : "unknown");
+        jfr_put_number(entry, thread ? thread->tid : 0);
+    }
+}
+
+static void fill(struct pools *pools)
+{
+    const struct profile *profile = pools->profile;
+    for (unsigned type = 0; type < FRAME_TYPES; type++)
+        if (frame_type_names[type])
+            jfr_put_string(add_entry(pools, JFR_FRAME_TYPE, type), frame_type_names[type]);
+    jfr_put_string(add_entry(pools, JFR_THREAD_STATE, JFR_RUNNABLE), "STATE_RUNNABLE");
+    jfr_put_string(add_entry(pools, JFR_THREAD_STATE, JFR_SLEEPING), "STATE_SLEEPING");
+    add_thread(pools, NULL);
+    for (guint i = 0; i < profile->threads->len; i++)
+        add_thread(pools, profile->threads->pdata[i]);
+    for (guint i = 0; i < profile->functions->len; i++)
+        add_method(pools, profile->functions->pdata[i]);
+    add_stacks(pools);
+}
+
+void jfr_put_constants(GByteArray *out, const struct profile *profile)
+{
+    struct pools pools = {.profile = profile};
+    for (enum jfr_type type = 0; type < JFR_TYPE_END; type++) {
+        pools.of[type].entries = g_byte_array_new();
+        pools.of[type].keys = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    }
+    fill(&pools);
+
+    /* The JDK refuses an empty pool. */
+    uint64_t used = 0;
+    for (enum jfr_type type = 0; type < JFR_TYPE_END; type++)
+        used += pools.of[type].count > 0;
+    g_autoptr(GByteArray) body = g_byte_array_new();
+    const uint64_t start = 0, duration = 0, to_previous = 0, is_flush = true;
+    JFR_PUT_NUMBERS(body, JFR_CONSTANTS, start, duration, to_previous, is_flush, used);
+    for (enum jfr_type type = 0; type < JFR_TYPE_END; type++) {
+        struct pool *pool = &pools.of[type];
+        if (pool->count) {
+            JFR_PUT_NUMBERS(body, type, pool->count);
+            g_byte_array_append(body, pool->entries->data, pool->entries->len);
+        }
+        g_byte_array_unref(pool->entries);
+        g_hash_table_unref(pool->keys);
+    }
+    jfr_put_event(out, body);
+}

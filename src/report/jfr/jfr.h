@@ -1,0 +1,60 @@
+/* The parts of a JFR chunk. Types have the JDK's names and its order of fields, since some readers
+ * go by position. */
+#ifndef REPORT_JFR_JFR_H
+#define REPORT_JFR_JFR_H
+
+#include "profile/profile.h"
+
+enum jfr_type {
+    JFR_METADATA,
+    JFR_CONSTANTS,
+    JFR_BOOLEAN,
+    JFR_INT,
+    JFR_LONG,
+    JFR_STRING,
+    JFR_CLASS,
+    JFR_THREAD,
+    JFR_CLASS_LOADER,
+    JFR_PACKAGE,
+    JFR_SYMBOL,
+    JFR_METHOD,
+    JFR_FRAME_TYPE,
+    JFR_THREAD_STATE,
+    JFR_STACK_FRAME,
+    JFR_STACK_TRACE,
+    JFR_LABEL,
+    JFR_CATEGORY,
+    JFR_CONTENT_TYPE,
+    JFR_TIMESTAMP,
+    JFR_EXECUTION_SAMPLE,
+    JFR_WALL_CLOCK_SAMPLE,
+    JFR_UNSAMPLED,
+    JFR_NOTE,
+    JFR_TYPE_END
+};
+
+enum jfr_state { JFR_RUNNABLE = 1, JFR_SLEEPING };
+
+void jfr_put_number(GByteArray *out, uint64_t number);
+void jfr_put_numbers(GByteArray *out, const uint64_t *numbers, size_t count);
+#define JFR_PUT_NUMBERS(out, ...)                                                                  \
+    jfr_put_numbers(out, (const uint64_t[]){__VA_ARGS__},                                          \
+                    sizeof((const uint64_t[]){__VA_ARGS__}) / sizeof(uint64_t))
+void jfr_put_string(GByteArray *out, const char *text);
+
+/* Appends an event's size, then its `body`, which starts with its type. */
+void jfr_put_event(GByteArray *out, const GByteArray *body);
+
+/* The event that describes all the types. */
+void jfr_put_metadata(GByteArray *out);
+
+/* The event that holds the constant pools. A stack's key is its index, and a thread's comes from
+ * jfr_thread_key(). */
+void jfr_put_constants(GByteArray *out, const struct profile *profile);
+
+static inline uint64_t jfr_thread_key(const struct thread *thread)
+{
+    return thread ? thread->id + 2 : 1;
+}
+
+#endif

@@ -1,0 +1,25 @@
+/* Writes a Profile message piece by piece. Protobuf merges messages that follow one another, so
+ * each string, function, location and sample goes out, gzipped, as soon as it is known. */
+#ifndef REPORT_PPROF_TABLES_H
+#define REPORT_PPROF_TABLES_H
+
+#include "profile/profile.h"
+
+#include <profile.pb-c.h>
+#include <stdio.h>
+
+struct pprof;
+
+/* Starts with the profile's mappings. */
+struct pprof *pprof_open(const struct profile *profile, FILE *out);
+void pprof_close(struct pprof *pprof);
+
+void pprof_write(struct pprof *pprof, const Pprof__Profile *piece);
+
+/* A string's index. The string is copied. */
+int64_t pprof_string(struct pprof *pprof, const char *text);
+
+/* Fills `ids`, an array of uint64_t, with a stack's locations, leaf first. */
+void pprof_locations(struct pprof *pprof, uint32_t stack, GArray *ids);
+
+#endif

@@ -1,0 +1,67 @@
+/* Each test makes page.html, and node/scenarios.js then uses it in headless Chromium. */
+#include "known_capture.h"
+#include "shell.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static void use_page(const char *scenario)
+{
+    require_program("chromium");
+    require_program("node");
+    struct outcome installed = run("$SOURCE/tests/report/node/install.sh");
+    if (installed.status != 0)
+        SKIP("cannot install the browser driver: %s", installed.err);
+    printf("%s", RUN_OK("node $SOURCE/tests/report/node/scenarios.js %s", scenario));
+}
+
+TEST(html, answers_mouse_and_keyboard)
+{
+    write_known_capture((struct known_capture){0});
+    RUN_OK("sigwalk report -o page.html");
+    use_page("header mouse keyboard search functions timeline theme");
+}
+
+TEST(html, tells_cpu_from_wall_time)
+{
+    write_known_capture((struct known_capture){.with_wall_time = true});
+    RUN_OK("sigwalk report --value wall -o page.html");
+    use_page("wall");
+}
+
+TEST(html, hostile_names_stay_text)
+{
+    const char *name = "</script><script>document.title='run'</script><!--<script>"
+                       "<img src=x onerror=alert(1)>\"'\\u0041&amp;${1}$& \xe2\x98\x83";
+    write_file("name", name, strlen(name));
+    write_known_capture((struct known_capture){.odd_text = name});
+    RUN_OK("echo '__proto__;constructor;all 10000000' >more.txt");
+    RUN_OK("sigwalk report -o page.html && sigwalk report more.txt -o more.html");
+    use_page("hostile");
+}
+
+TEST(html, diff_agrees_with_the_text)
+{
+    RUN_OK("printf 'main;slower 100\\nmain;same 500\\nmain;gone 300\\n' >before;"
+           "printf 'main;slower 400\\nmain;same 520\\nmain;new 80\\n' >after;"
+           "sigwalk diff before after -o page.html");
+    use_page("diff");
+}
+
+TEST(html, stays_whole_with_100000_stacks_and_a_deep_one)
+{
+    FILE *text = fopen(text_of("%s/stacks.txt", scratch_dir()), "w");
+    for (unsigned stack = 0; stack < 100000; stack++) {
+        fprintf(text, "main");
+        for (unsigned depth = 1, digits = 10000; digits; depth++, digits /= 10)
+            for (unsigned helper = 0; helper < 4; helper++)
+                fprintf(text, ";level%u::f%u_%u", depth, stack / digits % 1000, helper);
+        fprintf(text, " 1\n");
+    }
+    for (int depth = 0; depth < 8000; depth++)
+        fprintf(text, "descend;");
+    fprintf(text, "bottom 25000\n");
+    fclose(text);
+    RUN_OK("sigwalk report stacks.txt -o page.html");
+    use_page("large");
+}
