@@ -34,7 +34,8 @@ static void mark_handlers(struct code *code, struct byte_reader table)
         if (old.target >= code->bytecode.size)
             continue;
         code->placements[old.target].catches = true;
-        code->placements[old.target].covers_itself |= old.start <= old.target && old.target < old.end;
+        code->placements[old.target].covers_itself |=
+            old.start <= old.target && old.target < old.end;
     }
 }
 

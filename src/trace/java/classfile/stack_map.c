@@ -51,9 +51,9 @@ static void add_parameters(struct frames *frames)
 {
     struct code *code = frames->code;
     if (!code->is_static)
-        add_local(frames, (struct type){code->is_constructor ? JVM_ITEM_UninitializedThis
-                                                             : JVM_ITEM_Object,
-                                        code->context->this_class});
+        add_local(frames,
+                  (struct type){code->is_constructor ? JVM_ITEM_UninitializedThis : JVM_ITEM_Object,
+                                code->context->this_class});
     size_t at = 0, start = 1;
     for (char kind; code->result == REWRITE_DONE && (kind = next_parameter(code->descriptor, &at));
          start = at) {
