@@ -14,6 +14,14 @@
 
 enum { SNIFFED_SIZE = 512, SHORTEST_SLICE_NS = 1000000 };
 
+static bool fail_to_read(const struct input *input, int number, GError **error)
+{
+    fail(error, "cannot read %s: %s", input->name, g_strerror(number));
+    if (error)
+        (*error)->code = number;
+    return false;
+}
+
 /* Replaces a pipe by a copy that can be read twice. */
 static bool spool(struct input *input)
 {
@@ -51,7 +59,7 @@ static bool identify(struct input *input, GError **error)
     char head[SNIFFED_SIZE + 1] = "";
     ssize_t size = pread(input->fd, head, SNIFFED_SIZE, 0);
     if (size < 0)
-        return fail(error, "cannot read %s: %s", input->name, g_strerror(errno));
+        return fail_to_read(input, errno, error);
     if (size == 0)
         return fail(error, "%s is empty", input->name);
     if (memcmp(head, CAPTURE_MAGIC, MIN((size_t)size, CAPTURE_MAGIC_SIZE)) == 0 || has_chunk(input))
@@ -80,8 +88,7 @@ static bool open_input(struct builder *builder, const char *path, GError **error
         input.size = (uint64_t)status.st_size;
     else if (opened && !S_ISCHR(status.st_mode))
         opened = spool(&input);
-    opened = opened || fail(error, "cannot read %s: %s", input.name, g_strerror(errno));
-    opened = opened && identify(&input, error);
+    opened = opened ? identify(&input, error) : fail_to_read(&input, errno, error);
     g_array_append_val(builder->inputs, input);
     return opened;
 }

@@ -183,7 +183,8 @@ struct profile_request {
 };
 
 /* Reads and merges captures and collapsed text. `paths` ends with NULL; "-" is standard input.
- * The request must outlive the profile. Returns NULL and sets `error` when it cannot. */
+ * The request must outlive the profile. Returns NULL and sets `error` when it cannot; its code is
+ * an errno if a file could not be read, else 0. */
 struct profile *profile_load(const char *const *paths, const struct profile_request *request,
                              GError **error);
 void profile_free(struct profile *profile);

@@ -1,6 +1,6 @@
 #include "profile/table.h"
 
-#include <string.h>
+#include <inttypes.h>
 
 struct entry {
     struct row row;
@@ -56,13 +56,17 @@ static const char *module_name(const struct source_frame *frame)
     return *function->method ? "[methods]" : frame->kind == KIND_NATIVE ? "[unknown]" : "[jit]";
 }
 
-static struct entry *entry_of_frame(struct table *table, const struct source_frame *frame)
+static struct entry *entry_of_frame(struct table *table, const struct location *location,
+                                    const struct source_frame *frame)
 {
     const struct function *function = frame->function;
     int variant = table->split_by_kind ? (int)frame->kind : 0;
     struct entry *entry;
     if (table->by == BY_MODULE) {
         entry = find_entry(table, g_strdup(module_name(frame)), "", variant);
+    } else if (table->by == BY_LOCATION) {
+        char *place = g_strdup_printf("%" PRIx64 " %d", location->address, location->position);
+        entry = find_entry(table, place, "", (int)location->frames->function->id);
     } else if (table->by == BY_LINE && frame->line) {
         char *place = g_strdup_printf("%s:%u", *frame->file ? frame->file : "?", frame->line);
         entry = find_entry(table, place, function->name, variant);
@@ -70,6 +74,10 @@ static struct entry *entry_of_frame(struct table *table, const struct source_fra
         /* The two sides of a diff may be builds with different names, or collapsed text. */
         const char *module = function->mapping && !table->is_diff ? function->mapping->name : "";
         entry = find_entry(table, g_strdup(function->name), module, variant);
+    }
+    if (!entry->row.frame) {
+        entry->row.location = location;
+        entry->row.frame = frame;
     }
     entry->row.kinds |= 1U << frame->kind;
     return entry;
@@ -102,7 +110,7 @@ static struct entry **entries_of_location(struct table *table, const struct loca
 {
     struct entry **entries = g_new0(struct entry *, location->frame_count + 1);
     for (size_t i = 0; i < location->frame_count; i++)
-        entries[i] = entry_of_frame(table, &location->frames[i]);
+        entries[i] = entry_of_frame(table, location, &location->frames[i]);
     return entries;
 }
 

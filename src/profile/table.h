@@ -1,15 +1,18 @@
-/* Self and total value by function, module, line, thread or process. */
+/* Self and total value by function, module, line, address or bytecode index, thread or process. */
 #ifndef PROFILE_TABLE_H
 #define PROFILE_TABLE_H
 
 #include "profile/call_tree.h"
 
-enum grouping { BY_SYMBOL, BY_MODULE, BY_THREAD, BY_PROCESS, BY_LINE };
+enum grouping { BY_SYMBOL, BY_MODULE, BY_THREAD, BY_PROCESS, BY_LINE, BY_LOCATION };
 
 struct row {
     char *name;
     const char *detail; /* the module of a function, or the function of a line; may be empty */
     unsigned kinds;     /* a bit for each enum code_kind met */
+    /* The first that counted towards it; NULL for threads and processes. */
+    const struct location *location;
+    const struct source_frame *frame;
     struct amount self[SIDES], total[SIDES]; /* a recursive call counts once in the total */
     uint64_t off_cpu;                        /* the part of side 0's total */
 };

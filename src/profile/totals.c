@@ -13,6 +13,12 @@ static const char *marker_name(const struct profile *profile, uint32_t id)
     return frame->kind == KIND_MARKER ? frame->function->name : "";
 }
 
+const char *truncation_reason(struct builder *builder, const char *marker)
+{
+    const char *reason = marker + strlen(truncation_prefix);
+    return intern_bytes(builder, reason, strcspn(reason, "]"));
+}
+
 static int compare_truncations(const void *left, const void *right)
 {
     const struct truncation_count *a = left, *b = right;
@@ -26,8 +32,7 @@ static void list_truncations(struct builder *builder, const uint64_t *samples_by
     for (uint32_t i = 0; i < profile->locations->len; i++) {
         if (samples_by_root[i] == 0)
             continue;
-        const char *reason = marker_name(profile, i) + strlen(truncation_prefix);
-        struct truncation_count count = {intern_bytes(builder, reason, strcspn(reason, "]")),
+        struct truncation_count count = {truncation_reason(builder, marker_name(profile, i)),
                                          samples_by_root[i]};
         g_array_append_val(profile->totals.truncations, count);
     }
