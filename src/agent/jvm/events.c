@@ -46,7 +46,6 @@ static void name_existing_threads(jvmtiEnv *jvmti, JNIEnv *jni)
     if (!address || (*jvmti)->GetAllThreads(jvmti, &count, &threads) != JVMTI_ERROR_NONE)
         return;
     (*jni)->EnsureLocalCapacity(jni, count); /* or -Xcheck:jni warns */
-    (*jni)->ExceptionClear(jni);
     for (jint i = 0; i < count; i++) {
         int32_t tid = hotspot_thread_id((uint64_t)(*jni)->GetLongField(jni, threads[i], address));
         if (tid != 0)

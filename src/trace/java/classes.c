@@ -13,6 +13,13 @@ static struct allocation *allocations;
 static void *symbols;
 static struct java_class *classes;
 
+bool drop_exception(JNIEnv *jni)
+{
+    bool pending = (*jni)->ExceptionCheck(jni);
+    (*jni)->ExceptionClear(jni);
+    return pending;
+}
+
 void *trace_allocate(size_t size)
 {
     struct allocation *allocation = calloc(1, sizeof *allocation + size);
@@ -111,7 +118,7 @@ static void add_supertypes(struct vm *vm, struct java_class *class, jclass handl
 {
     JNIEnv *jni = vm->jni;
     if ((*jni)->PushLocalFrame(jni, 4) != JNI_OK) {
-        (*jni)->ExceptionClear(jni);
+        drop_exception(jni);
         return;
     }
     jclass super = (*jni)->GetSuperclass(jni, handle), *interfaces = NULL;

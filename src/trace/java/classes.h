@@ -12,6 +12,9 @@ struct vm {
     JNIEnv *jni; /* the calling thread's */
 };
 
+/* Returns whether there was one. Nothing that goes wrong in the tracer may reach the program. */
+bool drop_exception(JNIEnv *jni);
+
 struct class_link {
     struct java_class *class;
     struct class_link *next;

@@ -38,7 +38,7 @@ static jobject field_value(JNIEnv *jni, jobject object, jclass class, const char
                            const char *type)
 {
     jfieldID field = (*jni)->GetFieldID(jni, class, name, type);
-    (*jni)->ExceptionClear(jni);
+    drop_exception(jni);
     return field ? (*jni)->GetObjectField(jni, object, field) : NULL;
 }
 
@@ -109,8 +109,7 @@ void note_indirect_calls(struct vm *vm, jobject target)
     static jobject objects[MAX_OBJECTS] = {0};
     struct search search = {vm, objects, 1};
     objects[0] = target;
-    if ((*vm->jni)->EnsureLocalCapacity(vm->jni, 8 * MAX_OBJECTS) != JNI_OK)
-        (*vm->jni)->ExceptionClear(vm->jni);
+    (*vm->jni)->EnsureLocalCapacity(vm->jni, 4 * MAX_OBJECTS); /* or -Xcheck:jni warns */
     for (size_t i = 0; i < search.count; i++) {
         jclass class = (*vm->jni)->GetObjectClass(vm->jni, objects[i]);
         char *name = vm_class_name(vm, class);

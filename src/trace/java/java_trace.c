@@ -112,7 +112,7 @@ static void finish(JNIEnv *jni, bool restore)
         trace.probing = false;
         jobject trees =
             (*jni)->CallStaticObjectMethod(jni, trace.handles->trace, trace.handles->stop);
-        (*jni)->ExceptionClear(jni);
+        drop_exception(jni);
         (*vm.jvmti)->SetEventCallbacks(vm.jvmti, NULL, 0);
         if (restore)
             remove_probes(&vm);
@@ -135,9 +135,9 @@ void java_trace_stop(JNIEnv *jni)
     finish(jni, true);
 }
 
-static jboolean JNICALL native_expand(JNIEnv *jni, jclass class, jint id)
+static jboolean JNICALL native_expand(JNIEnv *jni, jobject agent, jint id)
 {
-    (void)class;
+    (void)agent;
     struct vm vm;
     if (id == 0 || !enter(&vm, jni))
         return false;
@@ -153,9 +153,9 @@ static jboolean JNICALL native_expand(JNIEnv *jni, jclass class, jint id)
     return opaque;
 }
 
-static void JNICALL native_expand_target(JNIEnv *jni, jclass class, jobject target)
+static void JNICALL native_expand_target(JNIEnv *jni, jobject agent, jobject target)
 {
-    (void)class;
+    (void)agent;
     struct vm vm;
     if (enter(&vm, jni)) {
         note_indirect_calls(&vm, target);
@@ -164,9 +164,9 @@ static void JNICALL native_expand_target(JNIEnv *jni, jclass class, jobject targ
     }
 }
 
-static jint JNICALL native_kernel_id(JNIEnv *jni, jclass class, jthread thread)
+static jint JNICALL native_kernel_id(JNIEnv *jni, jobject agent, jthread thread)
 {
-    (void)class;
+    (void)agent;
     /* A virtual thread has no JavaThread of its own. */
     static jfieldID address;
     if (!address)
@@ -174,9 +174,9 @@ static jint JNICALL native_kernel_id(JNIEnv *jni, jclass class, jthread thread)
     return address && (*jni)->GetLongField(jni, thread, address) ? (jint)syscall(SYS_gettid) : 0;
 }
 
-static void JNICALL native_finish(JNIEnv *jni, jclass class)
+static void JNICALL native_finish(JNIEnv *jni, jobject agent)
 {
-    (void)class;
+    (void)agent;
     finish(jni, true);
 }
 
@@ -191,7 +191,7 @@ static void JNICALL on_class_prepare(jvmtiEnv *jvmti, JNIEnv *jni, jthread threa
     (void)jvmti, (void)thread;
     const struct probe_handles *handles = trace.handles;
     jobject node = (*jni)->CallStaticObjectMethod(jni, handles->probe, handles->pause);
-    (*jni)->ExceptionClear(jni);
+    drop_exception(jni);
     struct vm vm;
     if (enter(&vm, jni)) {
         struct java_class *class = class_add(&vm, handle, on_new_class);
@@ -202,7 +202,7 @@ static void JNICALL on_class_prepare(jvmtiEnv *jvmti, JNIEnv *jni, jthread threa
     }
     if (node)
         (*jni)->CallStaticVoidMethod(jni, handles->probe, handles->resume, node);
-    (*jni)->ExceptionClear(jni);
+    drop_exception(jni);
 }
 
 static void JNICALL on_class_bytes(jvmtiEnv *jvmti, JNIEnv *jni, jclass redefined, jobject loader,
@@ -250,6 +250,7 @@ static void add_loaded_classes(struct vm *vm)
     jint count = 0;
     jclass *handles = NULL;
     (*vm->jvmti)->GetLoadedClasses(vm->jvmti, &count, &handles);
+    (*vm->jni)->EnsureLocalCapacity(vm->jni, count); /* or -Xcheck:jni warns */
     for (jint i = 0; i < count; i++) {
         jint status = 0;
         (*vm->jvmti)->GetClassStatus(vm->jvmti, handles[i], &status);
@@ -271,10 +272,9 @@ static bool start_probes(JNIEnv *jni)
     if (!(trace.handles = load_probes(jni, natives, sizeof natives / sizeof *natives)))
         return false;
     (*jni)->CallStaticVoidMethod(jni, trace.handles->trace, trace.handles->start,
+                                 (*jni)->AllocObject(jni, trace.handles->agent),
                                  (jint)trace.options.depth, MAX_NODES, (jlong)trace.options.calls);
-    bool started = !(*jni)->ExceptionCheck(jni);
-    (*jni)->ExceptionClear(jni);
-    return started;
+    return !drop_exception(jni);
 }
 
 /* Needs the lock, and a VM that has started. */

@@ -16,7 +16,7 @@ static const struct rule rules[] = {
     /* The probes, and what they call. */
     {"java.lang.Sigwalk*", NULL, TREAT_SKIP},
     {"java.lang.Thread", " getId threadId ", TREAT_SKIP},
-    {"java.lang.Object", " <init> ", TREAT_SKIP},
+    {"java.lang.Object", " <init> finalize ", TREAT_SKIP},
     /* An indirect call's target is shown as the callee of the method that made it. */
     {"java.lang.reflect.Method", " invoke ", TREAT_SKIP},
     {"java.lang.reflect.Constructor", " newInstance ", TREAT_SKIP},

@@ -1,5 +1,6 @@
 #include "trace/java/probes.h"
 
+#include "trace/java/classes.h"
 #include "trace/java/classfile/rewrite.h"
 
 #define NODE "L" PROBE_CLASS ";"
@@ -27,7 +28,8 @@ static void find_handles(JNIEnv *jni, struct probe_handles *handles)
     jclass trace = handles->trace = find_class(jni, "java/lang/SigwalkTrace");
     jclass probe = handles->probe = find_class(jni, PROBE_CLASS);
     jclass tree = find_class(jni, "java/lang/SigwalkTree");
-    handles->start = find_method(jni, trace, "start", "(IIJ)V");
+    handles->agent = find_class(jni, "sigwalk/NativeAgent");
+    handles->start = find_method(jni, trace, "start", "(Ljava/lang/SigwalkAgent;IIJ)V");
     handles->stop = find_method(jni, trace, "stop", "()" TREE);
     handles->calibrate = find_method(jni, trace, "calibrate", "(IJ)[J");
     handles->pause = find_method(jni, probe, "pause", "()" NODE);
@@ -51,13 +53,13 @@ const struct probe_handles *load_probes(JNIEnv *jni, const JNINativeMethod *nati
     if (!handles.node_nanos) {
         for (const struct embedded_class *class = probe_classes; class->bytes; class ++) {
             (*jni)->DefineClass(jni, NULL, NULL, (const jbyte *)class->bytes, (jsize) class->size);
-            (*jni)->ExceptionClear(jni); /* another copy of the agent may have defined it */
+            drop_exception(jni); /* another copy of the agent may have defined it */
         }
         find_handles(jni, &handles);
     }
     if (handles.node_nanos &&
-        (*jni)->RegisterNatives(jni, handles.trace, natives, (jint)count) == 0)
+        (*jni)->RegisterNatives(jni, handles.agent, natives, (jint)count) == 0)
         return &handles;
-    (*jni)->ExceptionClear(jni);
+    drop_exception(jni);
     return NULL;
 }

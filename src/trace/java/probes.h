@@ -17,12 +17,12 @@ extern const struct embedded_class probe_classes[];
 
 struct probe_handles {
     jmethodID start, stop, calibrate, pause, resume;
-    jclass trace, probe;
+    jclass agent, trace, probe;
     jfieldID tree_older, tree_tid, tree_thread, tree_newest, tree_overflow;
     jfieldID node_older, node_index, node_parent, node_method, node_calls, node_nanos;
 };
 
-/* Defines the classes, once, with these as SigwalkTrace's native methods. NULL if the VM refuses.
+/* Defines the classes, once, with these as NativeAgent's native methods. NULL if the VM refuses.
  */
 const struct probe_handles *load_probes(JNIEnv *jni, const JNINativeMethod *natives, size_t count);
 

@@ -133,7 +133,7 @@ static void calibrate(struct results *results)
     jlongArray picos =
         (*jni)->CallStaticObjectMethod(jni, results->handles->trace, results->handles->calibrate,
                                        CALIBRATION_CALLS, (jlong)CALIBRATION_NS);
-    (*jni)->ExceptionClear(jni);
+    drop_exception(jni);
     if (picos)
         (*jni)->GetLongArrayRegion(jni, picos, 0, 2, results->probe_picos);
 }
@@ -200,6 +200,6 @@ void write_results(struct vm *vm, const struct probe_handles *handles, jobject t
         (*jni)->DeleteLocalRef(jni, tree);
         tree = older;
     }
-    (*jni)->ExceptionClear(jni);
+    drop_exception(jni);
     write_notes(&results, root, trees != NULL);
 }

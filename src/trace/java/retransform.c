@@ -95,7 +95,7 @@ static void retransform(struct vm *vm, struct java_class *list)
         retransform_batch(vm, classes, handles, count);
         (*jni)->PopLocalFrame(jni, NULL);
     }
-    (*jni)->ExceptionClear(jni);
+    drop_exception(jni);
 }
 
 void plant_probes(struct vm *vm)

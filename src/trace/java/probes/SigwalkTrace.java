@@ -6,6 +6,7 @@ final class SigwalkTrace {
     private static final int REACHED = 1024;
 
     static SigwalkTrace active;
+    static SigwalkAgent agent;
 
     /** Immutable, so that a bucket can be read with no lock. */
     private static final class Entry {
@@ -31,15 +32,6 @@ final class SigwalkTrace {
     private long callsToStart;
     private long callsToEnd;
 
-    /** Plants probes in what the method can call. True if its callees are to be left out. */
-    static native boolean expand(int method);
-
-    private static native void expandTarget(Object target);
-
-    private static native int kernelId(Thread thread);
-
-    private static native void finish();
-
     private SigwalkTrace(int maxDepth, int maxNodes, long calls) {
         this.maxDepth = maxDepth;
         nodesLeft = maxNodes;
@@ -49,7 +41,8 @@ final class SigwalkTrace {
     }
 
     /** The trees take at most about a sixteenth of the heap. */
-    static void start(int maxDepth, int maxNodes, long calls) {
+    static void start(SigwalkAgent natives, int maxDepth, int maxNodes, long calls) {
+        agent = natives;
         long affordable = Runtime.getRuntime().maxMemory() / 16 / 100;
         active = new SigwalkTrace(maxDepth, affordable < maxNodes ? (int) affordable : maxNodes, calls);
     }
@@ -106,13 +99,13 @@ final class SigwalkTrace {
             release(Thread.currentThread(), tree);
         }
         if (limitsCalls && endCall() && active == this) {
-            finish();
+            agent.finish();
         }
     }
 
     /** Past the limit of nodes, threads count their calls in trees that they share too. */
     private synchronized SigwalkTree register(Thread thread) {
-        int tid = nodesLeft > 0 ? kernelId(thread) : 0;
+        int tid = nodesLeft > 0 ? agent.kernelId(thread) : 0;
         SigwalkTree tree = spare;
         if (tid == 0 && tree != null) {
             spare = tree.nextSpare;
@@ -156,7 +149,7 @@ final class SigwalkTrace {
         if (reached[slot] != target) {
             SigwalkProbe node = SigwalkProbe.pause();
             try {
-                expandTarget(target);
+                agent.expandTarget(target);
                 reached[slot] = target;
             } finally {
                 SigwalkProbe.resume(node);

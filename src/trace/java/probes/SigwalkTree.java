@@ -70,7 +70,8 @@ final class SigwalkTree {
         }
         pause();
         try {
-            SigwalkProbe node = new SigwalkProbe(this, caller, method, SigwalkTrace.expand(method));
+            boolean opaque = SigwalkTrace.agent.expand(method);
+            SigwalkProbe node = new SigwalkProbe(this, caller, method, opaque);
             caller.adopt(node);
             node.index = newest.index + 1;
             node.older = newest;

@@ -5,6 +5,7 @@ file(MAKE_DIRECTORY ${CLASSES})
 execute_process(COMMAND ${JAVAC} -source 8 -target 8 -Xlint:all,-options -d ${CLASSES} ${sources}
   COMMAND_ERROR_IS_FATAL ANY)
 
+# Sorted by path, so the interface in java/ is defined before the class in sigwalk/.
 file(GLOB_RECURSE classes ${CLASSES}/*.class)
 foreach(class IN LISTS classes)
   file(SIZE ${class} size)
