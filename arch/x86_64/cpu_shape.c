@@ -1,0 +1,221 @@
+/* Frame shapes read from the instructions, for code with no CFI. */
+#include "cpu_decode.h"
+
+enum { MAX_INSTRUCTIONS = 1024, MAX_BRANCHES = 24, MAX_JUMPS = 32, MAX_FRAME = 1 << 24 };
+
+/* One way through the code. Offsets are from the sp, or the fp, that the frame had at the start. */
+struct path {
+    uint64_t pc;
+    int32_t sp;
+    int32_t saved_fp;   /* where rbp was reloaded from, if `fp_loaded` */
+    int32_t pushed_fp;  /* where this path pushed rbp, if `fp_pushed` */
+    int32_t fp;         /* where this path pointed rbp, if `fp_set` */
+    uint8_t call_phase; /* sp % 16 at the last call, if `in_call` */
+    bool from_fp, fp_loaded, fp_pushed, fp_set, in_call;
+};
+
+enum outcome { GO_ON, RETURNS, DEAD_END };
+
+static bool is_branch(unsigned opcode)
+{
+    return (opcode & ~0xfU) == 0x70 || (opcode & ~0xfU) == 0x0f80 || (opcode & ~3U) == 0xe0;
+}
+
+static bool is_trap(unsigned opcode)
+{
+    return opcode == 0xcc || opcode == 0xf4 || opcode == 0x0f0b;
+}
+
+/* Whether the instruction is "mov %from, %to" or "lea N(%from), %to". */
+static bool copies(const struct x86_instruction *in, unsigned from, unsigned to)
+{
+    if (!in->wide || in->indexed)
+        return false;
+    if (in->opcode == 0x89)
+        return in->direct && in->reg == from && in->base == to;
+    return in->opcode == (in->direct ? 0x8bU : 0x8dU) && in->reg == to && in->base == from;
+}
+
+/* What a push, a pop or simple arithmetic adds to rsp. */
+static int64_t sp_change(const struct x86_instruction *in)
+{
+    unsigned opcode = in->opcode, group = in->reg & 7;
+    if ((opcode & ~7U) == 0x50 || opcode == 0x68 || opcode == 0x6a || opcode == 0x9c ||
+        (opcode == 0xff && group == 6))
+        return -8;
+    if (((opcode & ~7U) == 0x58 && in->reg != X86_RSP) || opcode == 0x8f || opcode == 0x9d)
+        return 8;
+    if ((opcode == 0x81 || opcode == 0x83) && in->direct && in->base == X86_RSP && in->wide)
+        return group == 0 ? in->immediate : group == 5 ? -in->immediate : 0;
+    return copies(in, X86_RSP, X86_RSP) ? in->displacement : 0;
+}
+
+/* Whether the instruction gives rsp a value that cannot be told from the code. */
+static bool loses_sp(const struct x86_instruction *in)
+{
+    unsigned opcode = in->opcode;
+    if (opcode == 0x5c || opcode == 0xc8)
+        return opcode == 0xc8 || in->reg == X86_RSP;
+    if (!in->wide || !in->has_modrm || sp_change(in))
+        return false;
+    bool arithmetic = opcode < 0x38;
+    if (in->reg == X86_RSP && (opcode == 0x8b || opcode == 0x8d || (arithmetic && opcode & 2)))
+        return true;
+    return in->direct && in->base == X86_RSP &&
+           (opcode == 0x89 || opcode == 0x87 || (arithmetic && !(opcode & 2)) ||
+            ((opcode == 0x81 || opcode == 0x83) && (in->reg & 7) != 7));
+}
+
+static bool take_sp_from_fp(struct path *path, int64_t displacement)
+{
+    if (path->fp_loaded || displacement < -MAX_FRAME || displacement > MAX_FRAME)
+        return false;
+    if (!path->fp_set) {
+        path->from_fp = true;
+        path->in_call = path->fp_pushed = false;
+    }
+    path->sp = (path->fp_set ? path->fp : 0) + (int32_t)displacement;
+    return true;
+}
+
+static void pop_fp(struct path *path)
+{
+    if (!path->fp_pushed || path->pushed_fp != path->sp) {
+        path->fp_loaded = true;
+        path->saved_fp = path->sp;
+    }
+    path->fp_pushed = path->fp_set = false;
+}
+
+static bool track_stack(struct path *path, const struct x86_instruction *in)
+{
+    bool leaves = in->opcode == 0xc9;
+    if (leaves || copies(in, X86_RBP, X86_RSP)) {
+        if (!take_sp_from_fp(path, in->displacement))
+            return false;
+    } else if (loses_sp(in)) {
+        return false;
+    }
+    if (leaves || (in->opcode == 0x5d && in->reg == X86_RBP))
+        pop_fp(path);
+    int64_t sp = path->sp + (leaves ? 8 : sp_change(in));
+    if (sp < -MAX_FRAME || sp > MAX_FRAME)
+        return false;
+    path->sp = (int32_t)sp;
+    if (in->opcode == 0x55 && in->reg == X86_RBP && !path->fp_pushed) {
+        path->fp_pushed = true;
+        path->pushed_fp = path->sp;
+    } else if (copies(in, X86_RSP, X86_RBP) && !in->displacement) {
+        path->fp_set = true;
+        path->fp = path->sp;
+    }
+    return true;
+}
+
+/* Calls are made with sp a multiple of 16, so a path that runs past a call that never returns and
+ * into the next function comes to its return out of step. */
+static enum outcome at_return(const struct path *path)
+{
+    bool in_step = !path->in_call || ((path->sp - path->call_phase) & 15) == 8;
+    return in_step && path->sp >= 0 && !path->fp_set ? RETURNS : DEAD_END;
+}
+
+struct search {
+    struct path pending[MAX_BRANCHES];
+    uint32_t jumps[MAX_JUMPS]; /* the targets met so far, so that loops end */
+    unsigned pending_count, jump_count;
+    bool assumed;
+};
+
+static bool is_new_target(struct search *search, uint64_t target)
+{
+    for (unsigned i = 0; i < search->jump_count && i < MAX_JUMPS; i++)
+        if (search->jumps[i] == (uint32_t)target)
+            return false;
+    search->jumps[search->jump_count++ % MAX_JUMPS] = (uint32_t)target;
+    return true;
+}
+
+/* The jump in a PLT's header, after the pushes of the entry and of the header itself. */
+static bool enters_resolver(const struct cpu_reader *code, uint64_t pc)
+{
+    struct x86_instruction push;
+    return x86_decode_at(code, pc - 6, &push) && push.length == 6 && push.opcode == 0xff &&
+           push.reg == 6 && push.base == X86_NO_BASE;
+}
+
+static enum outcome follow(const struct cpu_reader *code, struct search *search, struct path *path)
+{
+    struct x86_instruction in;
+    uint64_t pc = path->pc;
+    if (!x86_decode_at(code, pc, &in) || is_trap(in.opcode) || !track_stack(path, &in))
+        return DEAD_END;
+    path->pc += in.length;
+    uint64_t target = path->pc + (uint64_t)in.immediate;
+    if (in.opcode == 0xc3)
+        return at_return(path);
+    if (x86_is_call(&in)) {
+        search->assumed = true;
+        if (!path->in_call)
+            path->call_phase = (uint8_t)(path->sp & 15);
+        path->in_call = true;
+    } else if (in.opcode == 0xff && (in.reg & 7) == 4) {
+        /* Through the GOT it is a tail call; through a register or a table it may be a switch. */
+        if (in.base != X86_NO_BASE || in.indexed)
+            return DEAD_END;
+        path->sp += enters_resolver(code, pc) ? 16 : 0;
+        return at_return(path);
+    } else if (in.opcode == 0xe9 || in.opcode == 0xeb) {
+        path->pc = target;
+        return is_new_target(search, target) ? GO_ON : DEAD_END;
+    } else if (is_branch(in.opcode) && search->pending_count < MAX_BRANCHES &&
+               is_new_target(search, target)) {
+        search->pending[search->pending_count] = *path;
+        search->pending[search->pending_count++].pc = target;
+    }
+    return GO_ON;
+}
+
+bool cpu_shape_from_code(const struct cpu_reader *code, uint64_t pc, bool in_call,
+                         struct cpu_frame_shape *shape)
+{
+    struct search search = {.assumed = in_call};
+    struct path path = {.pc = pc, .in_call = in_call};
+    for (unsigned count = 0; count < MAX_INSTRUCTIONS; count++) {
+        enum outcome outcome = follow(code, &search, &path);
+        if (outcome == RETURNS) {
+            int64_t cfa = path.sp + 8;
+            *shape = (struct cpu_frame_shape){path.from_fp, cfa, -8,
+                                              path.fp_loaded ? path.saved_fp - cfa : 0,
+                                              !search.assumed && !path.from_fp};
+            return true;
+        }
+        if (outcome == DEAD_END) {
+            if (!search.pending_count)
+                return false;
+            path = search.pending[--search.pending_count];
+        }
+    }
+    return false;
+}
+
+bool cpu_frame_pointer_height(const struct cpu_reader *code, uint64_t start, uint64_t pc,
+                              uint64_t *height)
+{
+    struct x86_instruction in;
+    bool fp_set = false;
+    int64_t sp = 0;
+    for (unsigned count = 0; count < MAX_INSTRUCTIONS && start < pc; count++) {
+        if (!x86_decode_at(code, start, &in) || loses_sp(&in))
+            return false;
+        if (x86_is_call(&in) || in.opcode == 0xe9 || in.opcode == 0xeb ||
+            (fp_set && is_branch(in.opcode)))
+            break;
+        if (fp_set)
+            sp += sp_change(&in);
+        fp_set |= copies(&in, X86_RSP, X86_RBP);
+        start += in.length;
+    }
+    *height = (uint64_t)-sp;
+    return fp_set && sp <= 0;
+}

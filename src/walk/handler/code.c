@@ -1,0 +1,145 @@
+#include "walk/handler/code.h"
+
+static bool fetch_cfi(struct cfi_source *source, uint64_t address)
+{
+    struct module_cfi *cfi = (struct module_cfi *)source;
+    const struct sigwalk_module *info = &cfi->module->info;
+    source->bytes = cfi->copy;
+    source->address = address - address % sizeof cfi->copy;
+    bool copied =
+        address >= info->start && address < info->end &&
+        memory_read_process(&cfi->walk->memory, source->address, cfi->copy, sizeof cfi->copy);
+    source->size = copied ? sizeof cfi->copy : 0;
+    return copied;
+}
+
+enum cfi_status code_find_entry(struct module_cfi *cfi, struct sigwalk_walk *walk,
+                                const struct module *module, uint64_t pc)
+{
+    uint64_t direct = module->file.role == MODULE_UNLOADABLE ? 0 : module->cfi_size;
+    cfi->source = (struct cfi_source){(const uint8_t *)module->cfi_start, module->cfi_start, direct,
+                                      fetch_cfi, walk->budget};
+    cfi->walk = walk;
+    cfi->module = module;
+    enum cfi_status status = cfi_find_entry(&cfi->source, &module->tables, pc, &cfi->entry);
+    walk->budget = cfi->source.budget;
+    return status;
+}
+
+enum cfi_status code_find_row(struct module_cfi *cfi, struct sigwalk_walk *walk,
+                              const struct module *module, uint64_t pc)
+{
+    enum cfi_status status = code_find_entry(cfi, walk, module, pc);
+    if (status == CFI_OK)
+        status = cfi_decode_row(&cfi->source, &module->tables, &cfi->entry, pc, &cfi->row);
+    walk->budget = cfi->source.budget;
+    return status;
+}
+
+static bool read_code(void *data, uint64_t address, void *buffer, size_t size)
+{
+    struct sigwalk_walk *walk = data;
+    const struct module *module = modules_hinted(&walk->memory, &walk->checked, address);
+    if (module && module->file.role != MODULE_UNLOADABLE &&
+        range_holds(module->code_start, module->code_size, address, size))
+        return cpu_guarded_copy(buffer, address, size);
+    return memory_read_process(&walk->memory, address, buffer, size);
+}
+
+struct cpu_reader code_reader(struct sigwalk_walk *walk)
+{
+    return (struct cpu_reader){read_code, walk};
+}
+
+bool code_is_return_address(struct sigwalk_walk *walk, uint64_t pc)
+{
+    struct cpu_reader code = code_reader(walk);
+    uint64_t target;
+    return cpu_follows_call(&code, pc, &target) || cpu_find_landmark(&code, pc) != CPU_NO_LANDMARK;
+}
+
+static bool is_unchanged(const struct cfi_row *row, unsigned column)
+{
+    return row->kind[column] == CFI_UNSPECIFIED || row->kind[column] == CFI_SAME_VALUE;
+}
+
+static bool is_saved(const struct cfi_row *row, unsigned column)
+{
+    return row->kind[column] == CFI_AT_OFFSET && row->operand[column];
+}
+
+static rule_t rule_from_row(const struct cfi_entry *entry, const struct cfi_row *row)
+{
+    unsigned column = entry->return_column;
+    if (row->kind[column] == CFI_UNDEFINED)
+        return rule_of_kind(RULE_ROOT);
+    bool leaf = CPU_HAS_LINK && column == CPU_LINK && is_unchanged(row, column);
+    if (entry->signal_frame || row->cfa_expression ||
+        (row->cfa_register != CPU_SP && row->cfa_register != CPU_FP) ||
+        !is_unchanged(row, CPU_SP) || !(leaf || is_saved(row, column)) ||
+        !(is_unchanged(row, CPU_FP) || is_saved(row, CPU_FP)))
+        return rule_of_kind(RULE_OTHER);
+    struct cpu_frame_shape shape = {row->cfa_register == CPU_FP, row->cfa_offset,
+                                    leaf ? 0 : row->operand[column],
+                                    is_saved(row, CPU_FP) ? row->operand[CPU_FP] : 0, true};
+    return rule_from_shape(leaf ? RULE_LEAF : RULE_PLAIN, &shape);
+}
+
+/* glibc's loader, and musl's programs, start in code with no CFI. */
+static bool is_entry_code(struct module_cfi *cfi, uint64_t pc)
+{
+    const struct module *module = cfi->module;
+    uint64_t size = module->file.role == MODULE_LOADER    ? CPU_LOADER_ENTRY_SIZE
+                    : module->file.role == MODULE_PROGRAM ? CPU_PROGRAM_ENTRY_SIZE
+                                                          : 0;
+    return pc - module->entry < size &&
+           code_find_entry(cfi, cfi->walk, module, module->entry) == CFI_MISSING;
+}
+
+static rule_t rule_from_instructions(struct module_cfi *cfi)
+{
+    struct sigwalk_walk *walk = cfi->walk;
+    struct cpu_reader code = code_reader(walk);
+    struct cpu_frame_shape shape;
+    uint64_t pc = walk->cursor.pc;
+    if (is_entry_code(cfi, walk_lookup_pc(walk)))
+        return rule_of_kind(RULE_ROOT);
+    if (!cpu_shape_from_code(&code, pc, !walk_is_interrupted(walk), &shape))
+        return rule_of_kind(RULE_OTHER);
+    bool certain = shape.certain || elf_is_runtime_stub(&walk->memory, cfi->module, pc);
+    return rule_from_shape(certain ? RULE_READ : RULE_GUESSED, &shape);
+}
+
+static rule_t make_rule(struct module_cfi *cfi, enum cfi_status status)
+{
+    struct sigwalk_walk *walk = cfi->walk;
+    /* No call precedes a landmark, so it is outside the FDE that was found, or that is a signal's.
+     */
+    if (status == CFI_OK && !cfi->entry.signal_frame && walk->cursor.pc != cfi->entry.end)
+        return rule_from_row(&cfi->entry, &cfi->row);
+    struct cpu_reader code = code_reader(walk);
+    switch (cpu_find_landmark(&code, walk->cursor.pc)) {
+    case CPU_SIGNAL_TRAMPOLINE:
+        return rule_of_kind(RULE_SIGNAL);
+    case CPU_CONTEXT_START:
+        return rule_of_kind(RULE_ROOT);
+    case CPU_AFTER_CLONE:
+        return rule_of_kind(RULE_OTHER);
+    default:
+        return status == CFI_OK ? rule_from_row(&cfi->entry, &cfi->row)
+                                : rule_from_instructions(cfi);
+    }
+}
+
+rule_t code_make_rule(struct sigwalk_walk *walk, const struct module *module)
+{
+    struct module_cfi cfi;
+    enum cfi_status status = code_find_row(&cfi, walk, module, walk_lookup_pc(walk));
+    if (status != CFI_OK && status != CFI_MISSING)
+        return rule_of_kind(RULE_OTHER);
+    rule_t rule = make_rule(&cfi, status);
+    /* Another file may have taken the module's place while it was read. */
+    if (module_is_present(&walk->memory, module))
+        rule_store(walk->cursor.pc + module->key_offset, walk_is_interrupted(walk), rule);
+    return rule;
+}

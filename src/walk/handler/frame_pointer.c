@@ -1,0 +1,48 @@
+/* Frame records: a saved frame pointer, then a return address. */
+#include "walk/handler/code.h"
+
+enum { MAX_GUESSED_FRAME = 64 << 20 };
+
+struct frame_record {
+    uint64_t fp, pc;
+};
+
+static bool read_record(struct sigwalk_walk *walk, uint64_t fp, struct frame_record *record)
+{
+    if (fp % 8 || fp - walk->cursor.sp > MAX_GUESSED_FRAME ||
+        !memory_read(&walk->memory, fp, record, sizeof *record))
+        return false;
+    record->pc = cpu_strip_return_address(record->pc);
+    return code_is_return_address(walk, record->pc);
+}
+
+int frame_pointer_step(struct sigwalk_walk *walk)
+{
+    struct sigwalk_cursor *cursor = &walk->cursor;
+    struct frame_record record;
+    if (!read_record(walk, cursor->fp, &record))
+        return SIGWALK_STOP_NO_CFI;
+    cursor->pc = record.pc;
+    cursor->sp = cursor->fp + sizeof record;
+    cursor->fp = record.fp;
+    cursor->link = 0;
+    cursor->flags = SIGWALK_FRAME_GUESSED;
+    walk_forget_registers(walk);
+    return SIGWALK_CONTINUE;
+}
+
+int frame_pointer_recover(struct sigwalk_walk *walk, const struct module *module)
+{
+    struct module_cfi cfi;
+    struct cpu_reader code = code_reader(walk);
+    struct frame_record record;
+    uint64_t height, target = 0;
+    if (code_find_entry(&cfi, walk, module, walk_lookup_pc(walk)) != CFI_OK ||
+        !cpu_frame_pointer_height(&code, cfi.entry.start, walk->cursor.pc, &height) ||
+        !read_record(walk, walk->cursor.sp + height, &record))
+        return -1;
+    walk->cursor.fp = walk->cursor.sp + height;
+    /* The body may have lowered sp further, so only a call to this very function is proof. */
+    cpu_follows_call(&code, record.pc, &target);
+    return target == cfi.entry.start ? 0 : SIGWALK_FRAME_GUESSED;
+}
