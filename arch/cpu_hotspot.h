@@ -78,11 +78,6 @@ struct instruction {
 void cpu_decode_instruction(const uint8_t code[MAX_INSTRUCTION_SIZE], uint64_t pc,
                             struct instruction *instruction);
 
-enum { MAX_CALL_SIZE = 8 };
-
-/* Whether these bytes end with a call. */
-bool cpu_ends_with_call(const uint8_t code[MAX_CALL_SIZE]);
-
 /* A return address from the stack, without its signature. */
 uint64_t cpu_java_return_address(uint64_t word);
 

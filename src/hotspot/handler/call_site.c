@@ -1,0 +1,98 @@
+#include "hotspot/handler/call_site.h"
+
+#define GET(place) atomic_load_explicit(&(place), memory_order_relaxed)
+#define SET(place, value) atomic_store_explicit(&(place), value, memory_order_relaxed)
+
+/* One cache line. A site with more scopes than fit goes on in the following entries, under the
+ * same pc. The version is odd during a write, and a reader that sees it change discards its copy.
+ */
+enum { SCOPES_PER_ENTRY = 4, ENTRY_COUNT = 1 << 15 };
+static struct entry {
+    _Alignas(64) _Atomic uint32_t version;
+    _Atomic uint32_t compile_id; /* never reused, unlike the nmethod's address */
+    _Atomic uint64_t pc;
+    _Atomic uint32_t blob_offset, frame_size;
+    _Atomic uint16_t count, first;
+    _Atomic uint8_t tier;
+    _Atomic uint64_t scopes[SCOPES_PER_ENTRY];
+} entries[ENTRY_COUNT];
+
+static struct entry *entry_for(uint64_t pc, unsigned first)
+{
+    return &entries[(mix(0, pc) + first / SCOPES_PER_ENTRY) % ENTRY_COUNT];
+}
+
+void call_site_add(struct call_site *site, const struct sigwalk_frame *frame)
+{
+    if (site->count < MAX_CACHED_SCOPES)
+        site->scopes[site->count] = frame->name | (uint64_t)(uint16_t)frame->line << 32 |
+                                    (uint64_t)(frame->position + 1) << 48;
+    site->count++;
+    site->tier = frame->kind;
+}
+
+int call_site_emit(const struct vm *vm, const struct call_site *site,
+                   const struct java_frame *frame)
+{
+    struct sigwalk_frame found = unnamed(frame, SIGWALK_FRAME_INLINED);
+    for (unsigned i = 0; i < site->count; i++) {
+        found.name = (uint32_t)site->scopes[i];
+        found.line = (uint16_t)(site->scopes[i] >> 32);
+        found.position = (int32_t)(site->scopes[i] >> 48) - 1;
+        if (i + 1 == site->count)
+            found.kind = site->tier;
+        if (emit(vm, &found) != SIGWALK_CONTINUE)
+            return SIGWALK_STOP_DEPTH_LIMIT;
+    }
+    return SIGWALK_CONTINUE;
+}
+
+void call_site_save(const struct vm *vm, const struct blob *blob, uint64_t pc,
+                    const struct call_site *site)
+{
+    if (!vm->live || site->count > MAX_CACHED_SCOPES || !vm_spend(vm, 0))
+        return;
+    uint32_t compile_id = (uint32_t)vm_field(vm, blob->start, vm->layout->nmethod_id);
+    for (uint16_t first = 0; first < site->count; first += SCOPES_PER_ENTRY) {
+        struct entry *entry = entry_for(pc, first);
+        uint32_t version = GET(entry->version);
+        if (version % 2 || !atomic_compare_exchange_strong(&entry->version, &version, version + 1))
+            return;
+        atomic_thread_fence(memory_order_release);
+        SET(entry->compile_id, compile_id);
+        SET(entry->pc, pc);
+        SET(entry->blob_offset, (uint32_t)(pc - blob->start));
+        SET(entry->frame_size, site->frame_size);
+        SET(entry->count, (uint16_t)site->count);
+        SET(entry->first, first);
+        SET(entry->tier, site->tier);
+        for (unsigned i = 0; i < SCOPES_PER_ENTRY; i++)
+            SET(entry->scopes[i], site->scopes[first + i]);
+        atomic_store_explicit(&entry->version, version + 2, memory_order_release);
+    }
+}
+
+bool call_site_find(const struct vm *vm, uint64_t pc, struct call_site *site)
+{
+    uint32_t compile_id = 0;
+    uint64_t blob = 0;
+    site->count = 1;
+    for (unsigned first = 0; first < site->count; first += SCOPES_PER_ENTRY) {
+        struct entry *entry = entry_for(pc, first);
+        uint32_t version = atomic_load_explicit(&entry->version, memory_order_acquire);
+        if (!vm->live || GET(entry->pc) != pc || GET(entry->first) != first ||
+            (first && GET(entry->compile_id) != compile_id))
+            return false;
+        compile_id = GET(entry->compile_id);
+        blob = pc - GET(entry->blob_offset);
+        site->frame_size = GET(entry->frame_size);
+        site->count = GET(entry->count);
+        site->tier = GET(entry->tier);
+        for (unsigned i = 0; i < SCOPES_PER_ENTRY; i++)
+            site->scopes[first + i] = GET(entry->scopes[i]);
+        atomic_thread_fence(memory_order_acquire);
+        if (version % 2 || GET(entry->version) != version)
+            return false;
+    }
+    return vm_field(vm, blob, vm->layout->nmethod_id) == compile_id && blob_in_use(vm, blob);
+}

@@ -1,0 +1,27 @@
+/* A cache of what compiled methods say about their calls, by return address. Most frames of a warm
+ * program are left through it. */
+#ifndef SIGWALK_HOTSPOT_CALL_SITE_H
+#define SIGWALK_HOTSPOT_CALL_SITE_H
+
+#include "hotspot/handler/frame.h"
+
+enum { MAX_CACHED_SCOPES = 28 };
+
+struct call_site {
+    uint32_t frame_size;
+    uint32_t count; /* may pass MAX_CACHED_SCOPES; such a site is not saved */
+    uint8_t tier;
+    uint64_t scopes[MAX_CACHED_SCOPES]; /* name, line and position, innermost first */
+};
+
+void call_site_add(struct call_site *site, const struct sigwalk_frame *frame);
+void call_site_save(const struct vm *vm, const struct blob *blob, uint64_t pc,
+                    const struct call_site *site);
+
+/* False unless the compiled method that it was saved from is still there. */
+bool call_site_find(const struct vm *vm, uint64_t pc, struct call_site *site);
+
+int call_site_emit(const struct vm *vm, const struct call_site *site,
+                   const struct java_frame *frame);
+
+#endif

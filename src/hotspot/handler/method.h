@@ -1,0 +1,26 @@
+/* Names and lines of methods. They are copied during the walk, while a frame keeps the method
+ * alive, so they outlast its class. */
+#ifndef SIGWALK_HOTSPOT_METHOD_H
+#define SIGWALK_HOTSPOT_METHOD_H
+
+#include "hotspot/handler/vm.h"
+
+struct method {
+    uint64_t constants, pool, holder;            /* its ConstMethod, ConstantPool and Klass */
+    uint64_t holder_name, name, signature_index; /* the first two are Symbols */
+    uint64_t code, code_size;
+};
+
+bool method_read(const struct vm *vm, uint64_t address, struct method *method);
+
+/* The bytecode index of a bytecode pointer, or -1. */
+static inline int32_t method_position(const struct method *method, uint64_t bcp)
+{
+    return bcp - method->code < method->code_size ? (int32_t)(bcp - method->code) : -1;
+}
+
+/* Sets a frame's name, position and line. False if this is not a method after all. */
+bool method_describe(const struct vm *vm, const struct method *method, int32_t position,
+                     struct sigwalk_frame *frame);
+
+#endif
