@@ -41,8 +41,8 @@ struct sigwalk_sample {
 /* Zero means the default in every field but `size`. sigwalk_start() keeps no string. */
 struct sigwalk_config {
     size_t size;
-    /* The capture to write, replacing any file of that name. The default is "sigwalk.data", or
-     * none when there is a callback. */
+    /* The capture to write, keeping a file of that name as NAME.old. The default is
+     * "sigwalk.data", or none when there is a callback. */
     const char *file;
     /* Called for each sample on the writer thread, with the host's signals blocked. */
     void (*callback)(const struct sigwalk_sample *sample, void *data);
@@ -69,15 +69,21 @@ SIGWALK_API int sigwalk_stop(void);
 
 /* Samples the calling thread from now on, without waiting for the next scan of threads, gives it
  * an alternate signal stack, and accounts for its time exactly when it ends. Call it first in
- * threads that are short-lived or short of stack. Returns 0, -ESRCH, or -EAGAIN with no timer. */
+ * threads that are short-lived or short of stack. It holds for later starts too. Returns 0, or
+ * -EAGAIN when the kernel refuses a timer. */
 SIGWALK_API int sigwalk_thread_register(void);
+
+/* The signal that the sampler uses, or 0 before the first start. A thread that blocks it is not
+ * sampled, and it must be left out of sets given to sigwait or signalfd. Signal-safe. */
+SIGWALK_API int sigwalk_signal(void);
 
 /* Sets a label on the calling thread's later samples; a null value removes it. Both strings are
  * copied. Takes no lock and makes no system call, and works whether or not the sampler runs.
- * Returns 0, -EINVAL, -E2BIG for too long a string, or -ENOSPC past SIGWALK_MAX_LABELS. */
+ * Returns 0, -EINVAL, -E2BIG for too long a string, or -ENOSPC past SIGWALK_MAX_LABELS or
+ * 8,192 live threads with labels. */
 SIGWALK_API int sigwalk_label_set(const char *key, const char *value);
 
-/* Counts since the last start. After a flush or a stop, written + dropped = taken. */
+/* Counts since the last start. After a pause and a flush, or a stop, written + dropped = taken. */
 struct sigwalk_counters {
     size_t size;
     uint64_t taken;

@@ -14,7 +14,13 @@ enum read_method { READS_AUTO, READS_PROBE };
 /* Plain data: it can be copied. Zero or empty means unset, except where options_init() says. */
 struct options {
     char file[PATH_MAX];
-    bool append; /* add to the capture, as every process but a tree's first does */
+    char format[OPTION_TEXT_SIZE]; /* of a report to turn the capture into */
+    /* What the first process of a tree tells the others. */
+    bool append;       /* add to the capture */
+    uint64_t owner;    /* the pid that rotates and converts a shared file */
+    uint64_t since_ns; /* when the recording began, on CLOCK_MONOTONIC */
+    uint64_t lender;   /* the secret with which `sigwalk record` lends the open capture */
+
     char event[OPTION_TEXT_SIZE];
     uint64_t interval_ns;
     uint64_t period;  /* events between samples, for a perf event that counts things */
@@ -56,10 +62,20 @@ bool options_set(struct options *options, const char *name, const char *value,
 /* Applies "name=value,name,...". A backslash makes the comma or backslash after it plain. */
 bool options_parse(struct options *options, const char *text, char error[OPTION_ERROR_SIZE]);
 
+/* Call this last: it refuses options that disagree, and settles those that depend on others. */
+bool options_check(struct options *options, char error[OPTION_ERROR_SIZE]);
+
+/* The report format that the options or the file's suffix ask for, or NULL for a capture. */
+const char *options_report_format(const struct options *options);
+
 /* Spells what differs from the defaults, as options_parse() reads it. */
 void options_format(const struct options *options, char text[OPTIONS_STRING_SIZE]);
 
 /* Reads "10ms", "10 MS" or "0.01s". */
 bool parse_duration(const char *text, uint64_t *ns, char error[OPTION_ERROR_SIZE]);
+
+/* Writes one line to `error`, and returns false. */
+__attribute__((format(printf, 2, 3))) bool option_error(char error[OPTION_ERROR_SIZE],
+                                                        const char *format, ...);
 
 #endif

@@ -16,7 +16,11 @@ struct recorder *recorder_create(const char *path);
 /* Writes to `fd`, which the caller owns, from now on; -1 goes back to opening the path. */
 void recorder_use_descriptor(struct recorder *recorder, int fd);
 
-/* `period` is the metric's sampling period, or 0 for an exact measurement. */
+/* Before any sample: the process's CPU clock now, for readers to count what came before. */
+void recorder_count_start_up(struct recorder *recorder, uint64_t cpu_ns);
+
+/* A sample's frames must be an array of this version's struct. `period` is the metric's sampling
+ * period, or 0 for an exact measurement. */
 void recorder_add_sample(struct recorder *recorder, const struct sigwalk_sample *sample,
                          uint64_t period);
 
@@ -36,11 +40,18 @@ void recorder_add_branches(struct recorder *recorder, int32_t tid, const struct 
 /* Returns 0 or a negative errno. Samples that could not be written count as dropped. */
 int recorder_flush(struct recorder *recorder);
 
-/* How many samples have reached the file, and how many never will. */
-void recorder_totals(const struct recorder *recorder, uint64_t *written, uint64_t *lost);
+struct recorder_tally {
+    uint64_t written, lost; /* samples */
+    uint64_t lost_cpu_ns;
+};
 
-/* Marks the stream as whole, and flushes. */
+/* What became of the samples that were flushed since the last call. */
+struct recorder_tally recorder_take_tally(struct recorder *recorder);
+
+/* These mark the stream as whole, and flush. The process's CPU clock goes on across an exec, so
+ * that end says how much of it the stream has accounted for. */
 int recorder_finish(struct recorder *recorder);
+int recorder_finish_for_exec(struct recorder *recorder, uint64_t cpu_ns);
 
 void recorder_destroy(struct recorder *recorder);
 

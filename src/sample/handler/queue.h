@@ -1,0 +1,30 @@
+/* A bounded, lock-free queue of records of any size, from many producers to one consumer. */
+#ifndef SAMPLE_HANDLER_QUEUE_H
+#define SAMPLE_HANDLER_QUEUE_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct queue {
+    uint8_t *bytes;  /* zero wherever there is no record */
+    size_t capacity; /* a power of two */
+    /* Positions only grow; the low bits are an offset. */
+    _Atomic uint64_t head, tail;
+};
+
+/* Room for a record, aligned to 8 bytes, or NULL when the queue is full. */
+void *queue_reserve(struct queue *queue, size_t size);
+void queue_commit(void *record, size_t size);
+
+bool queue_is_filling(struct queue *queue);
+
+/* For the consumer. The oldest record, or NULL if there is none or it is still being written. */
+void *queue_peek(struct queue *queue);
+void queue_pop(struct queue *queue);
+
+/* Takes an empty queue back to its first bytes, so that the rest never become resident. */
+void queue_rewind(struct queue *queue);
+
+#endif

@@ -1,0 +1,14 @@
+/* Once the main thread has ended, the process must end with the host's last thread. It cannot be
+ * the writer that runs the exit handlers: the host's descriptors are not in its table. */
+#ifndef SAMPLE_LAST_THREAD_H
+#define SAMPLE_LAST_THREAD_H
+
+#include <stdint.h>
+
+/* A thread calls these after it has registered, and after it has left the registry. */
+void last_thread_notice_start(void);
+void last_thread_notice_end(int32_t tid);
+
+void last_thread_after_fork(void);
+
+#endif

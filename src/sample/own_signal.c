@@ -1,0 +1,80 @@
+#include "sample/own_signal.h"
+
+#include "sample/handler/host_action.h"
+#include "sample/handler/kernel.h"
+#include "sample/handler/sampling.h"
+
+#include <errno.h>
+#include <string.h>
+
+/* Programs count up from SIGRTMIN; Valgrind, QEMU and the JDK take the very top. */
+enum { FIRST_CHOICE = 59, LAST_CHOICE = 48, FIRST_UNLIKELY_SIGNAL = 45 };
+
+static _Atomic uint64_t taken;
+static int chosen;
+
+uint64_t own_signals(void)
+{
+    return atomic_load(&taken);
+}
+
+bool is_own_signal(int signo)
+{
+    return signo >= 1 && signo <= 64 && (own_signals() & signal_bit(signo));
+}
+
+static int find_free_signal(void)
+{
+    for (int signo = FIRST_CHOICE; signo >= LAST_CHOICE; signo--) {
+        struct sigaction action;
+        if (sigaction(signo, NULL, &action) == 0 &&
+            (action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN))
+            return signo;
+    }
+    return -EBUSY;
+}
+
+int own_signal_take(int signo)
+{
+    if (signo == 0)
+        signo = chosen = chosen > 0 ? chosen : find_free_signal();
+    if (signo < 0 || is_own_signal(signo))
+        return signo;
+
+    /* A signal that came while the handler was on its private stack would reuse the alternate
+     * stack under it. That goes for libc's own signals too, which sigfillset leaves out. Only
+     * the faults of guarded loads must get through. */
+    struct sigaction ours = {.sa_sigaction = sampling_signal_handler,
+                             .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK};
+    uint64_t mask = ~(signal_bit(SIGSEGV) | signal_bit(SIGBUS));
+    memcpy(&ours.sa_mask, &mask, sizeof mask);
+
+    struct sigaction hosts;
+    if (sigaction(signo, NULL, &hosts) != 0)
+        return -errno;
+    host_action_set(signo, &hosts);
+    if (sigaction(signo, &ours, NULL) != 0)
+        return -errno;
+    atomic_fetch_or(&taken, signal_bit(signo));
+    return signo;
+}
+
+uint64_t block_signals(void)
+{
+    sigset_t all;
+    uint64_t mask;
+    sigfillset(&all);
+    memcpy(&mask, &all, sizeof mask);
+    return change_signal_mask(SIG_BLOCK, mask);
+}
+
+bool is_blanket_mask(uint64_t mask)
+{
+    uint64_t unlikely = UINT64_C(7) << (FIRST_UNLIKELY_SIGNAL - 1);
+    return (mask & unlikely) == unlikely;
+}
+
+uint64_t mask_sparing_own_signals(uint64_t mask)
+{
+    return is_blanket_mask(mask) ? mask & ~own_signals() : mask;
+}

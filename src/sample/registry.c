@@ -1,0 +1,192 @@
+#include "sample/registry.h"
+
+#include "sample/handler/kernel.h"
+#include "sample/notes.h"
+#include "sample/own_signal.h"
+#include "sample/source.h"
+#include "sample/system.h"
+
+#include <errno.h>
+#include <pthread.h>
+
+enum { BUCKETS = 4096 };
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static uint32_t buckets[BUCKETS], first_free, used;
+static atomic_size_t counts[SLOT_REGISTERED + 1];
+static bool arms_new_threads;
+
+uint64_t registry_lock(void)
+{
+    uint64_t mask = block_signals();
+    pthread_mutex_lock(&lock);
+    return mask;
+}
+
+void registry_unlock(uint64_t mask)
+{
+    pthread_mutex_unlock(&lock);
+    change_signal_mask(SIG_SETMASK, mask);
+}
+
+static struct thread_slot *slot_numbered(uint32_t number)
+{
+    return number ? &atomic_load(&sampling.slots)[number - 1] : NULL;
+}
+
+static uint32_t number_of(const struct thread_slot *slot)
+{
+    return (uint32_t)(slot - atomic_load(&sampling.slots)) + 1;
+}
+
+struct thread_slot *registry_at(size_t index)
+{
+    return index < used ? slot_numbered((uint32_t)index + 1) : NULL;
+}
+
+struct thread_slot *registry_find(int32_t tid)
+{
+    struct thread_slot *slot = slot_numbered(buckets[(uint32_t)tid % BUCKETS]);
+    while (slot && slot->thread.tid != tid)
+        slot = slot_numbered(slot->next);
+    return slot;
+}
+
+struct thread_slot *registry_reserve(void)
+{
+    if (!atomic_load(&sampling.slots))
+        atomic_store(&sampling.slots, map_memory(MAX_THREADS * sizeof(struct thread_slot)));
+    if (!atomic_load(&sampling.slots) || (!first_free && used == MAX_THREADS)) {
+        notes_add("only %u threads can be sampled; the time of the rest is shown as [unsampled]",
+                  used);
+        return NULL;
+    }
+    struct thread_slot *slot = slot_numbered(first_free ? first_free : ++used);
+    first_free = slot->next;
+    slot->state = SLOT_RESERVED;
+    slot->thread = (struct walk_hints){0};
+    slot->routine = NULL;
+    atomic_store(&slot->pthread, 0);
+    atomic_store(&slot->has_long_name, false);
+    return slot;
+}
+
+static int arm(struct thread_slot *slot, uint64_t counted_cpu_ns)
+{
+    slot->last_signalled_ns = counted_cpu_ns;
+    atomic_store(&slot->is_signalled, false);
+    atomic_store(&slot->rest_until_ns, 0);
+    atomic_store(&slot->counted_cpu_ns, counted_cpu_ns);
+    atomic_store(&slot->counted_off_cpu_ns, time_off_cpu(counted_cpu_ns));
+    int result = source_arm(slot);
+    /* The kernel has these two for a thread that has just ended. */
+    if (result != 0 && result != -EINVAL && result != -ESRCH &&
+        atomic_fetch_add(&sampling.unarmed_threads, 1) == 0)
+        notes_add(source_event()->source == SOURCE_PERF
+                      ? "some threads are not sampled: the kernel refused their perf events; raise "
+                        "`ulimit -l` or kernel.perf_event_mlock_kb"
+                      : "some threads have no timer, and their time is shown as [unsampled]: raise "
+                        "RLIMIT_SIGPENDING (`ulimit -i`)");
+    return result;
+}
+
+int registry_enter(struct thread_slot *slot, enum slot_state state, uint64_t counted_cpu_ns)
+{
+    uint32_t *bucket = &buckets[(uint32_t)slot->thread.tid % BUCKETS];
+    slot->state = (uint8_t)state;
+    slot->next = *bucket;
+    *bucket = number_of(slot);
+    atomic_fetch_add(&counts[state], 1);
+    return arms_new_threads ? arm(slot, counted_cpu_ns) : 0;
+}
+
+static void free_slot(struct thread_slot *slot)
+{
+    slot->state = SLOT_FREE;
+    slot->next = first_free;
+    first_free = number_of(slot);
+}
+
+void registry_release(struct thread_slot *slot)
+{
+    atomic_fetch_add(&slot->generation, 1);
+    if (slot_has_thread(slot)) {
+        source_disarm(slot);
+        uint32_t *link = &buckets[(uint32_t)slot->thread.tid % BUCKETS];
+        while (*link != number_of(slot))
+            link = &slot_numbered(*link)->next;
+        *link = slot->next;
+        atomic_fetch_sub(&counts[slot->state], 1);
+    }
+    free_slot(slot);
+}
+
+static void visit_locked(void (*visit)(struct thread_slot *slot, void *data), void *data)
+{
+    for (size_t i = 0; i < used; i++)
+        if (slot_has_thread(registry_at(i)))
+            visit(registry_at(i), data);
+}
+
+void registry_visit(void (*visit)(struct thread_slot *slot, void *data), void *data)
+{
+    uint64_t mask = registry_lock();
+    visit_locked(visit, data);
+    registry_unlock(mask);
+}
+
+static void arm_from_now(struct thread_slot *slot, void *unused)
+{
+    (void)unused;
+    if (!slot->is_armed)
+        arm(slot, read_clock(thread_clock(slot->thread.tid)));
+}
+
+void registry_arm_all(void)
+{
+    uint64_t mask = registry_lock();
+    arms_new_threads = true;
+    visit_locked(arm_from_now, NULL);
+    registry_unlock(mask);
+}
+
+static void disarm(struct thread_slot *slot, void *unused)
+{
+    (void)unused;
+    source_disarm(slot);
+}
+
+void registry_disarm_all(void)
+{
+    uint64_t mask = registry_lock();
+    arms_new_threads = false;
+    visit_locked(disarm, NULL);
+    registry_unlock(mask);
+}
+
+/* Another thread may have been in the middle of any change, so the links are built anew. */
+void registry_after_fork(struct thread_slot *own)
+{
+    lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    first_free = 0;
+    arms_new_threads = false;
+    atomic_store(&counts[SLOT_FOUND], 0);
+    atomic_store(&counts[SLOT_REGISTERED], 0);
+    for (size_t i = used; i-- > 0;) {
+        struct thread_slot *slot = registry_at(i);
+        buckets[(uint32_t)slot->thread.tid % BUCKETS] = 0;
+        /* A child inherits neither timers nor perf mappings. */
+        slot->is_armed = false;
+        atomic_store(&slot->perf_ring, NULL);
+        atomic_store(&slot->in_handler, false);
+        if (slot == own)
+            slot->state = SLOT_RESERVED;
+        else
+            free_slot(slot);
+    }
+}
+
+size_t registry_count(enum slot_state state)
+{
+    return atomic_load(&counts[state]);
+}

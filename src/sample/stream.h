@@ -1,0 +1,57 @@
+/* A recorder's state, shared by the files that write its records. */
+#ifndef SAMPLE_STREAM_H
+#define SAMPLE_STREAM_H
+
+#include "capture/encode/chunk.h"
+#include "sample/dictionary.h"
+#include "sample/recorder.h"
+
+#include <limits.h>
+
+enum {
+    CHUNK_CAPACITY = 2 << 20, /* a full chunk and then the deepest stack */
+    MAX_ARGUMENT_BYTES = 16384,
+    MAX_WATCHED_MODULES = 1024
+};
+
+/* Dictionary entries that are not stack nodes have one of these in place of a parent. */
+enum { KEY_MODULE = DICTIONARY_CAPACITY + 1, KEY_NAME, KEY_METRIC, KEY_CONTEXT, KEY_TRUNCATION };
+
+struct recorder {
+    struct chunk chunk;
+    int fd, error;
+    uint32_t pid, parent_pid, stream, machine;
+    uint64_t start_ns, start_real_ns, start_up_ns;
+
+    uint16_t generation; /* of the dictionary */
+    bool is_introduced;  /* the dictionary has its PROCESS record */
+    bool is_broken;      /* a chunk was lost, and with it definitions */
+    uint32_t chunk_count, context_count, metric_count;
+
+    uint64_t last_time_us, last_weight, samples_in_chunk, cpu_ns_in_chunk;
+    struct recorder_tally tally;
+    struct recorder_counters counters; /* not yet in the file */
+
+    size_t watched_count, argument_bytes;
+    char path[PATH_MAX];
+    uint32_t watched[MAX_WATCHED_MODULES]; /* modules whose files may yet be deleted */
+    char arguments[MAX_ARGUMENT_BYTES];
+    struct dictionary dictionary;
+    uint8_t bytes[CHUNK_CAPACITY];
+};
+
+/* Call between records: writes the chunk if it is large enough. */
+void stream_break_if_full(struct recorder *recorder);
+
+/* Defines whatever the stack needs, and returns its node. Needs 2 * count + 1 free entries. */
+uint32_t stream_define_stack(struct recorder *recorder, const struct sigwalk_sample *sample);
+
+/* Defines the frame's module or name, which needs one free entry. */
+void stream_define_owner(struct recorder *recorder, const struct sigwalk_frame *frame);
+
+void stream_put_frame(struct chunk *chunk, const struct sigwalk_frame *frame);
+
+/* Adds the exports of modules whose files have gone since they were defined. */
+void stream_rescue_deleted_modules(struct recorder *recorder);
+
+#endif
