@@ -18,14 +18,18 @@ char *find_agent(void);
 /* The file that running `name` would execute, which the caller frees, or NULL with errno set. */
 char *find_program(const char *name);
 
+/* The path that options->file stands for when it has no %p, %t or %n. The caller frees it. */
+char *capture_path(const struct options *options);
+
 /* Makes options->file absolute and empty, keeping an earlier capture as FILE.old, and sets
  * options->append. Complains, or returns true. */
 bool prepare_capture(struct options *options);
 
 struct launch_result {
-    bool ran;        /* false: it has complained, and `exit_status` says so */
-    int exit_status; /* as a shell reports it */
-    int signal;      /* that ended the command, or 0 */
+    bool ran;          /* false: it has complained, and `exit_status` says so */
+    int exit_status;   /* as a shell reports it */
+    int signal;        /* that ended the command, or 0 */
+    bool is_explained; /* the capture is empty, and it has said why */
 };
 
 /* Checks the command, prepares the capture, and runs the command to its end. Signals and the

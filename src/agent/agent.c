@@ -1,0 +1,98 @@
+#include "agent/agent.h"
+
+#include "sample/notes.h"
+#include "sample/sampler.h"
+#include "sample/writer.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* The linker's names for the ends of this library's code. */
+extern const char __ehdr_start[] __attribute__((visibility("hidden")));
+extern const char etext[] __attribute__((visibility("hidden")));
+
+AGENT_EXPORT extern const char sigwalk_agent_version[];
+const char sigwalk_agent_version[] = SIGWALK_VERSION;
+
+static bool is_quiet;
+
+/* A library that a JVM has opened is not in the program's own scope. */
+bool agent_is_preloaded(void)
+{
+    static _Atomic int answer = -1;
+    if (answer < 0) {
+        void *program = dlopen(NULL, RTLD_LAZY);
+        answer = program && dlsym(program, "sigwalk_agent_version");
+        dlerror();
+    }
+    return answer;
+}
+
+/* AddressSanitizer refuses to start unless it is the first library, which it need not be here. */
+AGENT_EXPORT const char *__asan_default_options(void);
+const char *__asan_default_options(void)
+{
+    return "verify_asan_link_order=0";
+}
+
+void agent_complain(const char *text)
+{
+    char line[NOTE_SIZE + 16];
+    int length = snprintf(line, sizeof line, "sigwalk: %.*s\n", NOTE_SIZE, text);
+    if (write(STDERR_FILENO, line, (size_t)length) < 0)
+        return;
+}
+
+/* In the writer's private table, descriptor 2 is not the host's stderr. */
+static void show_note(const char *text)
+{
+    if (!is_quiet && !writer_is_caller())
+        agent_complain(text);
+}
+
+void agent_warn(const char *format, ...)
+{
+    char text[NOTE_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    notes_set_listener(show_note);
+    sampler_note(text);
+}
+
+/* The command is installed in ../bin, seen from this library. */
+static const char *find_command(void)
+{
+    static char command[PATH_MAX + sizeof "/../bin/sigwalk"];
+    Dl_info library;
+    if (!dladdr(sigwalk_agent_version, &library) || !realpath(library.dli_fname, command))
+        return NULL;
+    memcpy(strrchr(command, '/'), "/../bin/sigwalk", sizeof "/../bin/sigwalk");
+    return access(command, X_OK) == 0 ? command : NULL;
+}
+
+int agent_start(const struct options *options, char error[OPTION_ERROR_SIZE])
+{
+    struct sampler_setup setup = {.options = *options,
+                                  .private_descriptors = true,
+                                  .counts_start_up = agent_is_starting(),
+                                  .hidden_start = (uintptr_t)__ehdr_start,
+                                  .hidden_end = (uintptr_t)etext};
+    if (sampler_is_running())
+        return option_error(error, "a recording is already running in this process"), -EALREADY;
+    const char *format = options_report_format(options);
+    if (format && !(setup.converter = find_command()))
+        return option_error(
+                   error, "writing %s needs the sigwalk command, at ../bin/sigwalk from the agent",
+                   format),
+               -ENOENT;
+    is_quiet = options->append;
+    notes_set_listener(show_note);
+    return sampler_start(&setup, error);
+}

@@ -1,0 +1,126 @@
+/* Start-up under LD_PRELOAD. */
+#include "agent/agent.h"
+#include "agent/jvm/jvm.h"
+#include "agent/real.h"
+#include "sample/file_name.h"
+#include "sample/handler/kernel.h"
+#include "sample/own_signal.h"
+#include "trace/java/java_trace.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define VARIABLE "SIGWALK_OPTIONS"
+
+/* Shells define their own, which do not work before main. */
+DECLARE_REAL(putenv)
+
+static bool is_starting, is_off;
+static pid_t own_pid;
+
+bool agent_is_starting(void)
+{
+    return is_starting;
+}
+
+bool agent_follows_threads(void)
+{
+    return !is_off;
+}
+
+bool agent_is_vfork_child(void)
+{
+    return own_pid != 0 && own_pid != getpid();
+}
+
+static void remember_pid(void)
+{
+    own_pid = getpid();
+}
+
+static const char *find_options(void)
+{
+    for (char **entry = environ; entry && *entry; entry++)
+        if (strncmp(*entry, VARIABLE "=", sizeof VARIABLE) == 0)
+            return *entry + sizeof VARIABLE;
+    return "";
+}
+
+/* Children must add to the same file, wherever they run. */
+static void tell_children(struct options options)
+{
+    static char entry[sizeof VARIABLE + OPTIONS_STRING_SIZE];
+    options.append = true;
+    options.owner = (uint64_t)getpid();
+    options_format(&options, stpcpy(entry, VARIABLE "="));
+    real_putenv()(entry);
+}
+
+static bool read_options(struct options *options, char error[OPTION_ERROR_SIZE])
+{
+    options_init(options);
+    if (!options_parse(options, find_options(), error) || !options_check(options, error))
+        return false;
+    if (!options->since_ns)
+        options->since_ns = read_clock(CLOCK_MONOTONIC);
+    return pattern_make_absolute(options->file) ||
+           option_error(error, "the capture's path is too long");
+}
+
+static bool has_expired(const struct options *options)
+{
+    return options->duration_ns && read_clock(CLOCK_MONOTONIC) >=
+                                       options->since_ns + options->delay_ns + options->duration_ns;
+}
+
+static bool start(char error[OPTION_ERROR_SIZE])
+{
+    static struct options options;
+    if (!read_options(&options, error))
+        return false;
+    if (options.root[0]) {
+        is_off = !java_trace_wanted(&options);
+        if (!is_off)
+            jvm_trace_when_ready(&options);
+        return true;
+    }
+    if (options.stop || has_expired(&options)) {
+        is_off = true;
+        return true;
+    }
+    if (agent_start(&options, error) != 0)
+        return false;
+    if (!options.append)
+        tell_children(options);
+    /* A parent that had blocked everything handed its mask down. */
+    if (is_blanket_mask(change_signal_mask(SIG_BLOCK, 0)))
+        change_signal_mask(SIG_UNBLOCK, own_signals());
+    return true;
+}
+
+__attribute__((constructor)) static void start_if_preloaded(void)
+{
+    int saved_errno = errno;
+    char error[OPTION_ERROR_SIZE], message[OPTION_ERROR_SIZE + 64];
+    /* With LD_PRELOAD exported, `sigwalk report` must not replace the capture it is to read. */
+    if (!agent_is_preloaded() || strcmp(program_invocation_short_name, "sigwalk") == 0) {
+        is_off = true;
+    } else {
+        remember_pid();
+        pthread_atfork(NULL, NULL, remember_pid);
+        is_starting = true;
+        if (!start(error)) {
+            is_off = true;
+            snprintf(message, sizeof message, "%s; running unprofiled", error);
+            agent_complain(message);
+            /* Its children would each say the same. */
+            real_putenv()(VARIABLE "=stop");
+        }
+        is_starting = false;
+    }
+    errno = saved_errno;
+}
