@@ -46,7 +46,10 @@ static void visit_thread(struct thread_slot *slot, void *data)
     uint64_t cpu_ns = read_clock(thread_clock(slot->thread.tid));
     uint64_t counted_ns = atomic_load(&slot->counted_cpu_ns);
     uint64_t owed_ns = cpu_ns > counted_ns ? cpu_ns - counted_ns : 0;
-    if (pass->settles_all || (sampling.interval_ns && owed_ns > longest_sample_ns()))
+    bool is_deaf = sampling.interval_ns && owed_ns > longest_sample_ns();
+    if (is_deaf)
+        atomic_store(&slot->is_deaf, true);
+    if (pass->settles_all || is_deaf)
         settle(slot, cpu_ns, read_thread_name);
     else
         pass->left_ns += owed_ns;

@@ -5,8 +5,6 @@
 #include <string.h>
 #include <strings.h>
 
-static const char spaces[] = " \t\r\n";
-
 struct unit {
     const char *spellings; /* each followed by a space */
     uint64_t scale;
@@ -38,19 +36,11 @@ bool option_error(char error[OPTION_ERROR_SIZE], const char *format, ...)
     return false;
 }
 
-char *trim_spaces(char *text)
-{
-    text += strspn(text, spaces);
-    for (size_t size = strlen(text); size > 0 && strchr(spaces, text[size - 1]);)
-        text[--size] = '\0';
-    return text;
-}
-
 static uint64_t scale_of(const char *text, const struct unit *units)
 {
-    text += strspn(text, spaces);
-    size_t size = strcspn(text, spaces);
-    if (text[size + strspn(text + size, spaces)] != '\0')
+    text += strspn(text, SPACES);
+    size_t size = strcspn(text, SPACES);
+    if (text[size + strspn(text + size, SPACES)] != '\0')
         return 0;
     for (; units->spellings; units++)
         for (const char *word = units->spellings; *word; word = strchr(word, ' ') + 1)
@@ -64,7 +54,7 @@ static bool parse_scaled(const char *text, const struct unit *units, uint64_t *r
 {
     __uint128_t digits = 0, divisor = 1;
     bool in_fraction = false, has_digit = false;
-    for (text += strspn(text, spaces);; text++) {
+    for (text += strspn(text, SPACES);; text++) {
         if (*text >= '0' && *text <= '9') {
             digits = digits * 10 + (unsigned)(*text - '0');
             divisor *= in_fraction ? 10 : 1;

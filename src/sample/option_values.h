@@ -4,10 +4,9 @@
 
 #include "sample/options.h"
 
+#define SPACES " \t\r\n"
+
 /* Reads "1000", "1_000" or "1k". */
 bool parse_count(const char *text, uint64_t *count);
-
-/* Cuts the white space off both ends, in place. */
-char *trim_spaces(char *text);
 
 #endif

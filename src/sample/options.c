@@ -11,6 +11,7 @@
 #include <string.h>
 #include <strings.h>
 
+#define ESCAPED ",\\" SPACES
 #define MICROSECOND UINT64_C(1000)
 #define MILLISECOND UINT64_C(1000000)
 #define HOUR (3600000 * MILLISECOND)
@@ -200,28 +201,34 @@ bool options_set(struct options *options, const char *name, const char *value,
     return refuse_unknown(name, error);
 }
 
+/* Copies up to one of `ends`, less the white space around it. NULL if it does not fit. */
+static const char *copy_field(const char *text, const char *ends, char field[PATH_MAX])
+{
+    size_t size = 0, kept = 0;
+    for (text += strspn(text, SPACES); *text && !strchr(ends, *text); text++) {
+        bool is_escaped = text[0] == '\\' && text[1] && strchr(ESCAPED, text[1]);
+        if (size == PATH_MAX - 1)
+            return NULL;
+        text += is_escaped;
+        field[size++] = *text;
+        if (is_escaped || !strchr(SPACES, *text))
+            kept = size;
+    }
+    field[kept] = '\0';
+    return text;
+}
+
 bool options_parse(struct options *options, const char *text, char error[OPTION_ERROR_SIZE])
 {
-    while (*text) {
-        char item[PATH_MAX + 64];
-        size_t size = 0;
-        for (; *text && *text != ','; text++) {
-            if (text[0] == '\\' && (text[1] == ',' || text[1] == '\\'))
-                text++;
-            if (size == sizeof item - 1)
-                return option_error(error, "an option is longer than %d bytes", PATH_MAX);
-            item[size++] = *text;
-        }
-        text += *text == ',';
-        item[size] = '\0';
-
-        char *value = strchr(item, '=');
-        if (value) {
-            *value = '\0';
-            value = trim_spaces(value + 1);
-        }
-        const char *name = trim_spaces(item);
-        if ((*name || value) && !options_set(options, name, value, error))
+    for (; *text; text += *text == ',') {
+        char name[PATH_MAX], value[PATH_MAX];
+        text = copy_field(text, "=,", name);
+        bool has_value = text && *text == '=';
+        if (has_value)
+            text = copy_field(text + 1, ",", value);
+        if (!text)
+            return option_error(error, "an option is longer than %d bytes", PATH_MAX - 1);
+        if ((*name || has_value) && !options_set(options, name, has_value ? value : NULL, error))
             return false;
     }
     return true;
@@ -311,7 +318,7 @@ static char *format_row(char *out, const struct option_row *row, const void *fie
     if (row->type == TEXT) {
         *out++ = '=';
         for (const char *c = field; *c; *out++ = *c++)
-            if (*c == ',' || *c == '\\')
+            if (strchr(ESCAPED, *c))
                 *out++ = '\\';
     } else if (row->type == READS) {
         out += sprintf(out, "=%s", read_methods[*(const enum read_method *)field]);

@@ -59,7 +59,7 @@ void options_init(struct options *options);
 /* These return false and describe the problem in one line. `value` is NULL for a switch. */
 bool options_set(struct options *options, const char *name, const char *value,
                  char error[OPTION_ERROR_SIZE]);
-/* Applies "name=value,name,...". A backslash makes the comma or backslash after it plain. */
+/* Applies "name=value,name,...". A backslash makes the comma, backslash or space after it plain. */
 bool options_parse(struct options *options, const char *text, char error[OPTION_ERROR_SIZE]);
 
 /* Call this last: it refuses options that disagree, and settles those that depend on others. */

@@ -75,6 +75,7 @@ static int arm(struct thread_slot *slot, uint64_t counted_cpu_ns)
 {
     slot->last_signalled_ns = counted_cpu_ns;
     atomic_store(&slot->is_signalled, false);
+    atomic_store(&slot->is_deaf, false);
     atomic_store(&slot->rest_until_ns, 0);
     atomic_store(&slot->counted_cpu_ns, counted_cpu_ns);
     atomic_store(&slot->counted_off_cpu_ns, time_off_cpu(counted_cpu_ns));

@@ -46,7 +46,8 @@ static uint64_t weigh(struct thread_slot *slot, uint64_t cpu_ns, const char *nam
     if (!sampling.interval_ns)
         return claim_events(slot);
     uint64_t weight = claim_cpu_time(slot, cpu_ns);
-    if (weight <= longest_sample_ns())
+    bool was_deaf = atomic_exchange(&slot->is_deaf, false);
+    if (weight <= (was_deaf ? sampling.interval_ns : longest_sample_ns()))
         return weight;
     submit_unsampled(slot, name, weight - sampling.interval_ns, false);
     return sampling.interval_ns;
