@@ -71,14 +71,11 @@ bool pattern_make_absolute(char pattern[PATH_MAX])
     char folder[PATH_MAX];
     if (pattern[0] == '/' || !getcwd(folder, sizeof folder))
         return true;
-    if (!pattern_quote(folder))
+    char whole[PATH_MAX];
+    if (!pattern_quote(folder) ||
+        snprintf(whole, sizeof whole, "%s/%s", folder[1] ? folder : "", pattern) >= PATH_MAX)
         return false;
-    size_t length = strcmp(folder, "/") == 0 ? 0 : strlen(folder);
-    if (length + 1 + strlen(pattern) >= PATH_MAX)
-        return false;
-    memmove(pattern + length + 1, pattern, strlen(pattern) + 1);
-    memcpy(pattern, folder, length);
-    pattern[length] = '/';
+    memcpy(pattern, whole, PATH_MAX);
     return true;
 }
 

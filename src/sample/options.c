@@ -127,7 +127,7 @@ void options_init(struct options *options)
 static bool set_number(const struct option_row *row, uint64_t *field, const char *value,
                        char error[OPTION_ERROR_SIZE])
 {
-    uint64_t number;
+    uint64_t number = 0;
     char problem[OPTION_ERROR_SIZE];
     if (row->type == TIME && !parse_duration(value, &number, problem))
         return option_error(error, "%s: %s", row->info.name, problem);

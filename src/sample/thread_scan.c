@@ -79,7 +79,7 @@ void scan_threads(void)
         return;
     int32_t self = current_tid();
     scan_number++;
-    _Alignas(struct dirent) char entries[8192];
+    _Alignas(struct dirent) char entries[8192] = {0};
     for (long size;
          (size = kernel_call(SYS_getdents64, fd, (long)entries, sizeof entries, 0)) > 0;) {
         for (long at = 0; at < size;) {

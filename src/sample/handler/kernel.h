@@ -60,7 +60,7 @@ static inline void wake_waiters(void *word)
 
 static inline uint64_t signal_bit(int signo)
 {
-    return UINT64_C(1) << (signo - 1);
+    return UINT64_C(1) << ((signo - 1) & 63);
 }
 
 /* Returns the mask as it was. */

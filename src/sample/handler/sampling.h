@@ -31,7 +31,7 @@ struct thread_slot {
     bool is_armed;
     atomic_bool in_handler, is_signalled, has_long_name;
     atomic_bool is_deaf; /* its signal has not been getting through */
-    uint32_t next; /* in its bucket or the free list, counted from 1 */
+    uint32_t next;       /* in its bucket or the free list, counted from 1 */
     uint32_t last_scan;
     struct walk_hints thread;
     _Atomic uintptr_t pthread; /* 0 until known */

@@ -71,7 +71,7 @@ static void limit_file_size(int bytes)
 
 static void on_child(int signo)
 {
-    CHECK(false, "got signal %d", signo);
+    _exit(100 + signo);
 }
 
 /* Computes, checking all the while that no child shows. */
