@@ -2,7 +2,7 @@
 #ifndef WALK_WALKER_H
 #define WALK_WALKER_H
 
-#include <sigwalk/walk.h>
+#include <sigwalk/runtime.h>
 
 /* What the caller knows of the thread being walked. Zero means unknown in every field. */
 struct walk_hints {
@@ -26,6 +26,12 @@ void walk_forbid_kernel_copy(void);
 
 /* Fills in a native frame for `pc`, with its module if it has one. */
 void walk_native_frame(uint64_t pc, struct sigwalk_frame *frame);
+
+/* Where the function that holds `pc` starts, by its CFI, or 0. */
+uint64_t walk_function_start(uint64_t pc);
+
+/* The registered runtime at `index`, or NULL past the last. */
+const struct sigwalk_runtime *walk_runtime_at(size_t index);
 
 /* Makes known an ELF file that the caller, not the loader, has mapped, with its header at
  * `header`. Returns the module's id, or 0. */

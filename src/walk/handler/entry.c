@@ -1,5 +1,5 @@
 /* The ways into a walk. */
-#include "walk/handler/walk.h"
+#include "walk/handler/code.h"
 
 #include <errno.h>
 
@@ -143,4 +143,14 @@ int sigwalk_registers_from_context(const void *ucontext, struct sigwalk_register
     for (size_t number = 0; number < SIGWALK_REGISTER_COUNT; number++)
         registers->value[number] = number < CPU_REGISTER_COUNT ? found.value[number] : 0;
     return 0;
+}
+
+uint64_t walk_function_start(uint64_t pc)
+{
+    struct sigwalk_walk walk;
+    struct module_cfi cfi;
+    walk.registers = (struct cpu_registers){.pc = pc};
+    begin(&walk, NULL, NULL, false);
+    const struct module *module = modules_find(&walk.memory, &walk.checked, pc);
+    return module && code_find_entry(&cfi, &walk, module, pc) == CFI_OK ? cfi.entry.start : 0;
 }

@@ -1,0 +1,12 @@
+/* The command's half of a native trace. */
+#ifndef CLI_TRACE_NATIVE_H
+#define CLI_TRACE_NATIVE_H
+
+#include "sample/options.h"
+
+/* Turns `options->root`, which is FUNCTION, FILE:FUNCTION or FILE:0xADDRESS, into the form that the
+ * agent takes. With no FILE it searches the program and the libraries that it links. Complains,
+ * or returns true. */
+bool resolve_native_root(const char *program, struct options *options);
+
+#endif

@@ -1,0 +1,11 @@
+/* Counts every instruction and call from the entry of one function to its return. */
+#ifndef TRACE_NATIVE_TRACE_H
+#define TRACE_NATIVE_TRACE_H
+
+#include "sample/options.h"
+
+/* `options->root` is "/FILE:0xADDRESS", as the command resolves it. Call it once, before the host
+ * has threads. If this process never loads the file, nothing happens. */
+void native_trace_start(const struct options *options);
+
+#endif

@@ -1,0 +1,4 @@
+file(GLOB benchmarks CONFIGURE_DEPENDS *.cmake)
+foreach(benchmark IN LISTS benchmarks)
+  include(${benchmark})
+endforeach()
