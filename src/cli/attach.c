@@ -3,6 +3,7 @@
 #include "cli/attach_protocol.h"
 #include "cli/finish.h"
 #include "cli/launch.h"
+#include "sample/file_name.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -17,6 +18,9 @@
 
 enum { POLL_NS = 50000000 };
 
+const struct flag pid_flag = {"pid", 'p', "PID",
+                              "attach to this running JVM, in place of a command"};
+
 /* A file that passes through the JVM's /tmp, because the JVM cannot reach ours. */
 struct staged_file {
     char path[80]; /* the JVM's; empty if there is no such file */
@@ -27,7 +31,7 @@ struct attachment {
     struct target target;
     struct options options; /* the agent's */
     char *agent;            /* the JVM's path for it */
-    char *capture;          /* our path for it */
+    char *capture;          /* our path for it; NULL if the agent names its own files */
     struct staged_file staged_agent, staged_capture;
 };
 
@@ -96,8 +100,10 @@ static bool place_agent(struct attachment *attachment)
 static bool place_capture(struct attachment *attachment)
 {
     char *file = attachment->options.file;
-    attachment->capture = g_strdup(file);
-    if (attachment->options.loop_ns || target_reaches(&attachment->target, file, W_OK))
+    if (pattern_has(file, "ptn") || options_report_format(&attachment->options))
+        return true;
+    attachment->capture = capture_path(&attachment->options);
+    if (target_reaches(&attachment->target, attachment->capture, W_OK))
         return true;
     if (!stage(&attachment->target, &attachment->staged_capture, "capture", getpid()))
         return false;
@@ -119,10 +125,12 @@ static bool fetch_capture(const struct attachment *attachment)
 /* A trace writes nothing until it is over. */
 static bool trace_has_ended(const struct attachment *attachment)
 {
+    if (!attachment->options.root[0])
+        return false;
     struct stat status;
     int result = attachment->staged_capture.path[0] ? fstat(attachment->staged_capture.fd, &status)
                                                     : stat(attachment->capture, &status);
-    return attachment->options.root[0] && result == 0 && status.st_size > 0;
+    return result == 0 && status.st_size > 0;
 }
 
 static void wait_for_end(const struct attachment *attachment, const sigset_t *interrupts)
@@ -143,10 +151,16 @@ static int run_agent(const struct attachment *attachment, const sigset_t *interr
 {
     static char text[OPTIONS_STRING_SIZE];
     options_format(&attachment->options, text);
+    if (strlen(text) + strlen(",stop") > MAX_AGENT_OPTIONS) {
+        complain("a JVM takes at most %d bytes of options, the capture's path included",
+                 MAX_AGENT_OPTIONS);
+        return -1;
+    }
     int result = load_agent(&attachment->target, attachment->agent, text);
     if (result == 0) {
         wait_for_end(attachment, interrupts);
-        load_agent(&attachment->target, attachment->agent, "stop");
+        g_strlcat(text, ",stop", sizeof text);
+        load_agent(&attachment->target, attachment->agent, text);
     } else if (result > 0) {
         complain("the agent did not start in process %d: %s", attachment->target.pid,
                  result == EALREADY ? "sigwalk is already at work there" : strerror(result));
@@ -154,7 +168,7 @@ static int run_agent(const struct attachment *attachment, const sigset_t *interr
     return result;
 }
 
-int attach_and_record(pid_t pid, const struct options *options)
+static int attach(pid_t pid, const struct options *options)
 {
     static struct attachment attachment;
     attachment.options = *options;
@@ -178,7 +192,20 @@ int attach_and_record(pid_t pid, const struct options *options)
 
     g_autofree char *root = g_strdup_printf("/proc/self/fd/%d", attachment.target.root);
     g_setenv("SIGWALK_SYSROOT", root, false);
-    bool finished =
-        fetched && result != EALREADY && (options->loop_ns || finish_capture(attachment.capture));
+    bool finished = fetched && result != EALREADY &&
+                    (!attachment.capture || finish_capture(attachment.capture));
     return finished && result == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+int attach_as_invoked(const struct invocation *invocation, const struct options *options)
+{
+    g_autofree char *text = g_strstrip(g_strdup(flag_value(invocation, pid_flag.name)));
+    guint64 pid;
+    if (!g_ascii_string_to_unsigned(text, 10, 1, G_MAXINT, &pid, NULL))
+        complain("'%s' is not a process id", text);
+    else if (invocation->operand_count > 0)
+        complain("give either --pid or a command, not both");
+    else
+        return attach((pid_t)pid, options);
+    return EXIT_USAGE;
 }

@@ -2,12 +2,13 @@
 #ifndef CLI_ATTACH_H
 #define CLI_ATTACH_H
 
+#include "cli/command.h"
 #include "sample/options.h"
 
-#include <sys/types.h>
+extern const struct flag pid_flag;
 
-/* Prepares the capture, runs the agent in the JVM until the options' limits, an interrupt or the
- * JVM's end, and finishes the capture. Returns the command's exit status. */
-int attach_and_record(pid_t pid, const struct options *options);
+/* Runs the agent in the JVM that `pid_flag` names, until the options' limits, an interrupt or the
+ * JVM's end. Prepares and finishes the capture, and returns the command's exit status. */
+int attach_as_invoked(const struct invocation *invocation, const struct options *options);
 
 #endif

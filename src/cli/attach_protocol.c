@@ -12,13 +12,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-enum {
-    POLL_US = 20000,
-    START_SECONDS = 10,
-    LISTEN_SECONDS = 20,
-    REPLY_SECONDS = 300,
-    MAX_ARGUMENT = 1024 /* the JVM hangs up on a longer one */
-};
+enum { POLL_US = 20000, START_SECONDS = 10, LISTEN_SECONDS = 20, REPLY_SECONDS = 300 };
 
 /* Returns -1 unless the JVM itself listens: a dead one with its pid may have left a socket. */
 static int connect_to(const struct target *target)
@@ -96,6 +90,15 @@ bool start_listener(const struct target *target)
     return true;
 }
 
+/* A JVM that is ending stops listening first, while it may still be writing the capture. */
+static bool stays_alive(const struct target *target)
+{
+    gint64 deadline = g_get_monotonic_time() + LISTEN_SECONDS * G_USEC_PER_SEC;
+    while (target_is_alive(target) && g_get_monotonic_time() < deadline)
+        g_usleep(POLL_US);
+    return target_is_alive(target);
+}
+
 /* A status line, then the agent's result: bare on JDK 8, later after "return code: ". From JDK 21
  * a failed load has status 0 too, with words in place of the result. */
 static int read_reply(const struct target *target, int fd)
@@ -115,21 +118,16 @@ static int read_reply(const struct target *target, int fd)
     if (size > 0)
         complain("process %d did not load the agent: %s", target->pid,
                  *words ? words : "it gave no reason");
-    else if (target_is_alive(target))
+    else if (stays_alive(target))
         complain("process %d did not answer", target->pid);
     return -1;
 }
 
 int load_agent(const struct target *target, const char *library, const char *options)
 {
-    if (strlen(library) > MAX_ARGUMENT || strlen(options) > MAX_ARGUMENT) {
-        complain("a JVM takes at most %d bytes of options, the capture's path included",
-                 MAX_ARGUMENT);
-        return -1;
-    }
     int fd = connect_to(target);
     if (fd < 0) {
-        if (target_is_alive(target))
+        if (stays_alive(target))
             complain("process %d no longer listens for an attach", target->pid);
         return -1;
     }

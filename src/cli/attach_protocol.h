@@ -4,6 +4,8 @@
 
 #include "cli/attach_target.h"
 
+enum { MAX_AGENT_OPTIONS = 1024 }; /* bytes; the JVM hangs up on more */
+
 /* Has the JVM open its attach socket, unless it has. Complains, or returns true. */
 bool start_listener(const struct target *target);
 

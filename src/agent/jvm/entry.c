@@ -55,9 +55,13 @@ static void note_coarse_debug_information(void)
                      "-XX:+DebugNonSafepoints to avoid that");
 }
 
-static void stop(JNIEnv *jni)
+/* A trace and a recording can run side by side. */
+static void stop(JNIEnv *jni, const struct options *options)
 {
-    java_trace_stop(jni);
+    if (options->root[0]) {
+        java_trace_stop(jni);
+        return;
+    }
     sigwalk_stop();
     jvm_events_stop();
     walk_disable_guarded_loads();
@@ -88,7 +92,7 @@ AGENT_EXPORT jint JNICALL Agent_OnAttach(JavaVM *vm, char *text, void *reserved)
         return ENOMEM;
     int result = read_options(text, &options, error) ? 0 : -EINVAL;
     if (result == 0 && options.stop)
-        stop(jni);
+        stop(jni, &options);
     else if (result == 0)
         result = start(vm, jni, &options, error);
 

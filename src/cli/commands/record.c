@@ -13,22 +13,8 @@ static bool flag_at(size_t index, struct flag *flag)
 {
     if (index > 0)
         return option_flag_at(FOR_RECORD, index - 1, flag);
-    *flag = (struct flag){"pid", 'p', "PID", "attach to this running JVM, in place of a command"};
+    *flag = pid_flag;
     return true;
-}
-
-static int record_jvm(const struct invocation *invocation, struct options *options)
-{
-    const char *text = flag_value(invocation, "pid");
-    g_autofree char *trimmed = g_strstrip(g_strdup(text));
-    guint64 pid;
-    if (!g_ascii_string_to_unsigned(trimmed, 10, 1, G_MAXINT, &pid, NULL))
-        complain("'%s' is not a process id", text);
-    else if (invocation->operand_count > 0)
-        complain("give either --pid or a command, not both");
-    else
-        return attach_and_record((pid_t)pid, options);
-    return EXIT_USAGE;
 }
 
 /* Points the options at FILE.data if they name a single report. Returns that report's path. */
@@ -58,7 +44,7 @@ static int run(const struct invocation *invocation)
     g_autofree char *report = put_off_report(&options);
 
     if (flag_given(invocation, "pid")) {
-        int status = record_jvm(invocation, &options);
+        int status = attach_as_invoked(invocation, &options);
         if (status == 0 && report)
             write_report(report, &as_given);
         return status;

@@ -1,96 +1,18 @@
-/* A trace's life, and the ways into it from the VM and from the probes. */
+/* A trace's start and end. */
 #include "trace/java/java_trace.h"
 
-#include "trace/java/calls.h"
+#include "sample/file_name.h"
+#include "trace/java/callbacks.h"
 #include "trace/java/reach.h"
 #include "trace/java/results.h"
 #include "trace/java/retransform.h"
+#include "trace/java/state.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <pthread.h>
-#include <stdatomic.h>
-#include <stdlib.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
-enum { MAX_NODES = 1 << 20, PATIENCE_SECONDS = 30, JVMTI_MAJOR_OF_JDK_8 = 1 };
-
-static struct {
-    pthread_mutex_t lock; /* recursive: work under it can load classes and run probes */
-    pthread_cond_t ended;
-    size_t lock_depth;
-    atomic_uint progress;
-    atomic_bool missed_work;
-
-    uintptr_t number; /* of traces that have ended */
-    JavaVM *java_vm;
-    jvmtiEnv *jvmti; /* null between traces */
-    bool probing;
-    const struct probe_handles *handles;
-    struct recorder *recorder;
-    struct options options;
-    struct root root;
-} trace = {.ended = PTHREAD_COND_INITIALIZER};
-
-static void make_lock(void)
-{
-    pthread_mutexattr_t attributes;
-    pthread_mutexattr_init(&attributes);
-    pthread_mutexattr_settype(&attributes, PTHREAD_MUTEX_RECURSIVE);
-    pthread_mutex_init(&trace.lock, &attributes);
-}
-
-static struct timespec deadline_after(uint64_t ns)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    ns += (uint64_t)now.tv_nsec;
-    return (struct timespec){now.tv_sec + (time_t)(ns / 1000000000), (long)(ns % 1000000000)};
-}
-
-/* The holder may be waiting for a class loader's lock that the caller holds. Giving up costs some
- * counts, where waiting would hang the host. */
-static bool lock(void)
-{
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, make_lock);
-    for (unsigned seen = trace.progress;; seen = trace.progress) {
-        struct timespec deadline = deadline_after(PATIENCE_SECONDS * 1000000000ull);
-        if (pthread_mutex_timedlock(&trace.lock, &deadline) == 0)
-            return true;
-        if (seen == trace.progress)
-            break;
-    }
-    trace.missed_work = true;
-    return false;
-}
-
-static void unlock(void)
-{
-    trace.progress++;
-    pthread_mutex_unlock(&trace.lock);
-}
-
-/* If this returns true, leave() must follow. */
-static bool enter(struct vm *vm, JNIEnv *jni)
-{
-    if (!lock())
-        return false;
-    *vm = (struct vm){trace.jvmti, jni};
-    if (trace.probing) {
-        trace.lock_depth++;
-        return true;
-    }
-    unlock();
-    return false;
-}
-
-static void leave(void)
-{
-    trace.lock_depth--;
-    unlock();
-}
+enum { MAX_NODES = 1 << 20, JVMTI_MAJOR_OF_JDK_8 = 1 };
 
 static void dispose(void)
 {
@@ -98,17 +20,16 @@ static void dispose(void)
         (*trace.jvmti)->DisposeEnvironment(trace.jvmti);
     trace.jvmti = NULL;
     recorder_destroy(trace.recorder);
-    trace.number++;
-    pthread_cond_broadcast(&trace.ended);
+    trace_announce_end();
 }
 
 static void finish(JNIEnv *jni, bool restore)
 {
     struct vm vm;
-    if (!enter(&vm, jni))
+    if (!trace_enter(&vm, jni))
         return;
     /* A root that ends inside our own work, in a class loader, leaves the finish to another. */
-    if (trace.lock_depth == 1) {
+    if (trace.nesting == 1) {
         trace.probing = false;
         jobject trees =
             (*jni)->CallStaticObjectMethod(jni, trace.handles->trace, trace.handles->stop);
@@ -127,96 +48,12 @@ static void finish(JNIEnv *jni, bool restore)
         classes_forget(&vm);
         dispose();
     }
-    leave();
+    trace_leave();
 }
 
 void java_trace_stop(JNIEnv *jni)
 {
     finish(jni, true);
-}
-
-static jboolean JNICALL native_expand(JNIEnv *jni, jobject agent, jint id)
-{
-    (void)agent;
-    struct vm vm;
-    if (id == 0 || !enter(&vm, jni))
-        return false;
-    struct java_method *method = method_with_id(id);
-    bool opaque = method && method->opaque;
-    if (method && !method->queued) {
-        if (method->root)
-            note_vm_calls(&vm);
-        reach_callees(method);
-        plant_probes(&vm);
-    }
-    leave();
-    return opaque;
-}
-
-static void JNICALL native_expand_target(JNIEnv *jni, jobject agent, jobject target)
-{
-    (void)agent;
-    struct vm vm;
-    if (enter(&vm, jni)) {
-        note_indirect_calls(&vm, target);
-        plant_probes(&vm);
-        leave();
-    }
-}
-
-static jint JNICALL native_kernel_id(JNIEnv *jni, jobject agent, jthread thread)
-{
-    (void)agent;
-    /* A virtual thread has no JavaThread of its own. */
-    static jfieldID address;
-    if (!address)
-        address = (*jni)->GetFieldID(jni, (*jni)->FindClass(jni, "java/lang/Thread"), "eetop", "J");
-    return address && (*jni)->GetLongField(jni, thread, address) ? (jint)syscall(SYS_gettid) : 0;
-}
-
-static void JNICALL native_finish(JNIEnv *jni, jobject agent)
-{
-    (void)agent;
-    finish(jni, true);
-}
-
-static void on_new_class(struct vm *vm, struct java_class *class)
-{
-    root_look_in(&trace.root, vm, class);
-    reach_new_class(vm, class);
-}
-
-static void JNICALL on_class_prepare(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jclass handle)
-{
-    (void)jvmti, (void)thread;
-    const struct probe_handles *handles = trace.handles;
-    jobject node = (*jni)->CallStaticObjectMethod(jni, handles->probe, handles->pause);
-    drop_exception(jni);
-    struct vm vm;
-    if (enter(&vm, jni)) {
-        struct java_class *class = class_add(&vm, handle, on_new_class);
-        if (class && node) /* the root may be about to initialise it by reflection */
-            reach_call(&vm, class->name, symbol_named("<clinit>"), NULL, false);
-        plant_probes(&vm);
-        leave();
-    }
-    if (node)
-        (*jni)->CallStaticVoidMethod(jni, handles->probe, handles->resume, node);
-    drop_exception(jni);
-}
-
-static void JNICALL on_class_bytes(jvmtiEnv *jvmti, JNIEnv *jni, jclass redefined, jobject loader,
-                                   const char *name, jobject domain, jint size,
-                                   const unsigned char *bytes, jint *new_size,
-                                   unsigned char **new_bytes)
-{
-    (void)jvmti, (void)loader, (void)name, (void)domain;
-    struct vm vm;
-    if (redefined && enter(&vm, jni)) {
-        rewrite_for_vm(&vm, redefined, bytes, size, new_bytes, new_size);
-        trace.progress++;
-        leave();
-    }
 }
 
 static void JNICALL on_vm_death(jvmtiEnv *jvmti, JNIEnv *jni)
@@ -225,51 +62,22 @@ static void JNICALL on_vm_death(jvmtiEnv *jvmti, JNIEnv *jni)
     finish(jni, false);
 }
 
-static void *wait_out_duration(void *number)
+static void *wait_out_duration(void *ended)
 {
-    pthread_mutex_lock(&trace.lock);
-    struct timespec deadline = deadline_after(trace.options.duration_ns);
-    while (trace.number == (uintptr_t)number &&
-           pthread_cond_timedwait(&trace.ended, &trace.lock, &deadline) == 0)
-        continue;
-    bool is_due = trace.number == (uintptr_t)number;
-    pthread_mutex_unlock(&trace.lock);
-
     JavaVM *java_vm = trace.java_vm;
     JavaVMAttachArgs thread = {JNI_VERSION_1_6, "sigwalk trace", NULL};
     JNIEnv *jni;
-    if (is_due && (*java_vm)->AttachCurrentThreadAsDaemon(java_vm, (void **)&jni, &thread) == 0) {
+    if (trace_outlasts((uintptr_t)ended, trace.options.duration_ns) &&
+        (*java_vm)->AttachCurrentThreadAsDaemon(java_vm, (void **)&jni, &thread) == 0) {
         finish(jni, true);
         (*java_vm)->DetachCurrentThread(java_vm);
     }
     return NULL;
 }
 
-static void add_loaded_classes(struct vm *vm)
-{
-    jint count = 0;
-    jclass *handles = NULL;
-    (*vm->jvmti)->GetLoadedClasses(vm->jvmti, &count, &handles);
-    (*vm->jni)->EnsureLocalCapacity(vm->jni, count); /* or -Xcheck:jni warns */
-    for (jint i = 0; i < count; i++) {
-        jint status = 0;
-        (*vm->jvmti)->GetClassStatus(vm->jvmti, handles[i], &status);
-        if (status & JVMTI_CLASS_STATUS_PREPARED)
-            class_add(vm, handles[i], on_new_class);
-        (*vm->jni)->DeleteLocalRef(vm->jni, handles[i]);
-    }
-    (*vm->jvmti)->Deallocate(vm->jvmti, (unsigned char *)handles);
-}
-
 static bool start_probes(JNIEnv *jni)
 {
-    static const JNINativeMethod natives[] = {
-        {"expand", "(I)Z", native_expand},
-        {"expandTarget", "(Ljava/lang/Object;)V", native_expand_target},
-        {"kernelId", "(Ljava/lang/Thread;)I", native_kernel_id},
-        {"finish", "()V", native_finish},
-    };
-    if (!(trace.handles = load_probes(jni, natives, sizeof natives / sizeof *natives)))
+    if (!(trace.handles = load_probes(jni, agent_natives, AGENT_NATIVE_COUNT)))
         return false;
     (*jni)->CallStaticVoidMethod(jni, trace.handles->trace, trace.handles->start,
                                  (*jni)->AllocObject(jni, trace.handles->agent),
@@ -293,14 +101,13 @@ static bool begin(JNIEnv *jni)
     trace.probing = true;
     for (size_t i = 0; i < sizeof events / sizeof *events; i++)
         (*vm.jvmti)->SetEventNotificationMode(vm.jvmti, JVMTI_ENABLE, events[i], NULL);
-    add_loaded_classes(&vm);
-    plant_probes(&vm);
+    add_loaded_classes(jni);
 
     pthread_t timer;
     if (root_is_hopeless(&trace.root))
         finish(jni, true);
     else if (trace.options.duration_ns &&
-             pthread_create(&timer, NULL, wait_out_duration, (void *)trace.number) == 0)
+             pthread_create(&timer, NULL, wait_out_duration, (void *)trace.ended) == 0)
         pthread_detach(timer);
     return true;
 }
@@ -308,13 +115,13 @@ static bool begin(JNIEnv *jni)
 static void JNICALL on_vm_init(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread)
 {
     (void)jvmti, (void)thread;
-    if (!lock())
+    if (!trace_lock())
         return;
     if (!begin(jni)) {
         fputs("sigwalk: this JVM refused the trace's probes\n", stderr);
         dispose();
     }
-    unlock();
+    trace_unlock();
 }
 
 static bool subscribe(JavaVM *java_vm)
@@ -324,10 +131,8 @@ static bool subscribe(JavaVM *java_vm)
                                             .can_get_constant_pool = 1,
                                             .can_get_source_file_name = 1,
                                             .can_tag_objects = 1};
-    static const jvmtiEventCallbacks callbacks = {.VMInit = on_vm_init,
-                                                  .VMDeath = on_vm_death,
-                                                  .ClassPrepare = on_class_prepare,
-                                                  .ClassFileLoadHook = on_class_bytes};
+    jvmtiEventCallbacks callbacks = {.VMInit = on_vm_init, .VMDeath = on_vm_death};
+    set_class_callbacks(&callbacks);
     trace.java_vm = java_vm;
     if ((*java_vm)->GetEnv(java_vm, (void **)&trace.jvmti, JVMTI_VERSION_1_1) != JNI_OK)
         return false;
@@ -338,21 +143,26 @@ static bool subscribe(JavaVM *java_vm)
                JVMTI_ERROR_NONE;
 }
 
-static int open_capture(const struct options *options)
+static int create_recorder(void)
 {
-    int fd =
-        open(options->file, O_WRONLY | O_CREAT | O_CLOEXEC | (options->append ? 0 : O_TRUNC), 0666);
-    if (fd < 0 || close(fd) != 0 || !realpath(options->file, trace.options.file) ||
-        !(trace.recorder = recorder_create(trace.options.file)))
-        return -errno;
-    return 0;
+    char path[PATH_MAX];
+    struct name_values values = {.pid = (uint64_t)getpid(), .seconds = (uint64_t)time(NULL)};
+    if (!pattern_make_absolute(trace.options.file) ||
+        !pattern_expand(trace.options.file, &values, path))
+        return -ENAMETOOLONG;
+    int fd = open_capture(path, !trace.options.append);
+    if (fd < 0)
+        return fd;
+    close(fd);
+    trace.recorder = recorder_create(path);
+    return trace.recorder ? 0 : -errno;
 }
 
 static int start(JavaVM *java_vm, JNIEnv *jni, const struct options *options,
                  char error[OPTION_ERROR_SIZE])
 {
     trace.options = *options;
-    int result = open_capture(options);
+    int result = create_recorder();
     if (result != 0) {
         snprintf(error, OPTION_ERROR_SIZE, "cannot write %.150s: %s", options->file,
                  strerror(-result));
@@ -370,10 +180,10 @@ int java_trace_start(JavaVM *java_vm, JNIEnv *jni, const struct options *options
 {
     int result = -EALREADY;
     snprintf(error, OPTION_ERROR_SIZE, "this JVM is already being traced");
-    if (lock()) {
+    if (trace_lock()) {
         if (!trace.jvmti)
             result = start(java_vm, jni, options, error);
-        unlock();
+        trace_unlock();
     }
     return result;
 }

@@ -1,0 +1,125 @@
+#include "programs.h"
+
+#include <unistd.h>
+
+/* Records until there are samples, however busy the machine is, then interrupts the command. */
+#define RECORD_A_WHILE(pid)                                                                        \
+    "rm -f sigwalk.data; sigwalk record -i 4ms -p " pid " 9>&- & recorder=$!;"                     \
+    " until sigwalk report -f collapsed 2>&1 | grep -q Server.serve; do"                           \
+    " kill -0 $recorder; sleep 0.2; done; kill -INT $recorder; wait $recorder; "
+
+static const char *server(const char *flags)
+{
+    return start_server(text_of("%s %s Server", java_with_programs("jvm"), flags));
+}
+
+static void expect_server_profile(void)
+{
+    const char *stacks =
+        RUN_OK("sigwalk report -f collapsed --thread 'worker with a rather long name'");
+    ASSERT_SHARE(stacks, "JavaCalls::call_helper;.*Server\\.work;Server\\.serve", 0.01);
+    ASSERT_STREQ(read_file("server.out", NULL), "Server ok\n");
+}
+
+TEST(attach, repeats_and_leaves_the_jvm_as_it_was)
+{
+    RUN_OK("%s sigwalk record -p $pid -d 100ms; state() { cat /proc/$pid/timers; ls /proc/$pid/fd |"
+           " wc -l; grep -hc sigwalk /proc/$pid/task/*/comm | grep -c 1 || true; };"
+           " sleep 0.3; state >before; for i in 1 2 3; do sigwalk record -p $pid -d 100ms; done;"
+           " " RECORD_A_WHILE("$pid") "for i in {1..100}; do state | cmp -s - before && break;"
+                                      " sleep 0.1; done; state | cmp - before;"
+                                      " test ! -e /tmp/.attach_pid$pid; " STOP_SERVER,
+           server(""));
+    expect_server_profile();
+    ASSERT_CONTAINS(RUN_OK("sigwalk report 2>&1"), "-XX:+DebugNonSafepoints");
+}
+
+TEST(attach, needs_no_signal_or_note_with_the_right_flags)
+{
+    RUN_OK("%s" RECORD_A_WHILE("$pid") STOP_SERVER,
+           server("-Xrs -XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints"));
+    expect_server_profile();
+    ASSERT_LACKS(RUN_OK("sigwalk report 2>&1"), "before the attach");
+}
+
+TEST(attach, ends_with_the_jvm)
+{
+    RUN_OK("%s sigwalk record -p $pid -d 1h 9>&- & recorder=$!; until sigwalk report -f collapsed"
+           " 2>&1 | grep -q Server.serve; do kill -0 $recorder; sleep 0.2; done; " STOP_SERVER
+           "wait $recorder",
+           server(""));
+    expect_server_profile();
+}
+
+TEST(attach, reaches_another_user_in_other_namespaces)
+{
+    if (geteuid() != 0 || run("unshare -mpf --mount-proc true").status != 0)
+        SKIP("this needs root, and the right to make namespaces");
+    java_with_programs("jvm");
+    /* Its /tmp is its own, and holds the only JDK and classes that its user can read. */
+    const char *contained = text_of(
+        "unshare -mpf --mount-proc bash -c 'exec 3<\"$0\" 4<\"$1\"; mount -t tmpfs none /tmp;"
+        " cd /tmp; mkdir jdk; mount -c --bind /proc/self/fd/3 jdk; cp -r /proc/self/fd/4/ classes;"
+        " exec setpriv --reuid 65534 --regid 65534 --clear-groups jdk/bin/java -cp classes Server'"
+        " '%s' \"$BUILD/jvm/%d-jvm\"",
+        jdk_home(), jdk_version());
+    RUN_OK("%s jvm=$(xargs </proc/$pid/task/$pid/children); for time in 1 2 4 8 16; do"
+           " sigwalk record -i 4ms -p $jvm -d ${time}s;"
+           " sigwalk report -f collapsed | grep -q Server.serve && break; done;"
+           " ls -A /proc/$jvm/root/tmp >left; " STOP_SERVER,
+           start_server(contained));
+    expect_server_profile();
+    ASSERT_LACKS(read_file("left", NULL), "sigwalk");
+}
+
+/* The process must survive, print nothing more, and end well. */
+static void expect_refusal(const char *start, const char *reason)
+{
+    struct outcome outcome =
+        run("%s status=0; sigwalk record -p $pid -d 1s || status=$?; " STOP_SERVER "echo $status",
+            start);
+    ASSERT_STREQ(outcome.out, "1\n");
+    ASSERT_CONTAINS(outcome.err, reason);
+    ASSERT_LACKS(read_file("server.out", NULL), "thread dump");
+}
+
+TEST(attach, never_signals_what_is_not_a_jvm)
+{
+    expect_refusal(start_server("bash -c 'trap \"exit 3\" QUIT; echo; cat'"), "is not a JVM");
+}
+
+TEST(attach, never_signals_a_host_that_made_no_jvm)
+{
+    expect_refusal(start_server(text_of("\"$BUILD/tests/bin/embedder\" \"$(find '%s/' -name"
+                                        " libjvm.so | grep /server/)\"",
+                                        jdk_home())),
+                   "no JVM that is ready");
+}
+
+TEST(attach, never_signals_a_jvm_that_forbids_it)
+{
+    write_file("flags", "+DisableAttachMechanism\n", 24);
+    expect_refusal(server("-XX:Flags=flags"), "DisableAttachMechanism");
+    expect_refusal(server("-XX:+DisableAttachMechanism -XX:-UsePerfData"),
+                   "DisableAttachMechanism");
+}
+
+TEST(attach, passes_on_the_jvms_refusal)
+{
+    if (jdk_version() < 11)
+        SKIP("JDK 8 cannot refuse agents");
+    expect_refusal(server("-XX:-EnableDynamicAgentLoading"), "EnableDynamicAgentLoading");
+}
+
+TEST(attach, leaves_another_recording_running)
+{
+    expect_refusal(server("-agentpath:$AGENT=file=first.data"), "already");
+    ASSERT_GT(json_integer(RUN_OK("sigwalk stats --json first.data"), "cpu_ns"), 0);
+}
+
+TEST(attach, names_a_missing_process)
+{
+    struct outcome outcome = run("true & wait; sigwalk record -p $! -d 1s");
+    ASSERT_EQ(outcome.status, 1);
+    ASSERT_CONTAINS(outcome.err, "there is no running process");
+}
