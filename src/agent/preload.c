@@ -19,6 +19,8 @@
 /* Shells define their own, which do not work before main. */
 DECLARE_REAL(putenv)
 
+extern void __tsan_init(void) __attribute__((weak, visibility("default")));
+
 static bool is_starting, is_off;
 static pid_t own_pid;
 
@@ -80,6 +82,9 @@ static bool has_expired(const struct options *options)
 static bool start(char error[OPTION_ERROR_SIZE])
 {
     static struct options options;
+    /* It holds signals back until a call that it intercepts, and sees the writer as a race. */
+    if (__tsan_init)
+        return option_error(error, "ThreadSanitizer delays signals, so stacks would be wrong");
     if (!read_options(&options, error))
         return false;
     if (options.root[0]) {

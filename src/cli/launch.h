@@ -29,6 +29,7 @@ struct launch_result {
     bool ran;          /* false: it has complained, and `exit_status` says so */
     int exit_status;   /* as a shell reports it */
     int signal;        /* that ended the command, or 0 */
+    uint64_t cpu_ns;   /* that the kernel charged to it and to the children that it waited for */
     bool is_explained; /* the capture is empty, and it has said why */
 };
 

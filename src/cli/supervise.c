@@ -8,6 +8,7 @@
 #include <poll.h>
 #include <signal.h>
 #include <sys/random.h>
+#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -57,10 +58,11 @@ static void lend(int mailbox, uint64_t secret, int capture)
         wrong_secrets++;
 }
 
-static int wait_for(pid_t child, int signals, int mailbox, uint64_t secret, int capture)
+static int wait_for(pid_t child, int signals, int mailbox, uint64_t secret, int capture,
+                    struct rusage *usage)
 {
     int status = 0;
-    while (waitpid(child, &status, WNOHANG) == 0) {
+    while (wait4(child, &status, WNOHANG, usage) == 0) {
         struct pollfd watched[] = {{signals, POLLIN, 0}, {mailbox, POLLIN, 0}};
         struct signalfd_siginfo info;
         poll(watched, 2, -1);
@@ -84,6 +86,11 @@ static sigset_t signals_to_pass(void)
     return set;
 }
 
+static uint64_t time_ns(struct timeval time)
+{
+    return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_usec * 1000;
+}
+
 static void discard_pending(const sigset_t *set)
 {
     while (sigtimedwait(set, NULL, &(struct timespec){0}) > 0)
@@ -94,6 +101,7 @@ struct launch_result supervise(char **command, const char *agent, struct options
                                int capture)
 {
     int mailbox = -1, failure[2], error = 0, status = 0;
+    struct rusage usage = {0};
     if (capture >= 0 && getrandom(&options->lender, sizeof options->lender, 0) > 0)
         mailbox = mailbox_open((uint32_t)(options->lender >> 32));
 
@@ -117,7 +125,7 @@ struct launch_result supervise(char **command, const char *agent, struct options
         if (read(failure[0], &error, sizeof error) != sizeof error)
             error = 0;
         close(failure[0]);
-        status = wait_for(child, signals, mailbox, options->lender, capture);
+        status = wait_for(child, signals, mailbox, options->lender, capture, &usage);
     }
     close(signals);
     close(mailbox);
@@ -129,6 +137,8 @@ struct launch_result supervise(char **command, const char *agent, struct options
         return (struct launch_result){.exit_status = error == ENOENT ? NOT_FOUND : CANNOT_RUN};
     }
     int signo = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
-    return (struct launch_result){
-        .ran = true, .exit_status = signo ? 128 + signo : WEXITSTATUS(status), .signal = signo};
+    return (struct launch_result){.ran = true,
+                                  .exit_status = signo ? 128 + signo : WEXITSTATUS(status),
+                                  .signal = signo,
+                                  .cpu_ns = time_ns(usage.ru_utime) + time_ns(usage.ru_stime)};
 }

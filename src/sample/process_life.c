@@ -25,9 +25,13 @@ enum { CAPABILITY_VERSION_3 = 0x20080522 };
 
 static uint32_t borrower;
 
-/* The descriptor that one forking thread holds for its child, under the control lock. */
+/* What one forking thread has done for its child. It holds the control lock meanwhile. */
 static _Atomic uintptr_t forker;
-static int inheritance = -1;
+static bool has_stepped_aside;
+static int inheritance;
+
+/* Present in a host with LeakSanitizer, whose child would warn of the parent's writer. */
+extern void __lsan_do_leak_check(void) __attribute__((weak, visibility("default")));
 
 static int lend_job(void)
 {
@@ -61,28 +65,38 @@ static int duplicate_capture(void)
 
 static void before_fork(void)
 {
+    if (!sampler_is_running() || !descriptor_is_private())
+        return;
     int saved_errno = errno;
-    if (sampler_is_running() && descriptor_is_private() && !can_open_capture()) {
+    if (__lsan_do_leak_check && sampler_step_aside()) {
+        has_stepped_aside = true;
+        atomic_store(&forker, (uintptr_t)pthread_self());
+    } else if (!can_open_capture()) {
         control_lock();
+        has_stepped_aside = false;
         inheritance = borrow_from_writer();
         atomic_store(&forker, (uintptr_t)pthread_self());
     }
     errno = saved_errno;
 }
 
-static bool holds_inheritance(void)
+static bool is_forker(void)
 {
     return atomic_load(&forker) == (uintptr_t)pthread_self();
 }
 
 static void after_fork_in_parent(void)
 {
-    if (!holds_inheritance())
+    if (!is_forker())
         return;
     int saved_errno = errno;
     atomic_store(&forker, 0);
-    close(inheritance);
-    control_unlock();
+    if (has_stepped_aside) {
+        sampler_step_back();
+    } else {
+        close(inheritance);
+        control_unlock();
+    }
     errno = saved_errno;
 }
 
@@ -90,8 +104,9 @@ static void after_fork_in_child(void)
 {
     int saved_errno = errno;
     writer_after_fork();
-    if (holds_inheritance()) {
-        descriptor_lost(inheritance);
+    if (is_forker()) {
+        if (!has_stepped_aside)
+            descriptor_lost(inheritance);
         control_unlock();
     }
     atomic_store(&forker, 0);
