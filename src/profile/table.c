@@ -79,7 +79,8 @@ static struct entry *entry_of_frame(struct table *table, const struct location *
         entry->row.location = location;
         entry->row.frame = frame;
     }
-    entry->row.kinds |= 1U << frame->kind;
+    if (table->by != BY_MODULE || table->split_by_kind)
+        entry->row.kinds |= 1U << frame->kind;
     return entry;
 }
 

@@ -1,0 +1,179 @@
+#include "made_capture.h"
+#include "stacks.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+static void make_capture(void)
+{
+    struct made *made = made_open("sigwalk.data", 10, "/bin/app", 0);
+    uint32_t root = made_method(made, 0, "App.main", SIGWALK_FRAME_INTERPRETED, 0, 1);
+    uint32_t outer = made_method(made, root, "App.walk", SIGWALK_FRAME_BASELINE, 4, 2);
+    uint32_t inner = made_method(made, outer, "App.walk", SIGWALK_FRAME_OPTIMIZED, 4, 2);
+    made_sample(made, made_method(made, inner, "App.leaf", SIGWALK_FRAME_INLINED, 0, 5), 0, 50 * MS);
+    made_sample(made, made_method(made, outer, "App.walk", SIGWALK_FRAME_OPTIMIZED, 9, 3), 0, 20 * MS);
+    made_context(made, SIGWALK_SAMPLE_TAKEN, 11, "worker", NULL);
+    made_sample(made, made_native(made, made_truncation(made, "no_cfi"), 0, 64, 0), 0, 15 * MS);
+    made_sample(made, made_native(made, root, 0, 64, SIGWALK_FRAME_GUESSED), 0, 8 * MS);
+    made_context(made, SIGWALK_SAMPLE_UNSAMPLED, 11, "worker", NULL);
+    made_sample(made, root, 0, 4 * MS);
+    made_context(made, SIGWALK_SAMPLE_DROPPED, 11, "worker", NULL);
+    made_sample(made, 0, 0, 3 * MS);
+    made_numbers(made, RECORD_COUNTERS, (uint64_t[]){2, 900, 0, 0}, 4);
+    made_close(made);
+}
+
+static const char *squeezed(const char *command)
+{
+    return RUN_OK("set -o pipefail; sigwalk %s | tr -s ' '", command);
+}
+
+TEST(report, a_table_counts_a_recursive_function_once)
+{
+    make_capture();
+    ASSERT_STREQ(squeezed("report -n 3"),
+                 "Command: /bin/app\n"
+                 "Total: 100.0 ms of cpu time in 4 samples, 2 threads, 1 process; "
+                 "25.00% truncated; 25.00% guessed; 2 dropped\n\n"
+                 " Self Total Function\n"
+                 " 50.00% 50.0 ms 50.00% 50.0 ms App.leaf [inlined]\n"
+                 " 23.00% 23.0 ms 23.00% 23.0 ms [unknown]\n"
+                 " 20.00% 20.0 ms 70.00% 70.0 ms App.walk [c1, c2]\n");
+    ASSERT_CONTAINS(squeezed("report --sort total"), "Function\n 0.00% 0 82.00% 82.0 ms App.main");
+    ASSERT_CONTAINS(squeezed("report --kinds"), " 0.00% 0 70.00% 70.0 ms App.walk [c1]\n");
+}
+
+TEST(report, groups_by_module_thread_process_and_line)
+{
+    make_capture();
+    ASSERT_CONTAINS(squeezed("report --by module"), " 70.00% 70.0 ms 82.00% 82.0 ms [methods]\n");
+    ASSERT_CONTAINS(squeezed("report --by thread"),
+                    " 70.00% 70.0 ms main (10) (app)\n 30.00% 30.0 ms worker (11) (app)\n");
+    ASSERT_CONTAINS(squeezed("report --by process"), "100.00% 100.0 ms app (10)\n");
+    ASSERT_CONTAINS(squeezed("report --by line"), " 20.00% 20.0 ms 20.00% 20.0 ms Made.java:3");
+}
+
+TEST(report, a_tree_has_the_heaviest_callee_first_with_its_tier)
+{
+    make_capture();
+    ASSERT_STREQ(RUN_OK("sigwalk report -f tree --min 5%% | tail -n +5 | cut -c 41-"),
+                 "App.main [interpreted]\n App.walk [c1]\n  App.walk [c2]\n   App.leaf [inlined]\n"
+                 " [unknown] [guessed]\n[truncated:no_cfi]\n [unknown]\n");
+}
+
+TEST(report, collapsed_stacks_carry_markers_and_kinds)
+{
+    make_capture();
+    ASSERT_STREQ(RUN_OK("sigwalk report -f collapsed --kinds"),
+                 "App.main_[0];App.walk_[1];App.walk_[j] 20000000\n"
+                 "App.main_[0];App.walk_[1];App.walk_[j];App.leaf_[i] 50000000\n"
+                 "App.main_[0];[unknown]_[?] 8000000\n"
+                 "App.main_[0];[unsampled] 4000000\n"
+                 "[dropped] 3000000\n"
+                 "[truncated:no_cfi];[unknown] 15000000\n");
+}
+
+TEST(report, hostile_names_stay_text)
+{
+    struct made *made = made_open("sigwalk.data", 10, "\033[2Japp", 0);
+    made_sample(made, made_stack(made, "a;b\n\033[31m\xff\xc2\x9b\"\xc3\xa9"), 0, 1);
+    made_close(made);
+    ASSERT_STREQ(RUN_OK("sigwalk report -f collapsed"),
+                 "a:b\\x0a\\x1b[31m\\xff\\xc2\\x9b\"\xc3\xa9 1\n");
+    ASSERT_LACKS(RUN_OK("sigwalk report; sigwalk report -f tree; sigwalk stats"), "\033");
+}
+
+TEST(report, the_deepest_stack_is_reported_whole)
+{
+    struct made *made = made_open("sigwalk.data", 10, "app", 0);
+    uint32_t node = 0;
+    for (int i = 0; i < CAPTURE_MAX_DEPTH; i++)
+        node = made_native(made, node, 0, 64, 0);
+    made_sample(made, node, 0, 1);
+    made_close(made);
+    ASSERT_STREQ(RUN_OK("sigwalk report -f collapsed | sigwalk report - -f tree | grep -c unknown"),
+                 "65536\n");
+}
+
+TEST(report, the_suffix_picks_the_format_and_no_input_is_overwritten)
+{
+    make_capture();
+    ASSERT_STREQ(RUN_OK("sigwalk report -o OUT.Folded && cat OUT.Folded"),
+                 RUN_OK("sigwalk report -f collapsed"));
+    ASSERT_CONTAINS(RUN_OK("sigwalk report -f text -o a.folded && cat a.folded"), "Command:");
+    ASSERT_CONTAINS(run("sigwalk report -o a.svg").err, "no format goes by the suffix '.svg'");
+    ASSERT_CONTAINS(run("sigwalk report -o sigwalk.data").err, "would overwrite");
+    ASSERT_CONTAINS(run("sigwalk report OUT.Folded -o ./OUT.Folded").err, "would overwrite");
+    ASSERT_CONTAINS(run("sigwalk report -o no/a.txt").err, "cannot write no/a.txt: No such file");
+    struct outcome full = run("sigwalk report >/dev/full");
+    ASSERT_EQ(full.status, 1);
+    ASSERT_CONTAINS(full.err, "No space left");
+}
+
+TEST(stats, every_sample_is_complete_guessed_or_truncated)
+{
+    make_capture();
+    ASSERT_CONTAINS(RUN_OK("sigwalk stats --json | tr -d ' \\n'"),
+                    "{\"samples\":4,\"complete\":2,\"guessed\":1,\"dropped\":2,"
+                    "\"cpu_ns\":100000000,\"unsampled_ns\":4000000,\"off_cpu_ns\":0,"
+                    "\"duration_ns\":0,\"threads\":2,\"processes\":1,\"frames\":10,"
+                    "\"walk_ns\":900,\"reentries\":0,\"backoffs\":0,\"truncated\":{\"no_cfi\":1},");
+    ASSERT_CONTAINS(squeezed("stats"), " truncated 1 25.00%\n no_cfi 1 25.00%\n");
+}
+
+TEST(diff, marks_changes_within_sampling_noise)
+{
+    RUN_OK("printf 'm;same 1000\\nm;slow 100\\nm;gone 50\\n' >a;"
+           "printf 'm;same 1030\\nm;slow 400\\nm;rare 2\\n' >b");
+    ASSERT_CONTAINS(squeezed("diff a b"), "Name\n"
+                                          " 100 400 +300 100 400 +300 slow\n"
+                                          " 50 0 -50 50 0 -50 gone\n"
+                                          " 0 0 0 1,150 1,432 +282 m\n"
+                                          " 1,000 1,030 +30 (noise) 1,000 1,030 +30 (noise) same\n"
+                                          " 0 2 +2 (noise) 0 2 +2 (noise) rare\n");
+    ASSERT_STREQ(RUN_OK("sigwalk diff a b -f collapsed"),
+                 "m;gone 50 0\nm;rare 0 2\nm;same 1000 1030\nm;slow 100 400\n");
+
+    RUN_OK("sed -i 's/$/0000000/' a b");
+    const char *of_nanoseconds = squeezed("diff a b --nanoseconds");
+    ASSERT_CONTAINS(of_nanoseconds, "+300.0 ms (noise) same\n");
+    ASSERT_CONTAINS(of_nanoseconds, "+3.00 s slow\n");
+}
+
+TEST(diff, compares_shares_on_request)
+{
+    RUN_OK("printf 'x 1000\\ny 3000\\n' >a; printf 'x 5010\\ny 14990\\n' >b");
+    ASSERT_LACKS(RUN_OK("sigwalk diff a b"), "noise");
+    ASSERT_CONTAINS(squeezed("diff a b --normalize"), "25.00% 25.05% +0.05% (noise) x\n");
+}
+
+TEST(annotate, shows_a_method_by_line_and_bytecode_index)
+{
+    make_capture();
+    RUN_OK("mkdir src; printf 'one\\n\\twalk();\\nthree\\n' >src/Made.java; touch -d 2001-01-01 src/*");
+    const char *listing = squeezed("annotate walk --source src");
+    ASSERT_CONTAINS(listing, "Made.java\n Self Total Line\n 1 one\n 70.00% 70.0 ms 2 walk();\n"
+                             " 20.00% 20.0 ms 20.00% 20.0 ms 3 three\n");
+    ASSERT_CONTAINS(listing, " 70.00% 70.0 ms 4 line 2 [c1, c2]\n"
+                             " 20.00% 20.0 ms 20.00% 20.0 ms 9 line 3 [c2]\n");
+    ASSERT_CONTAINS(run("sigwalk annotate App.wlak").err, "the nearest are App.walk");
+}
+
+TEST(annotate, shows_native_code_by_line_and_instruction)
+{
+    RUN_OK("printf 'static void g(void) {}\\nvoid f(void)\\n{\\n  g();\\n}\\n' >f.c;"
+           "gcc -g -shared -o lib.so f.c");
+    uint64_t after_call =
+        strtoull(RUN_OK("objdump -d lib.so | grep -A1 'call.*<g>' | tail -1"), NULL, 16);
+    struct made *made = made_open("sigwalk.data", 10, "app", 0);
+    uint32_t module = made_module(made, "lib.so"), call = made_native(made, 0, module, after_call, 0);
+    made_sample(made, made_native(made, call, module, address_of("lib.so", "g"), 1), 0, 30 * MS);
+    made_sample(made, made_native(made, 0, module, address_of("lib.so", "f"), 1), 0, 10 * MS);
+    made_close(made);
+
+    const char *listing = squeezed("annotate f");
+    ASSERT_CONTAINS(listing, " 25.00% 10.0 ms 25.00% 10.0 ms 3 {\n 75.00% 30.0 ms 4 g();\n");
+    ASSERT_TRUE(text_matches(listing, "\n 75.00% 30.0 ms \\w+ callq? 0x\\w+ <g> f.c:4\n"));
+    ASSERT_CONTAINS(listing, text_of("25.00%% 10.0 ms %" PRIx64 " ", address_of("lib.so", "f")));
+    ASSERT_STREQ(squeezed("annotate sigwalk.data f"), listing);
+}
