@@ -54,7 +54,8 @@ enum object_type {
     OBJECT_METRIC,
     OBJECT_CONTEXT,
     OBJECT_ORIGIN,
-    OBJECT_SITE
+    OBJECT_SITE,
+    OBJECT_EXPORT
 };
 void *intern_object(struct builder *builder, const uint64_t *key, size_t key_size, size_t size,
                     bool *is_new);

@@ -63,3 +63,17 @@ TEST(reader, exports_only_its_own_names)
                  "sigwalk_reader_close sigwalk_reader_next sigwalk_reader_open "
                  "sigwalk_reader_rewind sigwalk_reader_warning ");
 }
+
+TEST(reader, the_example_builds_as_c_and_cxx_and_runs)
+{
+    struct made *made = made_open("sigwalk.data", 7, "host", 0);
+    made_sample(made, made_stack(made, "outer inner"), 0, 10);
+    made_close(made);
+    const char *compilers[] = {"cc -std=c11", "c++ -x c++"};
+    for (size_t i = 0; i < sizeof compilers / sizeof *compilers; i++)
+        ASSERT_STREQ(RUN_OK("%s -Wall -Wextra -Werror -I$SOURCE/include $SOURCE/docs/examples/reading.c"
+                            " -L$BUILD/lib -Wl,-rpath,$BUILD/lib -lsigwalk-reader && ./a.out",
+                            compilers[i]),
+                     "10 nanoseconds of cpu in main\n"
+                     "    inner at Made.java:1\n    outer at Made.java:1\n");
+}

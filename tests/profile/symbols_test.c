@@ -13,7 +13,7 @@
 
 static void build_library(const char *compiler_and_flags)
 {
-    RUN_OK("%s -O2 -fPIC -shared -o lib.so " FIXTURES "library.c", compiler_and_flags);
+    RUN_OK("%s -O2 -fno-unroll-loops -fPIC -shared -o lib.so " FIXTURES "library.c", compiler_and_flags);
 }
 
 static void sample_at(const char *module, uint64_t address, unsigned flags)

@@ -80,7 +80,11 @@ void take_exports(struct builder *builder, struct origin *origin, struct fields 
         struct symbol symbol = {.start = take_number(fields), .is_public = true};
         symbol.size = take_number(fields);
         symbol.name = take_text(builder, fields);
-        if (!fields->broken)
+        /* Every dictionary of every process repeats them. */
+        uint64_t key[] = {OBJECT_EXPORT, (uintptr_t)origin, symbol.start, (uintptr_t)symbol.name};
+        bool is_new;
+        intern_object(builder, key, sizeof key, 0, &is_new);
+        if (is_new && !fields->broken)
             symbol_table_add(origin->exports, symbol);
     }
 }
