@@ -47,11 +47,10 @@ static const char *const *values_of(struct query *query, const struct invocation
 static bool parse_time(const struct invocation *invocation, const char *name, uint64_t *ns)
 {
     const char *text = flag_value(invocation, name);
-    char *unit = "s";
-    *ns = text ? (uint64_t)(g_ascii_strtod(text, &unit) * 1e9) : 0;
-    if (strcmp(unit, "s") == 0)
+    char error[OPTION_ERROR_SIZE];
+    if (!text || parse_duration(text, ns, error))
         return true;
-    complain("--%s takes seconds, such as 2s", name);
+    complain("--%s: %s", name, error);
     return false;
 }
 

@@ -17,7 +17,7 @@ enum code_kind {
     KIND_STUB, /* code that a runtime generated for its own use */
     KIND_INTERPRETED,
     KIND_BASELINE,  /* C1 */
-    KIND_OPTIMIZED, /* C2, and code named by a perf map */
+    KIND_OPTIMIZED, /* C2 */
     KIND_INLINED,   /* a method or a native function, compiled into its caller */
     KIND_MARKER,    /* not code: [truncated:REASON], [unsampled] or [dropped] */
     KIND_COUNT

@@ -44,7 +44,7 @@ static struct entry *find_entry(struct table *table, char *name, const char *det
     return entry;
 }
 
-static const char *module_name(const struct source_frame *frame)
+static const char *module_name(const struct location *location, const struct source_frame *frame)
 {
     const struct function *function = frame->function;
     if (function->mapping)
@@ -53,7 +53,9 @@ static const char *module_name(const struct source_frame *frame)
         return function->name;
     if (frame->kind == KIND_STUB)
         return "[stubs]";
-    return *function->method ? "[methods]" : frame->kind == KIND_NATIVE ? "[unknown]" : "[jit]";
+    if (frame->kind != KIND_NATIVE)
+        return "[methods]";
+    return location->address && strcmp(function->name, "[unknown]") != 0 ? "[jit]" : "[unknown]";
 }
 
 static struct entry *entry_of_frame(struct table *table, const struct location *location,
@@ -63,7 +65,7 @@ static struct entry *entry_of_frame(struct table *table, const struct location *
     int variant = table->split_by_kind ? (int)frame->kind : 0;
     struct entry *entry;
     if (table->by == BY_MODULE) {
-        entry = find_entry(table, g_strdup(module_name(frame)), "", variant);
+        entry = find_entry(table, g_strdup(module_name(location, frame)), "", variant);
     } else if (table->by == BY_LOCATION) {
         char *place = g_strdup_printf("%" PRIx64 " %d", location->address, location->position);
         entry = find_entry(table, place, "", (int)location->frames->function->id);

@@ -152,7 +152,8 @@ bool choose_value(struct builder *builder, GError **error)
         if (metric->chosen && (metric->period || strcmp(metric->name, "cpu") == 0))
             value->is_exact = false;
         if (!metric->chosen && !builder->request->value && !is_secondary(metric))
-            add_note(builder, "this shows %s and leaves out %s; --value chooses", name, metric->name);
+            add_note(builder, "this shows %s and leaves out %s; --value chooses", name,
+                     metric->name);
     }
     for (size_t i = 0; i < profile->tallies->len; i++)
         amount_add(&value->total, tally_value(profile, tally_at(profile, i)));

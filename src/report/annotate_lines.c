@@ -50,7 +50,7 @@ static void print_line(const struct annotation *annotation, const struct row *ro
     g_autoptr(GString) text = g_string_new(source ? g_strchomp(source) : "");
     g_string_replace(text, "\t", "    ", 0);
     print_self_and_total(annotation, row ? row->self->weight : 0, row ? row->total->weight : 0);
-    fprintf(annotation->out, "%6zu  %s\n", number,
+    fprintf(annotation->out, "%6zu%s%s\n", number, text->len ? "  " : "",
             intern_text(annotation->profile->builder, text->str));
 }
 

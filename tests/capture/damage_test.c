@@ -1,9 +1,11 @@
 #include "made_capture.h"
+#include "profile/finish.h"
 #include "report/report.h"
 #include "stacks.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <zlib.h>
 
 /* Four chunks: the definitions, a sample, a callee's definition, and samples that use all. */
@@ -15,7 +17,8 @@ static void make_chunks(size_t ends[4])
         if (i == 2)
             lost = made_method(made, root, "lost", SIGWALK_FRAME_BASELINE, 0, 1);
         if (i == 3)
-            made_sample(made, made_method(made, lost, "leaf", SIGWALK_FRAME_BASELINE, 0, 1), 9, 100);
+            made_sample(made, made_method(made, lost, "leaf", SIGWALK_FRAME_BASELINE, 0, 1), 9,
+                        100);
         made_sample(made, root, i, 1 << i);
         made_flush(made);
         read_file("sigwalk.data", &ends[i]);
@@ -29,7 +32,8 @@ TEST(damage, a_torn_capture_gives_its_whole_chunks)
     make_chunks(ends);
     size_t cuts[] = {ends[1] + 1, ends[1] + sizeof(struct chunk_header), ends[2] - 1};
     for (size_t i = 0; i < G_N_ELEMENTS(cuts); i++) {
-        struct outcome torn = run("head -c %zu sigwalk.data | sigwalk report - -f collapsed", cuts[i]);
+        struct outcome torn =
+            run("head -c %zu sigwalk.data | sigwalk report - -f collapsed", cuts[i]);
         ASSERT_EQ(torn.status, 0);
         ASSERT_STREQ(torn.out, "main 3\n");
         ASSERT_CONTAINS(torn.err, "warning: standard input is torn");
@@ -111,11 +115,36 @@ static void reseal(uint8_t *bytes, size_t size)
     }
 }
 
+static char *make_every_record(size_t *size)
+{
+    RUN_OK("echo 'void f(void) {}' | gcc -g -shared -o lib.so -x c -");
+    struct made *made = made_open("sigwalk.data", 7, "host", 5);
+    uint64_t module = made_module(made, "lib.so");
+    made_numbers(made, RECORD_EXPORTS, (uint64_t[]){module, 1, 16, 16, 1, 'g'}, 6);
+    made_context(made, SIGWALK_SAMPLE_TAKEN, 8, "worker", (const char *[]){"key", "value", NULL});
+    uint32_t root = made_native(made, made_truncation(made, "no_cfi"), 0, 99, 0);
+    made_sample(made, made_native(made, root, module, address_of("lib.so", "f"), 1), 1, 10);
+    made_sample(made, made_stack(made, "A.b A.c"), 2000, 20);
+    made_numbers(made, RECORD_BRANCHES, (uint64_t[]){8, 1, 0, module, 17, 0, module, 18}, 8);
+    made_numbers(made, RECORD_COUNTERS, (uint64_t[]){1, 2, 3, 4}, 4);
+    made_numbers(made, RECORD_NOTE, (uint64_t[]){1, 'n'}, 2);
+    made_numbers(made, RECORD_END, (uint64_t[]){3000, 0}, 2);
+    made_close(made);
+
+    const char *paths[] = {text_of("%s/sigwalk.data", scratch_dir()), NULL};
+    struct profile_request request = {0};
+    struct profile *profile = profile_load(paths, &request, NULL);
+    ASSERT_TRUE(profile_save_symbols(profile, paths[0], NULL));
+    profile_free(profile);
+    RUN_OK("rm lib.so");
+    return read_file(paths[0], size);
+}
+
 TEST(damage, mutated_records_with_valid_checksums_still_add_up)
 {
     size_t size, loaded = 0;
-    const char *original = read_file(SOURCE_DIR "/tests/capture/version1.data", &size);
-    const char *paths[] = {text_of("%s/mutant", scratch_dir()), NULL};
+    const char *original = make_every_record(&size);
+    const char *paths[] = {text_of("/proc/self/fd/%d", memfd_create("mutant", 0)), NULL};
     struct profile_request request = {.detail = DETAIL_THREADS | DETAIL_LABELS | DETAIL_TIMELINE};
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     FILE *sink = fopen("/dev/null", "w");
@@ -137,5 +166,5 @@ TEST(damage, mutated_records_with_valid_checksums_still_add_up)
         loaded++;
     }
     fclose(sink);
-    ASSERT_GT(loaded, 1900);
+    ASSERT_GT(loaded, 1800);
 }

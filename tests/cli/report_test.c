@@ -10,8 +10,10 @@ static void make_capture(void)
     uint32_t root = made_method(made, 0, "App.main", SIGWALK_FRAME_INTERPRETED, 0, 1);
     uint32_t outer = made_method(made, root, "App.walk", SIGWALK_FRAME_BASELINE, 4, 2);
     uint32_t inner = made_method(made, outer, "App.walk", SIGWALK_FRAME_OPTIMIZED, 4, 2);
-    made_sample(made, made_method(made, inner, "App.leaf", SIGWALK_FRAME_INLINED, 0, 5), 0, 50 * MS);
-    made_sample(made, made_method(made, outer, "App.walk", SIGWALK_FRAME_OPTIMIZED, 9, 3), 0, 20 * MS);
+    made_sample(made, made_method(made, inner, "App.leaf", SIGWALK_FRAME_INLINED, 0, 5), 0,
+                50 * MS);
+    made_sample(made, made_method(made, outer, "App.walk", SIGWALK_FRAME_OPTIMIZED, 9, 3), 0,
+                20 * MS);
     made_context(made, SIGWALK_SAMPLE_TAKEN, 11, "worker", NULL);
     made_sample(made, made_native(made, made_truncation(made, "no_cfi"), 0, 64, 0), 0, 15 * MS);
     made_sample(made, made_native(made, root, 0, 64, SIGWALK_FRAME_GUESSED), 0, 8 * MS);
@@ -150,7 +152,8 @@ TEST(diff, compares_shares_on_request)
 TEST(annotate, shows_a_method_by_line_and_bytecode_index)
 {
     make_capture();
-    RUN_OK("mkdir src; printf 'one\\n\\twalk();\\nthree\\n' >src/Made.java; touch -d 2001-01-01 src/*");
+    RUN_OK("mkdir src; printf 'one\\n\\twalk();\\nthree\\n' >src/Made.java; touch -d 2001-01-01 "
+           "src/*");
     const char *listing = squeezed("annotate walk --source src");
     ASSERT_CONTAINS(listing, "Made.java\n Self Total Line\n 1 one\n 70.00% 70.0 ms 2 walk();\n"
                              " 20.00% 20.0 ms 20.00% 20.0 ms 3 three\n");
@@ -166,7 +169,8 @@ TEST(annotate, shows_native_code_by_line_and_instruction)
     uint64_t after_call =
         strtoull(RUN_OK("objdump -d lib.so | grep -A1 'call.*<g>' | tail -1"), NULL, 16);
     struct made *made = made_open("sigwalk.data", 10, "app", 0);
-    uint32_t module = made_module(made, "lib.so"), call = made_native(made, 0, module, after_call, 0);
+    uint32_t module = made_module(made, "lib.so"),
+             call = made_native(made, 0, module, after_call, 0);
     made_sample(made, made_native(made, call, module, address_of("lib.so", "g"), 1), 0, 30 * MS);
     made_sample(made, made_native(made, 0, module, address_of("lib.so", "f"), 1), 0, 10 * MS);
     made_close(made);

@@ -63,7 +63,8 @@ TEST(load, merges_files_pipes_and_joined_captures)
     const char *doubled = "main;accept 2\nmain;parse 16\nwork;parse 4\nwork;send 8\n";
     ASSERT_STREQ(collapsed("sigwalk.data sigwalk.data"), doubled);
     ASSERT_STREQ(collapsed("<(cat sigwalk.data sigwalk.data)"), doubled);
-    ASSERT_STREQ(collapsed("--nanoseconds - <sigwalk.data <(sigwalk report -f collapsed)"), doubled);
+    ASSERT_STREQ(collapsed("--nanoseconds - <sigwalk.data <(sigwalk report -f collapsed)"),
+                 doubled);
     ASSERT_CONTAINS(run("sigwalk report sigwalk.data <(echo a 1)").err, "leaves out count");
 }
 

@@ -71,9 +71,10 @@ TEST(reader, the_example_builds_as_c_and_cxx_and_runs)
     made_close(made);
     const char *compilers[] = {"cc -std=c11", "c++ -x c++"};
     for (size_t i = 0; i < sizeof compilers / sizeof *compilers; i++)
-        ASSERT_STREQ(RUN_OK("%s -Wall -Wextra -Werror -I$SOURCE/include $SOURCE/docs/examples/reading.c"
-                            " -L$BUILD/lib -Wl,-rpath,$BUILD/lib -lsigwalk-reader && ./a.out",
-                            compilers[i]),
-                     "10 nanoseconds of cpu in main\n"
-                     "    inner at Made.java:1\n    outer at Made.java:1\n");
+        ASSERT_STREQ(
+            RUN_OK("%s -Wall -Wextra -Werror -I$SOURCE/include $SOURCE/docs/examples/reading.c"
+                   " -L$BUILD/lib -Wl,-rpath,$BUILD/lib -lsigwalk-reader && ./a.out",
+                   compilers[i]),
+            "10 nanoseconds of cpu in main\n"
+            "    inner at Made.java:1\n    outer at Made.java:1\n");
 }

@@ -5,7 +5,7 @@
 #include "stacks.h"
 
 #include <inttypes.h>
-#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -13,7 +13,8 @@
 
 static void build_library(const char *compiler_and_flags)
 {
-    RUN_OK("%s -O2 -fno-unroll-loops -fPIC -shared -o lib.so " FIXTURES "library.c", compiler_and_flags);
+    RUN_OK("%s -O2 -fno-unroll-loops -fPIC -shared -o lib.so " FIXTURES "library.c",
+           compiler_and_flags);
 }
 
 static void sample_at(const char *module, uint64_t address, unsigned flags)
@@ -192,7 +193,8 @@ TEST(symbols, come_from_debuglink_build_id_and_minidebuginfo)
     ASSERT_STREQ(reported_name(), "hidden");
 
     RUN_OK("cp stripped lib.so; id=$(readelf -n lib.so | sed -n 's/.*Build ID: //p');"
-           "mkdir -p store/.build-id/${id:0:2} && mv full.dbg store/.build-id/${id:0:2}/${id:2}.debug");
+           "mkdir -p store/.build-id/${id:0:2} && mv full.dbg "
+           "store/.build-id/${id:0:2}/${id:2}.debug");
     const char *from_store = "SIGWALK_DEBUG_DIRS=$PWD/store sigwalk report -f collapsed";
     ASSERT_STREQ(RUN_OK("%s", from_store), "hidden 1\n");
     ASSERT_STREQ(RUN_OK("rm lib.so; %s", from_store), "hidden 1\n");
@@ -212,7 +214,8 @@ TEST(symbols, a_rebuilt_or_missing_binary_gives_offsets_and_a_warning)
         struct outcome rebuilt = run("sigwalk report -f collapsed");
         ASSERT_STREQ(rebuilt.out, offset);
         ASSERT_CONTAINS(rebuilt.err, "lib.so has changed since it was profiled");
-        struct outcome missing = run("rm lib.so; mkfifo lib.so; sigwalk report -f collapsed; rm lib.so");
+        struct outcome missing =
+            run("rm lib.so; mkfifo lib.so; sigwalk report -f collapsed; rm lib.so");
         ASSERT_STREQ(missing.out, offset);
         ASSERT_CONTAINS(missing.err, "lib.so is missing");
         ASSERT_STREQ(RUN_OK("SIGWALK_SYSROOT=root sigwalk report -f collapsed"), "exported 1\n");
@@ -225,7 +228,8 @@ TEST(symbols, a_deleted_library_keeps_its_exported_names)
     struct made *made = made_open("sigwalk.data", 7, "host", 0);
     uint32_t module = made_module(made, "lib.so");
     made_numbers(made, RECORD_EXPORTS, (uint64_t[]){module, 1, 0x100, 0x10, 2, 'g', 'o'}, 7);
-    made_sample(made, made_native(made, made_native(made, 0, module, 0x110, 0), module, 0x110, 1), 0, 1);
+    made_sample(made, made_native(made, made_native(made, 0, module, 0x110, 0), module, 0x110, 1),
+                0, 1);
     made_close(made);
     RUN_OK("rm lib.so");
     ASSERT_STREQ(reported_name(), "go;lib.so+0x110");
@@ -262,7 +266,8 @@ TEST(symbols, generated_code_is_named_from_a_perf_map_which_is_then_saved)
     made_sample(made, made_native(made, outer, 0, 0x2020, SIGWALK_FRAME_INTERRUPTED), 0, 1);
     made_close(made);
     const char *map = text_of("/tmp/perf-%d.map", getpid());
-    RUN_OK("printf '1000 10 JS:~main a.js:1\\n2000 20 old\\nnoise\\n0x2000 0x20 JS:*fib\\r\\n' >%s", map);
+    RUN_OK("printf '1000 10 JS:~main a.js:1\\n2000 20 old\\nnoise\\n0x2000 0x20 JS:*fib\\r\\n' >%s",
+           map);
     const char *stale = run("touch -d 2001-01-01 %s; sigwalk report; touch %s", map, map).err;
     save_symbols();
     RUN_OK("rm %s", map);
@@ -284,4 +289,23 @@ TEST(lookup, finds_functions_by_name_or_offers_the_nearest)
     ASSERT_STREQ(lookup_nearest(misspelt), "exported");
     lookup_free(exact);
     lookup_free(misspelt);
+}
+
+TEST(symbols, debuginfod_is_asked_only_when_it_is_configured)
+{
+    if (run("PATH=$PATH:/sbin ldconfig -p | grep -q libdebuginfod.so.1").status != 0)
+        SKIP("libdebuginfod is not installed");
+    build_library("gcc -g");
+    sample_at("lib.so", address_of("lib.so", "hidden"), SIGWALK_FRAME_INTERRUPTED);
+    RUN_OK("at=server/buildid/$(readelf -n lib.so | sed -n 's/.*Build ID: //p');"
+           "mkdir -p $at && cp lib.so $at/debuginfo && strip lib.so");
+    const char *report = "DEBUGINFOD_CACHE_PATH=$PWD/cache sigwalk report -f collapsed";
+    ASSERT_CONTAINS(RUN_OK("%s", report), "lib.so+0x");
+    ASSERT_STREQ(RUN_OK("DEBUGINFOD_URLS=file://$PWD/server %s", report), "hidden 1\n");
+}
+
+/* Ubuntu sets this for every login. */
+BEFORE_TESTS static void stay_off_the_network(void)
+{
+    unsetenv("DEBUGINFOD_URLS");
 }

@@ -13,7 +13,8 @@ enum { CAPACITY = 1 << 20 };
 void made_flush(struct made *made)
 {
     if (!chunk_is_empty(&made->chunk))
-        ASSERT_EQ(chunk_write(&made->chunk, made->fd, made->pid, made->stream, made->dictionary), 0);
+        ASSERT_EQ(chunk_write(&made->chunk, made->fd, made->pid, made->stream, made->dictionary),
+                  0);
     made->last_us = made->last_weight = 0;
 }
 

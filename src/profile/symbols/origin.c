@@ -118,11 +118,9 @@ uint32_t intern_address(struct builder *builder, struct origin *origin, uint64_t
     return add_location(builder, *location);
 }
 
-static enum code_kind kind_of(const struct origin *origin, const char *name)
+static enum code_kind kind_of(const struct origin *origin)
 {
-    if (origin->process)
-        return strcmp(name, "[unknown]") == 0 ? KIND_NATIVE : KIND_OPTIMIZED;
-    return strcmp(origin->mapping.name, "libjvm.so") == 0 ? KIND_VM : KIND_NATIVE;
+    return g_strcmp0(origin->mapping.name, "libjvm.so") == 0 ? KIND_VM : KIND_NATIVE;
 }
 
 void name_site(struct builder *builder, const struct origin *origin, struct site *site,
@@ -132,9 +130,9 @@ void name_site(struct builder *builder, const struct origin *origin, struct site
     for (size_t i = 0; i < count; i++) {
         struct function function = {
             .name = frames[i].name, .file = frames[i].file, .mapping = mapping_of(origin)};
-        stored[i] = (struct source_frame){
-            intern_function(builder, function), frames[i].file, frames[i].line,
-            i + 1 < count ? KIND_INLINED : kind_of(origin, frames[i].name)};
+        stored[i] =
+            (struct source_frame){intern_function(builder, function), frames[i].file,
+                                  frames[i].line, i + 1 < count ? KIND_INLINED : kind_of(origin)};
     }
     site->frames = stored;
     site->frame_count = (uint32_t)count;
