@@ -8,7 +8,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-static void print_stack(const struct sigwalk_stack *stack)
+static void print_stack(const struct sigwalk_named_stack *stack)
 {
     printf("%" PRIu64 " %s of %s in %s", stack->weight, stack->unit, stack->metric,
            stack->thread_name);
@@ -30,7 +30,7 @@ static void print_stack(const struct sigwalk_stack *stack)
 int main(int argc, char **argv)
 {
     const char *path = argc > 1 ? argv[1] : "sigwalk.data";
-    struct sigwalk_reader *reader;
+    struct sigwalk_capture_reader *reader;
     char error[256];
     if (sigwalk_reader_open(path, &reader, error, sizeof error) < 0) {
         fprintf(stderr, "%s\n", error);
@@ -40,7 +40,7 @@ int main(int argc, char **argv)
     for (size_t i = 0; (warning = sigwalk_reader_warning(reader, i)); i++)
         fprintf(stderr, "warning: %s\n", warning);
 
-    const struct sigwalk_stack *stack;
+    const struct sigwalk_named_stack *stack;
     while ((stack = sigwalk_reader_next(reader)))
         print_stack(stack);
     sigwalk_reader_close(reader);

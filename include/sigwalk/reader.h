@@ -14,7 +14,7 @@
 extern "C" {
 #endif
 
-struct sigwalk_reader;
+struct sigwalk_capture_reader;
 
 struct sigwalk_named_frame {
     size_t size;
@@ -29,7 +29,7 @@ struct sigwalk_named_frame {
 };
 
 /* All the samples that have the same frames, addresses, thread, labels and metric. */
-struct sigwalk_stack {
+struct sigwalk_named_stack {
     size_t size;
     enum sigwalk_sample_kind kind;
     const char *metric; /* "cpu", "off-cpu", a perf event's name, "calls", "instructions", "time" */
@@ -48,21 +48,23 @@ struct sigwalk_stack {
 /* Reads a capture and names its frames. Returns 0, -EINVAL for a null argument, -EBADMSG for a
  * file that is empty, foreign or too new, or the error from opening it. On failure, *reader is
  * NULL and `error`, unless it is NULL, holds a line for the user. */
-SIGWALK_API int sigwalk_reader_open(const char *path, struct sigwalk_reader **reader, char *error,
-                                    size_t error_size);
+SIGWALK_API int sigwalk_reader_open(const char *path, struct sigwalk_capture_reader **reader,
+                                    char *error, size_t error_size);
 
 /* The next stack, or NULL past the last. It and its frames last until the next call. */
-SIGWALK_API const struct sigwalk_stack *sigwalk_reader_next(struct sigwalk_reader *reader);
+SIGWALK_API const struct sigwalk_named_stack *
+sigwalk_reader_next(struct sigwalk_capture_reader *reader);
 
 /* Goes back to the first stack. */
-SIGWALK_API void sigwalk_reader_rewind(struct sigwalk_reader *reader);
+SIGWALK_API void sigwalk_reader_rewind(struct sigwalk_capture_reader *reader);
 
 /* The warning at `index`, such as that a part was damaged or a binary is missing; NULL past the
  * last. */
-SIGWALK_API const char *sigwalk_reader_warning(const struct sigwalk_reader *reader, size_t index);
+SIGWALK_API const char *sigwalk_reader_warning(const struct sigwalk_capture_reader *reader,
+                                               size_t index);
 
 /* Frees the reader. NULL is allowed, here and in the three calls above. */
-SIGWALK_API void sigwalk_reader_close(struct sigwalk_reader *reader);
+SIGWALK_API void sigwalk_reader_close(struct sigwalk_capture_reader *reader);
 
 #ifdef __cplusplus
 }

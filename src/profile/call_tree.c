@@ -35,7 +35,7 @@ static uint32_t find_call(struct folder *folder, struct call call, uint32_t name
 
 static uint32_t *fold_stacks(struct folder *folder, const struct profile *profile)
 {
-    g_autofree uint32_t *names = g_new(uint32_t, profile->functions->len + 1);
+    uint32_t *names = g_new(uint32_t, profile->functions->len + 1);
     for (size_t i = 0; i < profile->functions->len; i++)
         names[i] = name_id(folder, ((const struct function *)profile->functions->pdata[i])->name);
 
@@ -53,6 +53,7 @@ static uint32_t *fold_stacks(struct folder *folder, const struct profile *profil
         }
         call_of_stack[i] = id;
     }
+    g_free(names);
     return call_of_stack;
 }
 
@@ -81,7 +82,7 @@ static int compare_calls(const void *left, const void *right, void *calls)
 
 static void link_children(struct call_tree *tree)
 {
-    g_autofree uint32_t *order = g_new(uint32_t, tree->count);
+    uint32_t *order = g_new(uint32_t, tree->count);
     for (uint32_t i = 0; i < tree->count; i++)
         order[i] = i;
     qsort_r(order + 1, tree->count - 1, sizeof *order, compare_calls, tree->calls);
@@ -90,6 +91,7 @@ static void link_children(struct call_tree *tree)
         call->next_sibling = tree->calls[call->parent].first_child;
         tree->calls[call->parent].first_child = order[i];
     }
+    g_free(order);
 }
 
 struct call_tree *call_tree_new(const struct profile *profile, const struct profile *after,

@@ -97,7 +97,7 @@ static void mark_unwanted_stacks(struct builder *builder)
 {
     const struct profile *profile = builder->profile;
     const struct filter *filter = builder->filter;
-    g_autofree uint64_t *of_function = g_new0(uint64_t, profile->functions->len + 1);
+    uint64_t *of_function = g_new0(uint64_t, profile->functions->len + 1);
     for (size_t i = 0; i < profile->functions->len; i++) {
         const struct function *function = g_ptr_array_index(profile->functions, i);
         for (size_t bit = 0; bit < filter->patterns->len; bit++)
@@ -105,7 +105,7 @@ static void mark_unwanted_stacks(struct builder *builder)
                 of_function[i] |= UINT64_C(1) << bit;
     }
 
-    g_autofree uint64_t *of_stack = g_new0(uint64_t, profile->stacks->len);
+    uint64_t *of_stack = g_new0(uint64_t, profile->stacks->len);
     for (size_t i = 1; i < profile->stacks->len; i++) {
         const struct location *location = location_at(profile, stack_at(profile, i).location);
         uint64_t matches = of_stack[stack_at(profile, i).parent];
@@ -115,6 +115,8 @@ static void mark_unwanted_stacks(struct builder *builder)
         facts_of(builder, i)->unwanted =
             (matches & (filter->required | filter->forbidden)) != filter->required;
     }
+    g_free(of_function);
+    g_free(of_stack);
 }
 
 void filter_stacks(struct builder *builder)
@@ -124,7 +126,7 @@ void filter_stacks(struct builder *builder)
     mark_unwanted_stacks(builder);
 
     GArray *tallies = builder->profile->tallies, *slices = builder->profile->slices;
-    g_autofree uint32_t *new_ids = g_new0(uint32_t, tallies->len + 1); /* plus 1 */
+    uint32_t *new_ids = g_new0(uint32_t, tallies->len + 1); /* plus 1 */
     uint32_t kept = 0;
     for (size_t i = 0; i < tallies->len; i++) {
         struct tally tally = g_array_index(tallies, struct tally, i);
@@ -144,4 +146,5 @@ void filter_stacks(struct builder *builder)
         g_array_index(slices, struct slice, kept++) = slice;
     }
     g_array_set_size(slices, kept);
+    g_free(new_ids);
 }

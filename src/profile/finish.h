@@ -1,11 +1,18 @@
-/* What `record` and `trace` do with a capture once the host has ended. */
+/* What `record` and `trace` add to a capture once the host has ended. `profile` must have been
+ * loaded from `path` alone, with no filter. */
 #ifndef PROFILE_FINISH_H
 #define PROFILE_FINISH_H
 
 #include "profile/profile.h"
 
-/* Appends the names that `profile`, loaded from `path` alone, had to look up in binaries, so that
- * the capture reads the same without them. */
+/* Appends the names that had to be looked up in files, so that the capture reads the same
+ * without them. */
 bool profile_save_symbols(const struct profile *profile, const char *path, GError **error);
+
+/* Appends CPU time that no sample stands for, at the end of the first process. */
+bool profile_save_unsampled(const struct profile *profile, const char *path, uint64_t ns,
+                            GError **error);
+
+bool profile_save_note(const char *path, const char *text, GError **error);
 
 #endif

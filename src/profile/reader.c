@@ -5,15 +5,15 @@
 #include <errno.h>
 #include <string.h>
 
-struct sigwalk_reader {
+struct sigwalk_capture_reader {
     struct profile *profile;
     size_t next_tally;
-    struct sigwalk_stack stack;
+    struct sigwalk_named_stack stack;
     GArray *frames;
     GPtrArray *frame_pointers;
 };
 
-int sigwalk_reader_open(const char *path, struct sigwalk_reader **reader, char *error,
+int sigwalk_reader_open(const char *path, struct sigwalk_capture_reader **reader, char *error,
                         size_t error_size)
 {
     static const struct profile_request request = {.detail = DETAIL_THREADS | DETAIL_LABELS};
@@ -27,8 +27,8 @@ int sigwalk_reader_open(const char *path, struct sigwalk_reader **reader, char *
             g_strlcpy(error, cause ? cause->message : "the path or the reader is null", error_size);
         return !cause ? -EINVAL : cause->code ? -cause->code : -EBADMSG;
     }
-    *reader = g_new(struct sigwalk_reader, 1);
-    **reader = (struct sigwalk_reader){
+    *reader = g_new(struct sigwalk_capture_reader, 1);
+    **reader = (struct sigwalk_capture_reader){
         .profile = profile,
         .frames = g_array_new(false, false, sizeof(struct sigwalk_named_frame)),
         .frame_pointers = g_ptr_array_new(),
@@ -36,7 +36,7 @@ int sigwalk_reader_open(const char *path, struct sigwalk_reader **reader, char *
     return 0;
 }
 
-static void add_frames(struct sigwalk_reader *reader, const struct location *location)
+static void add_frames(struct sigwalk_capture_reader *reader, const struct location *location)
 {
     static const enum sigwalk_frame_kind kinds[KIND_COUNT] = {
         [KIND_STUB] = SIGWALK_FRAME_STUB,         [KIND_INTERPRETED] = SIGWALK_FRAME_INTERPRETED,
@@ -60,10 +60,10 @@ static void add_frames(struct sigwalk_reader *reader, const struct location *loc
 }
 
 /* What reports show as marker frames are fields here. */
-static void fill_stack(struct sigwalk_reader *reader, uint32_t id)
+static void fill_stack(struct sigwalk_capture_reader *reader, uint32_t id)
 {
     const struct profile *profile = reader->profile;
-    struct sigwalk_stack *stack = &reader->stack;
+    struct sigwalk_named_stack *stack = &reader->stack;
     g_array_set_size(reader->frames, 0);
     for (; id; id = stack_at(profile, id).parent) {
         const struct location *location = location_at(profile, stack_at(profile, id).location);
@@ -85,13 +85,13 @@ static void fill_stack(struct sigwalk_reader *reader, uint32_t id)
     stack->frame_count = reader->frames->len;
 }
 
-const struct sigwalk_stack *sigwalk_reader_next(struct sigwalk_reader *reader)
+const struct sigwalk_named_stack *sigwalk_reader_next(struct sigwalk_capture_reader *reader)
 {
     if (!reader || reader->next_tally == reader->profile->tallies->len)
         return NULL;
     const struct tally *tally = tally_at(reader->profile, reader->next_tally++);
     const struct context *context = context_at(reader->profile, tally->context);
-    reader->stack = (struct sigwalk_stack){
+    reader->stack = (struct sigwalk_named_stack){
         .size = sizeof reader->stack,
         .metric = context->metric->name,
         .unit = context->metric->is_time ? "nanoseconds" : "count",
@@ -109,19 +109,19 @@ const struct sigwalk_stack *sigwalk_reader_next(struct sigwalk_reader *reader)
     return &reader->stack;
 }
 
-void sigwalk_reader_rewind(struct sigwalk_reader *reader)
+void sigwalk_reader_rewind(struct sigwalk_capture_reader *reader)
 {
     if (reader)
         reader->next_tally = 0;
 }
 
-const char *sigwalk_reader_warning(const struct sigwalk_reader *reader, size_t index)
+const char *sigwalk_reader_warning(const struct sigwalk_capture_reader *reader, size_t index)
 {
     return reader && index < reader->profile->notes->len ? reader->profile->notes->pdata[index]
                                                          : NULL;
 }
 
-void sigwalk_reader_close(struct sigwalk_reader *reader)
+void sigwalk_reader_close(struct sigwalk_capture_reader *reader)
 {
     if (!reader)
         return;

@@ -56,7 +56,7 @@ static const struct context *intern_context(struct builder *builder, struct cont
 {
     enum { FIXED_WORDS = 3 };
     size_t texts = 2 * (size_t)given.label_count;
-    g_autofree uint64_t *key = g_new(uint64_t, FIXED_WORDS + texts);
+    uint64_t *key = g_new(uint64_t, FIXED_WORDS + texts);
     key[0] = OBJECT_CONTEXT;
     key[1] = given.metric->id;
     key[2] = (uintptr_t)given.thread;
@@ -77,6 +77,7 @@ static const struct context *intern_context(struct builder *builder, struct cont
         stored->context.id = builder->profile->contexts->len;
         g_ptr_array_add(builder->profile->contexts, &stored->context);
     }
+    g_free(key);
     return &stored->context;
 }
 

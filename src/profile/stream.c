@@ -237,6 +237,14 @@ static void add_start_up(struct stream *stream, uint64_t cpu_ns)
                (struct amount){cpu_ns - stream->earlier_cpu_ns, 0});
 }
 
+/* A script given on the command line reads better on one line than with \x0a in it. */
+static const char *take_argument(struct builder *builder, struct fields *fields)
+{
+    struct fields bytes = take_bytes(fields);
+    g_autofree char *text = g_strndup((const char *)bytes.next, fields_left(&bytes));
+    return intern_text(builder, g_strdelimit(text, "\t\r\n", ' '));
+}
+
 static void read_process(struct stream *stream, struct fields *fields)
 {
     struct builder *builder = stream->builder;
@@ -246,7 +254,7 @@ static void read_process(struct stream *stream, struct fields *fields)
     process.machine = (uint32_t)take_number(fields);
     g_autoptr(GString) command = g_string_new("");
     for (size_t i = 0, count = take_count(fields); i < count && !fields->broken; i++) {
-        const char *argument = take_text(builder, fields), *slash = strrchr(argument, '/');
+        const char *argument = take_argument(builder, fields), *slash = strrchr(argument, '/');
         if (i == 0)
             process.name = intern_text(builder, slash ? slash + 1 : argument);
         g_string_append_printf(command, "%s%s", i ? " " : "", argument);

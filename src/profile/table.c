@@ -137,7 +137,7 @@ static void leave(struct entry **entries)
 /* Visits each stack once, depth first, so that the cost does not grow with the stacks' depth. */
 static void add_frames(struct table *table, const struct profile *profile, enum side side)
 {
-    g_autofree struct node *nodes = weigh_stacks(profile);
+    struct node *nodes = weigh_stacks(profile);
     g_autoptr(GPtrArray) by_location = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_set_size(by_location, (int)profile->locations->len);
     for (uint32_t id = nodes[0].first_child; id;) {
@@ -154,6 +154,7 @@ static void add_frames(struct table *table, const struct profile *profile, enum 
         }
         id = next;
     }
+    g_free(nodes);
 }
 
 /* Two runs have different ids, so a diff goes by name alone. */
@@ -170,7 +171,7 @@ static struct entry *entry_of_thread(struct table *table, const struct thread *t
 
 static void add_threads(struct table *table, const struct profile *profile, enum side side)
 {
-    g_autofree struct entry **by_thread = g_new0(struct entry *, profile->threads->len + 1);
+    struct entry **by_thread = g_new0(struct entry *, profile->threads->len + 1);
     for (size_t i = 0; i < profile->tallies->len; i++) {
         const struct context *context = context_at(profile, tally_at(profile, i)->context);
         struct amount value = tally_value(profile, tally_at(profile, i));
@@ -184,6 +185,7 @@ static void add_threads(struct table *table, const struct profile *profile, enum
         if (side == BEFORE && context->metric->is_off_cpu)
             (*entry)->row.off_cpu += value.weight;
     }
+    g_free(by_thread);
 }
 
 GPtrArray *table_new(const struct profile *profile, const struct profile *after, enum grouping by,

@@ -74,7 +74,7 @@ void add_up(struct builder *builder)
 {
     struct profile *profile = builder->profile;
     struct totals *totals = &profile->totals;
-    g_autofree uint64_t *truncated = g_new0(uint64_t, profile->locations->len + 1);
+    uint64_t *truncated = g_new0(uint64_t, profile->locations->len + 1);
     for (size_t i = 0; i < profile->tallies->len; i++) {
         const struct tally *tally = tally_at(profile, i);
         const struct stack_facts *facts = facts_of(builder, tally->stack);
@@ -97,6 +97,7 @@ void add_up(struct builder *builder)
     if (totals->dropped)
         add_note(builder, "%" PRIu64 " samples were dropped, because the writer could not keep up",
                  totals->dropped);
+    g_free(truncated);
 }
 
 static bool is_part_of(const struct metric *metric, const char *value)

@@ -16,7 +16,7 @@ static json_object *truncations_of(const struct totals *totals)
 
 static json_object *metrics_of(const struct profile *profile)
 {
-    g_autofree uint64_t *sums = g_new0(uint64_t, profile->metrics->len + 1);
+    uint64_t *sums = g_new0(uint64_t, profile->metrics->len + 1);
     for (size_t i = 0; i < profile->tallies->len; i++) {
         const struct tally *tally = tally_at(profile, i);
         sums[context_at(profile, tally->context)->metric->id] += tally->amount.weight;
@@ -31,6 +31,7 @@ static json_object *metrics_of(const struct profile *profile)
         json_object_object_add(entry, "period", json_object_new_uint64(metric->period));
         json_object_object_add(metrics, metric->name, entry);
     }
+    g_free(sums);
     return metrics;
 }
 

@@ -1,6 +1,7 @@
 #include "made_capture.h"
 
 #include <sigwalk/reader.h>
+#include <sigwalk/sigwalk.h> /* a tool may use both, so their names must not clash */
 
 #include <errno.h>
 
@@ -18,9 +19,9 @@ TEST(reader, gives_each_stack_with_its_thread_labels_and_frames)
     made_close(made);
     RUN_OK("echo torn >>sigwalk.data");
 
-    struct sigwalk_reader *reader;
+    struct sigwalk_capture_reader *reader;
     ASSERT_EQ(sigwalk_reader_open(text_of("%s/sigwalk.data", scratch_dir()), &reader, NULL, 0), 0);
-    const struct sigwalk_stack *stack = sigwalk_reader_next(reader);
+    const struct sigwalk_named_stack *stack = sigwalk_reader_next(reader);
     ASSERT_STREQ(text_of("%s %s %d %d %s %d %s %d %s=%s %s", stack->metric, stack->unit,
                          (int)stack->weight, (int)stack->samples, stack->process_name, stack->pid,
                          stack->thread_name, stack->tid, stack->labels[0], stack->labels[1],
@@ -45,7 +46,7 @@ TEST(reader, gives_each_stack_with_its_thread_labels_and_frames)
 
 TEST(reader, returns_errors)
 {
-    struct sigwalk_reader *reader;
+    struct sigwalk_capture_reader *reader;
     char error[64];
     ASSERT_EQ(sigwalk_reader_open(NULL, &reader, error, sizeof error), -EINVAL);
     ASSERT_EQ(sigwalk_reader_open("/dev/null", NULL, NULL, 0), -EINVAL);

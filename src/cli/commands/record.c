@@ -35,6 +35,14 @@ static void write_report(const char *report, const struct options *options)
     report_command.run(&invocation);
 }
 
+static bool finish(const char *path, const struct options *options,
+                   const struct launch_result *result)
+{
+    if (options->delay_ns || options->duration_ns || options->loop_ns)
+        return finish_capture(path);
+    return finish_whole_capture(path, result->cpu_ns, result->signal != 0);
+}
+
 static int run(const struct invocation *invocation)
 {
     struct options options;
@@ -56,7 +64,7 @@ static int run(const struct invocation *invocation)
         return exit_as(&result);
     if (pattern_has(options.file, "ptn") || options_report_format(&options))
         complain("wrote %s", as_given.file);
-    else if (g_file_test(path, G_FILE_TEST_IS_REGULAR) && finish_capture(path) && report)
+    else if (g_file_test(path, G_FILE_TEST_IS_REGULAR) && finish(path, &options, &result) && report)
         write_report(report, &as_given);
     return exit_as(&result);
 }

@@ -49,7 +49,7 @@ static void name_from_binary(struct builder *builder, struct origin *origin, str
 {
     struct naming naming = {.builder = builder, .origin = origin, .binary = binary};
     GPtrArray *sites = origin->sites;
-    g_autofree uint64_t *addresses = g_new(uint64_t, sites->len);
+    uint64_t *addresses = g_new(uint64_t, sites->len);
     for (size_t i = 0; i < sites->len; i++)
         addresses[i] = ((struct site *)sites->pdata[i])->address;
     binary_inlines(binary, addresses, sites->len, take_inlines, &naming);
@@ -62,6 +62,7 @@ static void name_from_binary(struct builder *builder, struct origin *origin, str
         site->must_save = true;
     }
     origin->quality = quality;
+    g_free(addresses);
 }
 
 /* Names what is left, with no file to go by. Returns whether any stays a bare offset. */

@@ -1,12 +1,9 @@
 /* The SYMBOLS record, in both directions. docs/symbols.md describes it. */
-#include "capture/encode/chunk.h"
+#include "profile/appender.h"
 #include "profile/finish.h"
 #include "profile/symbols/origin.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <string.h>
-#include <unistd.h>
 
 enum { SUBJECT_MODULE, SUBJECT_GENERATED_CODE };
 enum { FULL_RECORD = 1 << 20 };
@@ -115,31 +112,23 @@ static size_t put_record(struct chunk *chunk, const struct origin *origin, size_
     return next;
 }
 
-static int save_origin(struct chunk *chunk, int fd, const struct origin *origin)
+static void save_origin(struct appender *appender, const struct origin *origin)
 {
-    int status = 0;
-    for (size_t next = 0; next < origin->sites->len && status == 0;) {
+    for (size_t next = 0; next < origin->sites->len;) {
         if (((const struct site *)origin->sites->pdata[next])->must_save) {
-            next = put_record(chunk, origin, next);
-            status = chunk_write(chunk, fd, 0, 0, 0);
+            next = put_record(&appender->chunk, origin, next);
+            appender_write(appender, NULL);
         } else {
             next++;
         }
     }
-    return status;
 }
 
 bool profile_save_symbols(const struct profile *profile, const char *path, GError **error)
 {
-    int fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
-    int status = fd < 0 ? -errno : 0;
-    g_autofree void *memory = g_malloc(CAPTURE_MAX_PAYLOAD);
-    struct chunk chunk;
-    chunk_init(&chunk, memory, CAPTURE_MAX_PAYLOAD);
-    const GPtrArray *origins = profile->builder->origins;
-    for (size_t i = 0; i < origins->len && status == 0; i++)
-        status = save_origin(&chunk, fd, origins->pdata[i]);
-    if (fd >= 0)
-        close(fd);
-    return status == 0 || fail(error, "cannot add symbols to %s: %s", path, g_strerror(-status));
+    struct appender appender;
+    appender_open(&appender, path);
+    for (size_t i = 0; i < profile->builder->origins->len; i++)
+        save_origin(&appender, profile->builder->origins->pdata[i]);
+    return appender_close(&appender, error);
 }

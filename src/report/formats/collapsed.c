@@ -49,7 +49,7 @@ static void write_calls(const struct writer *writer)
 {
     const struct call *calls = writer->tree->calls;
     g_autoptr(GString) path = g_string_new("");
-    g_autofree size_t *path_lengths = g_new0(size_t, writer->tree->count);
+    size_t *path_lengths = g_new0(size_t, writer->tree->count);
     for (uint32_t id = calls[0].first_child; id && !ferror(writer->out);) {
         g_string_truncate(path, path_lengths[calls[id].parent]);
         append_frame(path, &calls[id], writer->kinds);
@@ -61,6 +61,7 @@ static void write_calls(const struct writer *writer)
             next = calls[id].next_sibling;
         id = next;
     }
+    g_free(path_lengths);
 }
 
 static uint64_t *off_cpu_by_call(const struct profile *profile, const struct call_tree *tree)
@@ -78,9 +79,10 @@ static bool write_collapsed(const struct profile *profile, const struct report_o
                             FILE *out, G_GNUC_UNUSED GError **error)
 {
     struct call_tree *tree = call_tree_new(profile, NULL, options->kinds);
-    g_autofree uint64_t *off_cpu =
+    uint64_t *off_cpu =
         strcmp(profile->value.name, "wall") == 0 ? off_cpu_by_call(profile, tree) : NULL;
     write_calls(&(struct writer){out, tree, options->kinds, off_cpu});
+    g_free(off_cpu);
     call_tree_free(tree);
     return true;
 }

@@ -1,0 +1,35 @@
+#include "stacks.h"
+
+static void build_burner(const char *flags, const char *last_statement)
+{
+    RUN_OK("echo '#include \"host.h\"\n#include <signal.h>\nint main(void) { burn(300); %s; }' |"
+           "gcc -g -O2 %s -I$SOURCE/stress/hosts -o burner -x c -",
+           last_statement, flags);
+}
+
+TEST(finish, a_recording_reads_the_same_without_its_binary)
+{
+    build_burner("", "return 0");
+    struct outcome record = run("sigwalk record -o 'my file' ./burner");
+    ASSERT_TRUE(text_matches(record.err, "ms of cpu time in \\d+ samples, 1 thread, 1 process"));
+    ASSERT_CONTAINS(record.err, "sigwalk report 'my file'\n");
+    const char *report = "sigwalk report 'my file' -f collapsed 2>&1";
+    const char *stacks = RUN_OK("%s", report);
+    ASSERT_CONTAINS(stacks, ";main;burn");
+    ASSERT_STREQ(RUN_OK("rm burner; %s", report), stacks);
+}
+
+TEST(finish, time_that_the_agent_could_not_see_is_unsampled)
+{
+    build_burner("-static", "return 0");
+    RUN_OK("sigwalk record -- sh -c './burner; :'");
+    ASSERT_GE(json_integer(RUN_OK("sigwalk stats --json"), "unsampled_ns"), 290000000);
+}
+
+TEST(finish, time_lost_to_a_kill_is_a_warning)
+{
+    build_burner("-static", "raise(SIGKILL)");
+    run("sigwalk record -- sh -c 'sleep 0.3; exec ./burner'");
+    ASSERT_TRUE(
+        text_matches(run("sigwalk report").err, "the last [0-9.]+ ms of CPU time were lost"));
+}
