@@ -32,6 +32,11 @@ bool cpu_read_signal_frame(const struct cpu_reader *stack, uint64_t sp,
     return true;
 }
 
+uint64_t cpu_context_pc(const void *ucontext)
+{
+    return ((const ucontext_t *)ucontext)->uc_mcontext.pc;
+}
+
 void cpu_set_context_pc(void *ucontext, uint64_t pc)
 {
     ((ucontext_t *)ucontext)->uc_mcontext.pc = pc;

@@ -240,8 +240,10 @@ bool a64_decode_at(const struct cpu_reader *code, uint64_t pc, struct instructio
     return true;
 }
 
-bool cpu_follows_call(const struct cpu_reader *code, uint64_t pc)
+bool cpu_follows_call(const struct cpu_reader *code, uint64_t pc, uint64_t *target)
 {
-    struct instruction before;
-    return a64_decode_at(code, pc - A64_SIZE, &before) && before.flow == FLOW_CALL;
+    struct instruction before = {.flow = FLOW_STOP};
+    a64_decode_at(code, pc - A64_SIZE, &before);
+    *target = before.target;
+    return before.flow == FLOW_CALL;
 }

@@ -14,7 +14,8 @@ enum {
     CPU_HAS_LINK = 1,
     CPU_LINK = 30,
     CPU_RED_ZONE = 0,
-    CPU_ENTRY_CODE_SIZE = 96 /* from an entry point to the end of its start-up code */
+    CPU_PROGRAM_ENTRY_SIZE = 48, /* of the code at an entry point, which is a root */
+    CPU_LOADER_ENTRY_SIZE = 72
 };
 
 /* What a call leaves unchanged: x19 to x29. */
@@ -50,6 +51,13 @@ static inline uint64_t cpu_strip_return_address(uint64_t address)
     register uint64_t x30 __asm__("x30") = address;
     __asm__("hint 7" : "+r"(x30));
     return x30;
+}
+
+/* `condition ? yes : no` with no branch, which would be mispredicted from frame to frame. */
+static inline uint64_t cpu_select(uint64_t condition, uint64_t yes, uint64_t no)
+{
+    __asm__("cmp %1, 0\n\tcsel %0, %2, %0, ne" : "+r"(no) : "r"(condition), "r"(yes) : "cc");
+    return no;
 }
 
 /* Returns a negative errno on failure, and leaves errno alone. */
