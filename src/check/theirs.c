@@ -1,0 +1,131 @@
+#include "check/theirs.h"
+
+#include <libdwarf/dwarf.h>
+#include <string.h>
+
+/* libdwarf refuses a rule for a column past its table, so that covers the vector registers too. */
+enum { TABLE_SIZE = 128, UNSPECIFIED = DW_FRAME_UNDEFINED_VAL - 1 };
+
+const char *theirs_open(struct their_decoder *decoder, const struct binary *binary)
+{
+    Dwarf_Error error = NULL;
+    Dwarf_Cie *cies;
+    Dwarf_Signed cie_count;
+    *decoder = (struct their_decoder){0};
+    int status = dwarf_init_b(binary->fd, DW_DLC_READ, DW_GROUPNUMBER_ANY, NULL, NULL,
+                              &decoder->debug, &error);
+    if (status == DW_DLV_OK) {
+        dwarf_set_frame_rule_table_size(decoder->debug, TABLE_SIZE);
+        dwarf_set_frame_rule_initial_value(decoder->debug, UNSPECIFIED);
+        status = dwarf_get_fde_list_eh(decoder->debug, &cies, &cie_count, &decoder->entries,
+                                       &decoder->entry_count, &error);
+    }
+    return status == DW_DLV_ERROR ? dwarf_errmsg(error) : NULL;
+}
+
+void theirs_close(struct their_decoder *decoder)
+{
+    Dwarf_Error error;
+    if (decoder->debug)
+        dwarf_finish(decoder->debug, &error);
+}
+
+bool theirs_entry(const struct their_decoder *decoder, size_t index, struct their_entry *entry)
+{
+    Dwarf_Fde fde = decoder->entries[index];
+    Dwarf_Error error;
+    Dwarf_Addr start;
+    Dwarf_Unsigned size, cie_size;
+    Dwarf_Off offset;
+    Dwarf_Cie cie;
+    Dwarf_Half column;
+    char *letters;
+    if (dwarf_get_fde_range(fde, &start, &size, NULL, NULL, NULL, NULL, &offset, &error) ||
+        dwarf_get_cie_of_fde(fde, &cie, &error) ||
+        dwarf_get_cie_info_b(cie, &cie_size, NULL, &letters, NULL, NULL, &column, NULL, NULL, NULL,
+                             &error))
+        return false;
+    *entry =
+        (struct their_entry){fde, cie, {start, start + size}, offset, column, strchr(letters, 'S')};
+    return true;
+}
+
+static struct rule convert(const Dwarf_Regtable_Entry3 *rule, bool is_cfa)
+{
+    int64_t offset = (int64_t)rule->dw_offset_or_block_len;
+    switch (rule->dw_value_type) {
+    case DW_EXPR_EXPRESSION:
+    case DW_EXPR_VAL_EXPRESSION:
+        return (struct rule){
+            .kind = is_cfa || rule->dw_value_type == DW_EXPR_VAL_EXPRESSION ? CFI_IS_EXPRESSION
+                                                                            : CFI_AT_EXPRESSION,
+            .expression = rule->dw_block_ptr,
+            .expression_size = rule->dw_offset_or_block_len,
+        };
+    case DW_EXPR_VAL_OFFSET:
+        return (struct rule){.kind = CFI_IS_OFFSET, .offset = offset};
+    default:
+        break;
+    }
+    if (rule->dw_regnum == UNSPECIFIED)
+        return (struct rule){.kind = CFI_UNSPECIFIED};
+    if (rule->dw_regnum == DW_FRAME_UNDEFINED_VAL)
+        return (struct rule){.kind = CFI_UNDEFINED};
+    if (rule->dw_regnum == DW_FRAME_SAME_VAL)
+        return (struct rule){.kind = CFI_SAME_VALUE};
+    if (is_cfa)
+        return (struct rule){.kind = CFI_IS_OFFSET, .base = rule->dw_regnum, .offset = offset};
+    if (rule->dw_offset_relevant)
+        return (struct rule){.kind = CFI_AT_OFFSET, .offset = offset};
+    return (struct rule){.kind = CFI_IN_REGISTER, .base = rule->dw_regnum};
+}
+
+static uint64_t next_row(const struct their_entry *entry, uint64_t pc)
+{
+    Dwarf_Small type;
+    Dwarf_Signed relevant, base, offset;
+    Dwarf_Ptr block;
+    Dwarf_Addr start, next;
+    Dwarf_Bool more = false;
+    Dwarf_Error error;
+    dwarf_get_fde_info_for_cfa_reg3_b(entry->fde, pc, &type, &relevant, &base, &offset, &block,
+                                      &start, &more, &next, &error);
+    return more && next > pc && next < entry->code.end ? next : entry->code.end;
+}
+
+uint64_t theirs_row(const struct their_entry *entry, uint64_t pc, struct row *row)
+{
+    Dwarf_Regtable_Entry3 rules[TABLE_SIZE];
+    Dwarf_Regtable3 table = {.rt3_reg_table_size = TABLE_SIZE, .rt3_rules = rules};
+    Dwarf_Addr start;
+    Dwarf_Error error;
+    row->valid =
+        dwarf_get_fde_info_for_all_regs3(entry->fde, pc, &table, &start, &error) == DW_DLV_OK;
+    if (!row->valid)
+        return entry->code.end;
+    row->cfa = convert(&table.rt3_cfa_rule, true);
+    for (size_t i = 0; i < CPU_COLUMN_COUNT; i++)
+        row->columns[i] = convert(&rules[i], false);
+    return next_row(entry, pc);
+}
+
+bool theirs_misses_cfa_register(const struct their_entry *entry)
+{
+    Dwarf_Ptr bytes;
+    Dwarf_Unsigned size;
+    Dwarf_Frame_Op *operations;
+    Dwarf_Signed count;
+    Dwarf_Error error;
+    if (dwarf_get_fde_instr_bytes(entry->fde, &bytes, &size, &error) ||
+        dwarf_expand_frame_instructions(entry->cie, bytes, size, &operations, &count, &error))
+        return false;
+    bool is_expression = false;
+    for (Dwarf_Signed i = 0; i < count; i++) {
+        unsigned opcode = operations[i].fp_base_op ? DW_CFA_nop : operations[i].fp_extended_op;
+        if (opcode == DW_CFA_def_cfa_register && is_expression)
+            return true;
+        if (opcode == DW_CFA_def_cfa_expression || opcode == DW_CFA_def_cfa)
+            is_expression = opcode == DW_CFA_def_cfa_expression;
+    }
+    return false;
+}

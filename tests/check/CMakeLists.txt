@@ -1,0 +1,3 @@
+if(TARGET sigwalk_check)
+  sigwalk_add_tests(check SOURCES ${PROJECT_SOURCE_DIR}/src/check/row.c)
+endif()
