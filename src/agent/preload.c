@@ -2,6 +2,7 @@
 #include "agent/agent.h"
 #include "agent/jvm/jvm.h"
 #include "agent/real.h"
+#include "fuzz/fuzz.h"
 #include "sample/file_name.h"
 #include "sample/handler/kernel.h"
 #include "sample/own_signal.h"
@@ -97,6 +98,8 @@ static bool start(char error[OPTION_ERROR_SIZE])
         is_off = true;
         return true;
     }
+    if (options.fuzz[0])
+        fuzz_start(&options);
     if (agent_start(&options, error) != 0)
         return false;
     if (!options.append)

@@ -1,0 +1,74 @@
+/* -agentpath:libsnapshot_agent.so=PREFIX saves samples of a JVM as PREFIX-N.case, for the HotSpot
+ * fuzzer. The first also holds the native modules. */
+#include "fuzz/handler/case_file.h"
+#include "hotspot/attach.h"
+#include "sample/sampler.h"
+
+#include <stdatomic.h>
+#include <stdio.h>
+
+enum { MAX_SAVED = 16, STRAY_WALKS = 200 };
+
+static char prefix[PATH_MAX];
+static struct mutator mutator;
+static struct sigwalk_frame frames[TRIAL_MAX_FRAMES];
+
+static bool has_java_frame(void)
+{
+    struct sigwalk_stack stack;
+    mutator_run(&mutator, frames + TRIAL_MAX_FRAMES, &stack);
+    for (size_t i = 0; i < stack.count; i++)
+        if (stack.frames[i].kind != SIGWALK_FRAME_NATIVE)
+            return true;
+    return false;
+}
+
+/* Takes in some of the pages that a damaged walk strays to. */
+static void widen_image(void)
+{
+    struct sigwalk_stack stack;
+    for (uint64_t i = 0, noise = 1; i < STRAY_WALKS; i++) {
+        noise = noise * 6364136223846793005 + 1442695040888963407;
+        mutator_apply(&mutator, (uint32_t)(noise >> 32), noise >> 8);
+        mutator_run(&mutator, frames + TRIAL_MAX_FRAMES, &stack);
+        mutator_undo(&mutator);
+    }
+}
+
+static void save_sample(const void *ucontext, int32_t tid)
+{
+    static atomic_bool busy;
+    static unsigned saved;
+    char path[PATH_MAX + 16];
+    if (atomic_exchange(&busy, true))
+        return;
+    mutator.trial = (struct trial){.registers.size = sizeof(struct sigwalk_registers),
+                                   .capacity = TRIAL_MAX_FRAMES};
+    sigwalk_registers_from_context(ucontext, &mutator.trial.registers);
+    mutator.trial.registers.tid = tid;
+    image_clear(&mutator.image, true);
+    mutator_survey(&mutator, frames + TRIAL_MAX_FRAMES);
+    mutator_undo(&mutator);
+    if (has_java_frame()) {
+        widen_image();
+        /* Later samples replace earlier ones, so that compiled code gets its share. */
+        snprintf(path, sizeof path, "%s-%02u.case", prefix, saved ? 1 + saved % MAX_SAVED : 0);
+        case_save(path, &mutator, saved++ == 0);
+    }
+    busy = false;
+}
+
+static void discard(const struct sigwalk_sample *sample, void *data)
+{
+    (void)sample, (void)data;
+}
+
+int Agent_OnLoad(void *vm, const char *options, void *reserved)
+{
+    (void)vm, (void)reserved;
+    char problem[256];
+    snprintf(prefix, sizeof prefix, "%s", options);
+    sampler_set_hook(save_sample);
+    struct sigwalk_config config = {.size = sizeof config, .callback = discard};
+    return hotspot_attach(problem, sizeof problem) || sigwalk_start(&config);
+}
