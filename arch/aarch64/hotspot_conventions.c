@@ -1,6 +1,5 @@
-#include "cpu_decode.h"
-
-#include <string.h>
+#include "cpu.h"
+#include "cpu_hotspot.h"
 
 struct java_conventions cpu_java_conventions(unsigned version)
 {
@@ -19,15 +18,6 @@ struct java_conventions cpu_java_conventions(unsigned version)
         .bcp_slot = (int8_t)(locals_slot - 1),
         .call_wrapper_slot = -8,
     };
-}
-
-bool cpu_ends_with_call(const uint8_t code[MAX_CALL_SIZE])
-{
-    uint32_t word;
-    struct instruction last;
-    memcpy(&word, code + MAX_CALL_SIZE - sizeof word, sizeof word);
-    a64_decode(word, 0, &last);
-    return last.flow == FLOW_CALL;
 }
 
 uint64_t cpu_java_return_address(uint64_t word)
