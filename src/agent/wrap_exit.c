@@ -7,12 +7,14 @@
 #include <alloca.h>
 #include <stdarg.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 DECLARE_REAL(_exit)
 DECLARE_REAL(execve)
 DECLARE_REAL(execvpe)
 DECLARE_REAL(fexecve)
+DECLARE_REAL(daemon)
 
 AGENT_EXPORT void _exit(int status)
 {
@@ -48,6 +50,24 @@ AGENT_EXPORT int fexecve(int fd, char *const arguments[], char *const environmen
 {
     sampler_before_exec();
     return after_failure(real_fexecve()(fd, arguments, environment));
+}
+
+/* Older C libraries have no such function to call. */
+AGENT_EXPORT int execveat(int folder, const char *path, char *const arguments[],
+                          char *const environment[],
+                          int flags); /* NOLINT(readability-redundant-declaration) */
+int execveat(int folder, const char *path, char *const arguments[], char *const environment[],
+             int flags)
+{
+    sampler_before_exec();
+    return after_failure((int)syscall(SYS_execveat, folder, path, arguments, environment, flags));
+}
+
+/* The parent leaves by libc's own _exit. Only the child returns, with a recording of its own. */
+AGENT_EXPORT int daemon(int keeps_folder, int keeps_descriptors)
+{
+    sampler_before_exec();
+    return after_failure(real_daemon()(keeps_folder, keeps_descriptors));
 }
 
 AGENT_EXPORT int execv(const char *path, char *const arguments[])

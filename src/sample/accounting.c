@@ -4,12 +4,11 @@
 #include "sample/registry.h"
 #include "sample/thread_scan.h"
 
-static bool with_off_cpu;
+#define LEAST_REST_NS (10 * NS_PER_MS)
 
-uint64_t accounting_begin(bool counts_off_cpu)
+uint64_t accounting_begin(void)
 {
     uint64_t now = read_clock(CLOCK_PROCESS_CPUTIME_ID);
-    with_off_cpu = counts_off_cpu;
     atomic_store(&sampling.counted_cpu_ns, now);
     return now;
 }
@@ -19,7 +18,7 @@ static void settle(struct thread_slot *slot, uint64_t cpu_ns,
 {
     uint64_t on_cpu = sampling.interval_ns ? claim_cpu_time(slot, cpu_ns) : claim_events(slot);
     uint64_t off_cpu = 0;
-    if (with_off_cpu && cpu_ns > 0)
+    if (sampling.counts_off_cpu && cpu_ns > 0)
         off_cpu = claim_up_to(&slot->counted_off_cpu_ns, time_off_cpu(cpu_ns));
     if (!on_cpu && !off_cpu)
         return;
@@ -63,7 +62,9 @@ static uint64_t reconcile(bool settles_all)
     registry_visit(visit_thread, &pass);
     if (!sampling.interval_ns)
         return 0;
-    if (process_ns > pass.left_ns) {
+    /* An idle host must not make the capture grow by the writer's own crumbs. */
+    uint64_t least_ns = settles_all ? 0 : LEAST_REST_NS;
+    if (process_ns > atomic_load(&sampling.counted_cpu_ns) + pass.left_ns + least_ns) {
         uint64_t rest_ns = claim_up_to(&sampling.counted_cpu_ns, process_ns - pass.left_ns);
         submit_unsampled(NULL, NULL, rest_ns, false);
     }

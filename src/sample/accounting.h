@@ -5,7 +5,7 @@
 #include "sample/handler/sampling.h"
 
 /* Leaves all CPU time up to now out of the profile. Returns the process's clock. */
-uint64_t accounting_begin(bool counts_off_cpu);
+uint64_t accounting_begin(void);
 
 /* Accounts for everything up to now. Returns how much of the process's clock that covers. */
 uint64_t accounting_settle(void);

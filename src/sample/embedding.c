@@ -1,4 +1,5 @@
 /* The public calls that only translate: the rest are in sampler.c and labels.c. */
+#include "sample/control.h"
 #include "sample/delivery.h"
 #include "sample/own_thread.h"
 #include "sample/sampler.h"
@@ -45,7 +46,10 @@ int sigwalk_start(const struct sigwalk_config *config)
 
 int sigwalk_thread_register(void)
 {
-    return writer_is_caller() ? -EDEADLK : own_thread_register();
+    if (writer_is_caller())
+        return -EDEADLK;
+    watch_process();
+    return own_thread_register();
 }
 
 int sigwalk_signal(void)

@@ -6,13 +6,11 @@
 #include "sample/sampler.h"
 #include "sample/writer.h"
 
-#include <unistd.h>
-
 static atomic_bool main_has_ended, writer_is_parked;
 
-void last_thread_notice_end(int32_t tid)
+void last_thread_notice_end(bool is_main)
 {
-    if (tid == getpid())
+    if (is_main)
         atomic_store(&main_has_ended, true);
     if (!atomic_load(&main_has_ended) || registry_count(SLOT_REGISTERED) > 0)
         return;

@@ -3,11 +3,11 @@
 #ifndef SAMPLE_LAST_THREAD_H
 #define SAMPLE_LAST_THREAD_H
 
-#include <stdint.h>
+#include <stdbool.h>
 
 /* A thread calls these after it has registered, and after it has left the registry. */
 void last_thread_notice_start(void);
-void last_thread_notice_end(int32_t tid);
+void last_thread_notice_end(bool is_main);
 
 void last_thread_after_fork(void);
 

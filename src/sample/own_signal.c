@@ -5,7 +5,6 @@
 #include "sample/handler/sampling.h"
 
 #include <errno.h>
-#include <string.h>
 
 /* Programs count up from SIGRTMIN; Valgrind, QEMU and the JDK take the very top. */
 enum { FIRST_CHOICE = 59, LAST_CHOICE = 48, FIRST_UNLIKELY_SIGNAL = 45 };
@@ -46,8 +45,7 @@ int own_signal_take(int signo)
      * the faults of guarded loads must get through. */
     struct sigaction ours = {.sa_sigaction = sampling_signal_handler,
                              .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK};
-    uint64_t mask = ~(signal_bit(SIGSEGV) | signal_bit(SIGBUS));
-    memcpy(&ours.sa_mask, &mask, sizeof mask);
+    set_mask(&ours.sa_mask, ~(signal_bit(SIGSEGV) | signal_bit(SIGBUS)));
 
     struct sigaction hosts;
     if (sigaction(signo, NULL, &hosts) != 0)
@@ -62,10 +60,8 @@ int own_signal_take(int signo)
 uint64_t block_signals(void)
 {
     sigset_t all;
-    uint64_t mask;
     sigfillset(&all);
-    memcpy(&mask, &all, sizeof mask);
-    return change_signal_mask(SIG_BLOCK, mask);
+    return change_signal_mask(SIG_BLOCK, mask_of(&all));
 }
 
 bool is_blanket_mask(uint64_t mask)

@@ -25,26 +25,14 @@ enum {
 static pthread_once_t key_once = PTHREAD_ONCE_INIT;
 static pthread_key_t key;
 static atomic_bool has_key;
+static pid_t own_pid;
 
 struct thread_slot *own_thread_slot(void)
 {
     return atomic_load(&has_key) ? pthread_getspecific(key) : NULL;
 }
 
-bool is_own_signal_stack(const stack_t *stack)
-{
-    const struct thread_slot *slot = own_thread_slot();
-    return slot && slot->signal_stack && stack->ss_sp == slot->signal_stack;
-}
-
-static stack_t current_signal_stack(void)
-{
-    stack_t stack = {0};
-    kernel_call(SYS_sigaltstack, 0, (long)&stack, 0, 0);
-    return stack;
-}
-
-static void install_signal_stack(struct thread_slot *slot)
+void install_signal_stack(struct thread_slot *slot)
 {
     if (!slot->signal_stack && (slot->signal_stack = map_memory(SIGNAL_STACK_SIZE)))
         kernel_call(SYS_madvise, (long)slot->signal_stack, getpagesize(), INSTALL_GUARD, 0);
@@ -53,19 +41,22 @@ static void install_signal_stack(struct thread_slot *slot)
         kernel_call(SYS_sigaltstack, (long)&stack, 0, 0, 0);
 }
 
-void provide_signal_stack(struct thread_slot *slot)
+static bool has_signal_stack(void)
 {
-    if (current_signal_stack().ss_flags & SS_DISABLE)
-        install_signal_stack(slot);
+    stack_t stack = {0};
+    kernel_call(SYS_sigaltstack, 0, (long)&stack, 0, 0);
+    return !(stack.ss_flags & SS_DISABLE);
 }
 
 /* The slot's next thread gets the same memory, so this one must let go of it first. */
 static void give_up_signal_stack(struct thread_slot *slot)
 {
-    stack_t current = current_signal_stack(), none = {.ss_flags = SS_DISABLE};
-    if (current.ss_sp == slot->signal_stack &&
-        kernel_call(SYS_sigaltstack, (long)&none, 0, 0, 0) != 0)
+    stack_t none = {.ss_flags = SS_DISABLE}, before = none;
+    /* That fails only while the thread runs on its alternate stack. */
+    if (kernel_call(SYS_sigaltstack, (long)&none, (long)&before, 0, 0) != 0)
         slot->signal_stack = NULL;
+    else if (before.ss_sp != slot->signal_stack)
+        kernel_call(SYS_sigaltstack, (long)&before, 0, 0, 0);
 }
 
 static void end_thread(void *argument)
@@ -74,9 +65,9 @@ static void end_thread(void *argument)
     int saved_errno = errno, cancel_state;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     uint64_t mask = registry_lock();
-    int32_t tid = slot->thread.tid;
+    bool is_main = slot->thread.tid == own_pid;
     /* A child made by a raw system call has its parent's slots, and no sampler. */
-    bool is_ours = tid == current_tid();
+    bool is_ours = slot->thread.tid == current_tid();
     if (is_ours) {
         accounting_settle_own_thread(slot);
         give_up_signal_stack(slot);
@@ -84,13 +75,14 @@ static void end_thread(void *argument)
     }
     registry_unlock(mask);
     if (is_ours)
-        last_thread_notice_end(tid);
+        last_thread_notice_end(is_main);
     pthread_setcancelstate(cancel_state, NULL);
     errno = saved_errno;
 }
 
 static void create_key(void)
 {
+    own_pid = getpid();
     atomic_store(&has_key, pthread_key_create(&key, end_thread) == 0);
 }
 
@@ -167,7 +159,8 @@ int own_thread_register(void)
     int result = -EAGAIN;
     if (slot) {
         slot->thread = stack;
-        provide_signal_stack(slot);
+        if (!has_signal_stack())
+            install_signal_stack(slot);
         result = enter(slot, read_clock(CLOCK_THREAD_CPUTIME_ID));
     }
     registry_unlock(mask);
@@ -181,6 +174,7 @@ int own_thread_register(void)
 void own_thread_after_fork(void)
 {
     struct thread_slot *slot = own_thread_slot();
+    own_pid = getpid();
     registry_after_fork(slot);
     label_sets_keep_only((uintptr_t)pthread_self());
     if (slot) {

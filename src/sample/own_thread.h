@@ -16,10 +16,7 @@ struct thread_slot *own_thread_slot(void);
 /* In a forked child, in place of registry_after_fork(). */
 void own_thread_after_fork(void);
 
-/* Whether this is the alternate stack that the caller got from us. */
-bool is_own_signal_stack(const stack_t *stack);
-
-/* Gives a registered caller our alternate stack, unless it has one. */
-void provide_signal_stack(struct thread_slot *slot);
+/* Gives a registered caller our alternate stack. */
+void install_signal_stack(struct thread_slot *slot);
 
 #endif

@@ -78,6 +78,7 @@ int recording_open(const struct sampler_setup *new_setup, bool is_child,
     counts_start_up = (setup->counts_start_up || is_child) && holds == NOT_BEGUN;
     sampling.interval_ns = options->interval_ns;
     sampling.period = options->period;
+    sampling.counts_off_cpu = options->wall_ns != 0;
     sampling.depth = options->depth;
     next_flush_ns = next_scan_ns = next_idle_scan_ns = next_wall_ns = 0;
     delivery_begin(setup);
@@ -141,7 +142,7 @@ static void lift_hold(enum hold hold)
 {
     if (!(holds & hold) || (holds &= ~(unsigned)hold) != 0)
         return;
-    uint64_t cpu_ns = accounting_begin(setup->options.wall_ns != 0);
+    uint64_t cpu_ns = accounting_begin();
     struct recorder *recorder = output_recorder();
     if (counts_start_up && recorder && sampling.interval_ns)
         recorder_count_start_up(recorder, cpu_ns);

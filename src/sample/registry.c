@@ -66,6 +66,7 @@ struct thread_slot *registry_reserve(void)
     slot->state = SLOT_RESERVED;
     slot->thread = (struct walk_hints){0};
     slot->routine = NULL;
+    slot->hidden_stack = (stack_t){0};
     atomic_store(&slot->pthread, 0);
     atomic_store(&slot->has_long_name, false);
     return slot;
@@ -78,7 +79,8 @@ static int arm(struct thread_slot *slot, uint64_t counted_cpu_ns)
     atomic_store(&slot->is_deaf, false);
     atomic_store(&slot->rest_until_ns, 0);
     atomic_store(&slot->counted_cpu_ns, counted_cpu_ns);
-    atomic_store(&slot->counted_off_cpu_ns, time_off_cpu(counted_cpu_ns));
+    if (sampling.counts_off_cpu)
+        atomic_store(&slot->counted_off_cpu_ns, time_off_cpu(counted_cpu_ns));
     int result = source_arm(slot);
     /* The kernel has these two for a thread that has just ended. */
     if (result != 0 && result != -EINVAL && result != -ESRCH &&

@@ -2,6 +2,7 @@
 
 #include "sample/handler/kernel.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
@@ -41,6 +42,11 @@ bool make_absolute(const char *path, char *absolute, size_t size)
 int32_t current_tid(void)
 {
     return (int32_t)kernel_call(SYS_gettid, 0, 0, 0, 0);
+}
+
+bool thread_exists(int32_t tid)
+{
+    return kernel_call(SYS_tgkill, getpid(), tid, 0, 0) != -ESRCH;
 }
 
 uint64_t random_number(void)

@@ -18,6 +18,7 @@ ssize_t read_small_file(const char *path, char *text, size_t size);
 bool make_absolute(const char *path, char *absolute, size_t size);
 
 int32_t current_tid(void);
+bool thread_exists(int32_t tid);
 
 /* Different in each call and each process; not for secrets. */
 uint64_t random_number(void);

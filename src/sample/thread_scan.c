@@ -60,8 +60,8 @@ static void meet_thread(int32_t tid)
 static void release_if_gone(struct thread_slot *slot, void *unused)
 {
     (void)unused;
-    /* A listing can skip a live thread while others end, so its clock has the last word. */
-    if (slot->last_scan != scan_number && read_clock(thread_clock(slot->thread.tid)) == 0)
+    /* A listing can skip a live thread while others end, so the kernel is asked again. */
+    if (slot->last_scan != scan_number && !thread_exists(slot->thread.tid))
         registry_release(slot);
 }
 

@@ -9,7 +9,6 @@
 #include <errno.h>
 #include <pthread.h>
 #include <sys/prctl.h>
-#include <unistd.h>
 
 enum desk_state {
     DESK_FREE,
@@ -151,7 +150,7 @@ void writer_stop(void)
         pthread_join(thread, NULL);
         forget_writer();
         /* A join returns a little before the kernel takes the thread out of its group. */
-        for (int i = 0; i < 10000 && kernel_call(SYS_tgkill, getpid(), tid, 0, 0) == 0; i++)
+        for (int i = 0; i < 10000 && thread_exists((int32_t)tid); i++)
             sleep_for(10000);
     }
     set_desk(DESK_FREE);

@@ -117,3 +117,25 @@ TEST(preload, a_library_deleted_at_exit_keeps_its_exported_names)
                                             "os.remove(\"gone.so\")'");
     ASSERT_SHARE(collapsed(""), ";plugin_run;gone\\.so\\+0x", 0.4);
 }
+
+TEST(preload, survives_a_reset_of_every_signal_in_strict_c)
+{
+    RUN_OK("echo '#include <signal.h>\n#include <time.h>\nint main(void) { for (int i = 1; i < 65; "
+           "i++) "
+           "signal(i, SIG_DFL); while (clock() < CLOCKS_PER_SEC / 5); }' | cc -std=c99 -x c - "
+           "&& " PRELOAD "./a.out");
+    ASSERT_GE(stat_of("", "cpu_ns"), 200 * MS);
+}
+
+TEST(preload, keeps_the_samples_from_before_a_program_became_a_daemon)
+{
+    RUN_OK(PRELOAD WORK " compute 60 daemon 1 thread 60 | cat");
+    ASSERT_GE(stat_of("", "cpu_ns"), 120 * MS);
+    ASSERT_SHARE(collapsed(""), "worker", 0.4);
+}
+
+TEST(preload, an_idle_host_does_not_make_the_capture_grow)
+{
+    RUN_OK(PRELOAD WORK " doze 1500");
+    ASSERT_LT(strtol(RUN_OK("stat -c %%s sigwalk.data"), NULL, 10), 500);
+}

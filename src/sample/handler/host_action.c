@@ -3,7 +3,6 @@
 #include "sample/handler/kernel.h"
 
 #include <stdatomic.h>
-#include <string.h>
 #include <ucontext.h>
 
 enum { SIGNAL_COUNT = 64, VERSIONS = 4 };
@@ -32,18 +31,11 @@ static void publish(int signo, struct action action)
     atomic_store(&actions[signo].current, version);
 }
 
-static uint64_t mask_of(const sigset_t *set)
-{
-    uint64_t mask;
-    memcpy(&mask, set, sizeof mask);
-    return mask;
-}
-
 void host_action_get(int signo, struct sigaction *action)
 {
     struct action current = current_action(signo);
     *action = (struct sigaction){.sa_sigaction = current.handler, .sa_flags = current.flags};
-    memcpy(&action->sa_mask, &current.mask, sizeof current.mask);
+    set_mask(&action->sa_mask, current.mask);
 }
 
 void host_action_set(int signo, const struct sigaction *action)

@@ -63,6 +63,19 @@ static inline uint64_t signal_bit(int signo)
     return UINT64_C(1) << ((signo - 1) & 63);
 }
 
+/* Only the first word of a set is in use, and some runtimes pass no more than that. */
+static inline uint64_t mask_of(const sigset_t *set)
+{
+    uint64_t mask;
+    __builtin_memcpy(&mask, set, sizeof mask);
+    return mask;
+}
+
+static inline void set_mask(sigset_t *set, uint64_t mask)
+{
+    __builtin_memcpy(set, &mask, sizeof mask);
+}
+
 /* Returns the mask as it was. */
 static inline uint64_t change_signal_mask(int how, uint64_t mask)
 {

@@ -37,7 +37,8 @@ struct thread_slot {
     _Atomic uintptr_t pthread; /* 0 until known */
     void *(*routine)(void *);
     void *argument;
-    size_t stack_size; /* that its creator asked for */
+    stack_t hidden_stack; /* an alternate stack of the host's that ours stands in for */
+    size_t stack_size;    /* that its creator asked for */
 
     int timer;
     _Atomic(const uint8_t *) perf_ring;
@@ -71,6 +72,7 @@ struct sampling {
     atomic_bool is_active;
     uint64_t interval_ns; /* 0 when events are counted, not time */
     uint64_t period;
+    bool counts_off_cpu;
     size_t depth;
     struct queue queue;
 

@@ -84,6 +84,11 @@ static void childless(int ms)
     }
 }
 
+static void become_daemon(int keeps_descriptors)
+{
+    CHECK_OK(daemon(0, keeps_descriptors));
+}
+
 static const struct {
     const char *name;
     void (*run)(int amount);
@@ -97,6 +102,7 @@ static const struct {
     {"timers", limit_timers},
     {"file-size", limit_file_size},
     {"childless", childless},
+    {"daemon", become_daemon},
 };
 
 int main(int argc, char **argv)
