@@ -31,11 +31,12 @@ static int change_hosts_action(int signo, const struct sigaction *action, struct
     bool shields = action && (action->sa_flags & SA_ONSTACK) && atomic_load(&has_narrow_stack) &&
                    !(mask_of(&action->sa_mask) & own_signals());
     struct sigaction copy;
-    if (shields) {
+    if (action) {
         copy = *action;
-        set_mask(&copy.sa_mask, mask_of(&copy.sa_mask) | own_signals());
+        uint64_t mask = mask_of(&copy.sa_mask) | (shields ? own_signals() : 0);
+        set_mask(&copy.sa_mask, mask & ~signals_kept_unblocked());
     }
-    if (real_sigaction()(signo, shields ? &copy : action, old) != 0)
+    if (real_sigaction()(signo, action ? &copy : NULL, old) != 0)
         return -1;
     if (old && was_shielded)
         set_mask(&old->sa_mask, mask_of(&old->sa_mask) & ~own_signals());

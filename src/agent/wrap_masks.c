@@ -18,7 +18,7 @@ static const sigset_t *spare_ours(const sigset_t *set, sigset_t *copy)
 {
     /* Hidden from the compiler, which takes libc's word that some of these are never null. */
     __asm__("" : "+r"(set));
-    if (!set || !is_blanket_mask(mask_of(set)))
+    if (!set || mask_sparing_own_signals(mask_of(set)) == mask_of(set))
         return set;
     sigemptyset(copy);
     set_mask(copy, mask_sparing_own_signals(mask_of(set)));

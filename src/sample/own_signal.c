@@ -9,7 +9,7 @@
 /* Programs count up from SIGRTMIN; Valgrind, QEMU and the JDK take the very top. */
 enum { FIRST_CHOICE = 59, LAST_CHOICE = 48, FIRST_UNLIKELY_SIGNAL = 45 };
 
-static _Atomic uint64_t taken;
+static _Atomic uint64_t taken, kept_unblocked;
 static int chosen;
 
 uint64_t own_signals(void)
@@ -72,5 +72,15 @@ bool is_blanket_mask(uint64_t mask)
 
 uint64_t mask_sparing_own_signals(uint64_t mask)
 {
-    return is_blanket_mask(mask) ? mask & ~own_signals() : mask;
+    return mask & ~(is_blanket_mask(mask) ? own_signals() : signals_kept_unblocked());
+}
+
+void own_signal_keep_unblocked(int signo)
+{
+    atomic_fetch_or(&kept_unblocked, signal_bit(signo));
+}
+
+uint64_t signals_kept_unblocked(void)
+{
+    return atomic_load(&kept_unblocked);
 }

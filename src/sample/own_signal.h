@@ -22,4 +22,9 @@ uint64_t block_signals(void);
 bool is_blanket_mask(uint64_t mask);
 uint64_t mask_sparing_own_signals(uint64_t mask);
 
+/* For a signal of ours that kills when it is blocked, as a breakpoint's does: it is left out of
+ * every mask, a handler's too. */
+void own_signal_keep_unblocked(int signo);
+uint64_t signals_kept_unblocked(void);
+
 #endif
