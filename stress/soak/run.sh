@@ -34,12 +34,14 @@ combinations() {
 }
 
 # Each workload checks its own results. A hang is aborted, so that the JVM leaves a report.
+# JDK 8's own launcher draws the one JNI warning that is let through.
 run_one() {
     local version=$1 workload=$2 classes=$SIGWALK_BUILD/jvm/$1
     timeout -s ABRT -k 30 300 "$sigwalk" record -e signals -i 50us -- \
         "${homes[version]}/bin/java" "${@:3}" -cp "$classes:/usr/share/java/h2.jar" \
         -Djava.library.path="$classes" "$workload" 2 >output 2>&1 </dev/null &&
-        grep -qx "$workload ok" output && ! grep -q 'WARNING in native\|Warning: SIG' output
+        grep -q "^$workload ok" output &&
+        ! grep -v 'from CallStaticObjectMethod$' output | grep -q '^WARNING in native\|^Warning: SIG'
 }
 
 count() {
