@@ -6,9 +6,18 @@
 
 #include "cpu_inline.h"
 
+#include <errno.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/syscall.h>
+
+/* Whether the page at `address` is readable right now. The kernel reads the new mask before it
+ * rejects the way to apply it. */
+static inline bool cpu_is_readable(uint64_t address)
+{
+    return cpu_syscall(SYS_rt_sigprocmask, -1, (long)(address & ~7UL), 0, 8, 0, 0) == -EINVAL;
+}
 
 /* Reads memory that may not be there. */
 struct cpu_reader {

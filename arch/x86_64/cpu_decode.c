@@ -106,6 +106,8 @@ static void read_modrm(struct decoder *decoder, struct x86_instruction *instruct
     }
     bool absolute = mode == 0 && base == X86_RBP;
     instruction->base = absolute ? X86_NO_BASE : base | (decoder->rex & 1) << 3;
+    instruction->pc_relative = (modrm & 0xc7) == X86_RBP;
+    instruction->displacement_at = (unsigned)decoder->at;
     instruction->displacement = next_signed(decoder, absolute || mode == 2 ? 4 : mode == 1);
 }
 

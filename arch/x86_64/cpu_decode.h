@@ -19,6 +19,8 @@ struct x86_instruction {
     bool indexed;  /* the address has an index register */
     unsigned reg;  /* ModRM.reg, or the register in the opcode's low bits */
     unsigned base; /* by encoding number, not DWARF number */
+    bool pc_relative;
+    unsigned displacement_at; /* among the instruction's bytes */
     int64_t displacement, immediate;
 };
 
@@ -31,6 +33,23 @@ static inline bool x86_is_call(const struct x86_instruction *instruction)
 {
     return instruction->opcode == 0xe8 ||
            (instruction->opcode == 0xff && (instruction->reg & 7) == 2);
+}
+
+static inline bool x86_is_jump(const struct x86_instruction *instruction)
+{
+    return instruction->opcode == 0xe9 || instruction->opcode == 0xeb;
+}
+
+static inline bool x86_is_indirect_jump(const struct x86_instruction *instruction)
+{
+    return instruction->opcode == 0xff && (instruction->reg & 7) == 4;
+}
+
+/* A conditional jump. */
+static inline bool x86_is_branch(const struct x86_instruction *instruction)
+{
+    unsigned opcode = instruction->opcode;
+    return (opcode & ~0xfU) == 0x70 || (opcode & ~0xfU) == 0x0f80 || (opcode & ~3U) == 0xe0;
 }
 
 #endif

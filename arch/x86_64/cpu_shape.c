@@ -16,11 +16,6 @@ struct path {
 
 enum outcome { GO_ON, RETURNS, DEAD_END };
 
-static bool is_branch(unsigned opcode)
-{
-    return (opcode & ~0xfU) == 0x70 || (opcode & ~0xfU) == 0x0f80 || (opcode & ~3U) == 0xe0;
-}
-
 static bool is_trap(unsigned opcode)
 {
     return opcode == 0xcc || opcode == 0xf4 || opcode == 0x0f0b;
@@ -141,7 +136,7 @@ static bool enters_resolver(const struct cpu_reader *code, uint64_t pc)
 {
     struct x86_instruction push;
     return x86_decode_at(code, pc - 6, &push) && push.length == 6 && push.opcode == 0xff &&
-           push.reg == 6 && push.base == X86_NO_BASE;
+           push.reg == 6 && push.pc_relative;
 }
 
 static enum outcome follow(const struct cpu_reader *code, struct search *search, struct path *path)
@@ -159,16 +154,16 @@ static enum outcome follow(const struct cpu_reader *code, struct search *search,
         if (!path->in_call)
             path->call_phase = (uint8_t)(path->sp & 15);
         path->in_call = true;
-    } else if (in.opcode == 0xff && (in.reg & 7) == 4) {
+    } else if (x86_is_indirect_jump(&in)) {
         /* Through the GOT it is a tail call; through a register or a table it may be a switch. */
-        if (in.base != X86_NO_BASE || in.indexed)
+        if (!in.pc_relative)
             return DEAD_END;
         path->sp += enters_resolver(code, pc) ? 16 : 0;
         return at_return(path);
-    } else if (in.opcode == 0xe9 || in.opcode == 0xeb) {
+    } else if (x86_is_jump(&in)) {
         path->pc = target;
         return is_new_target(search, target) ? GO_ON : DEAD_END;
-    } else if (is_branch(in.opcode) && search->pending_count < MAX_BRANCHES &&
+    } else if (x86_is_branch(&in) && search->pending_count < MAX_BRANCHES &&
                is_new_target(search, target)) {
         search->pending[search->pending_count] = *path;
         search->pending[search->pending_count++].pc = target;
@@ -208,8 +203,7 @@ bool cpu_frame_pointer_height(const struct cpu_reader *code, uint64_t start, uin
     for (unsigned count = 0; count < MAX_INSTRUCTIONS && start < pc; count++) {
         if (!x86_decode_at(code, start, &in) || loses_sp(&in))
             return false;
-        if (x86_is_call(&in) || in.opcode == 0xe9 || in.opcode == 0xeb ||
-            (fp_set && is_branch(in.opcode)))
+        if (x86_is_call(&in) || x86_is_jump(&in) || (fp_set && x86_is_branch(&in)))
             break;
         if (fp_set)
             sp += sp_change(&in);

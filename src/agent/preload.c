@@ -7,6 +7,7 @@
 #include "sample/handler/kernel.h"
 #include "sample/own_signal.h"
 #include "trace/java/java_trace.h"
+#include "trace/native/native_trace.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -88,6 +89,11 @@ static bool start(char error[OPTION_ERROR_SIZE])
         return option_error(error, "ThreadSanitizer delays signals, so stacks would be wrong");
     if (!read_options(&options, error))
         return false;
+    if (options.root[0] == '/') {
+        is_off = true;
+        int result = native_trace_start(&options);
+        return result == 0 || option_error(error, "cannot trace the root: %s", strerror(-result));
+    }
     if (options.root[0]) {
         is_off = !java_trace_wanted(&options);
         if (!is_off)

@@ -4,6 +4,8 @@
 
 #include "sample/options.h"
 
+bool root_names_file(const char *root);
+
 /* Turns `options->root`, which is FUNCTION, FILE:FUNCTION or FILE:0xADDRESS, into the form that the
  * agent takes. With no FILE it searches the program and the libraries that it links. Complains,
  * or returns true. */

@@ -2,7 +2,7 @@
 #ifndef WALK_WALKER_H
 #define WALK_WALKER_H
 
-#include <sigwalk/runtime.h>
+#include <sigwalk/walk.h>
 
 /* What the caller knows of the thread being walked. Zero means unknown in every field. */
 struct walk_hints {
@@ -29,9 +29,6 @@ void walk_native_frame(uint64_t pc, struct sigwalk_frame *frame);
 
 /* Where the function that holds `pc` starts, by its CFI, or 0. */
 uint64_t walk_function_start(uint64_t pc);
-
-/* The registered runtime at `index`, or NULL past the last. */
-const struct sigwalk_runtime *walk_runtime_at(size_t index);
 
 /* Makes known an ELF file that the caller, not the loader, has mapped, with its header at
  * `header`. Returns the module's id, or 0. */

@@ -12,10 +12,14 @@
 
 enum { FUNCTIONS = 200000, FUNCTION_SIZE = 32, DEPTH = 66, MAX_FRAMES = 128, ROUNDS = 21 };
 
+/* A warm walk that took this long was waiting for the CPU. */
+enum { PREEMPTED_NS = 200000 };
+
 extern const char chain_functions[];
 
 typedef int (*walker)(void **pcs, int max);
 
+static clockid_t timer = CLOCK_MONOTONIC;
 static walker current;
 static void *pcs[MAX_FRAMES];
 static uint64_t frames_seen;
@@ -25,7 +29,7 @@ static uint64_t random_state = 1;
 static double now_ns(void)
 {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(timer, &now);
     return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
 }
 
@@ -40,8 +44,11 @@ static void leaf(void)
 {
     double start = now_ns();
     int count = current(pcs, MAX_FRAMES);
-    walking_ns += now_ns() - start;
-    frames_seen += (uint64_t)count;
+    double ns = now_ns() - start;
+    if (timer == CLOCK_THREAD_CPUTIME_ID || ns < PREEMPTED_NS) {
+        walking_ns += ns;
+        frames_seen += (uint64_t)count;
+    }
     if (count <= DEPTH) {
         (void)fprintf(stderr, "a walk found only %d frames\n", count);
         exit(1);
@@ -98,6 +105,7 @@ static double time_cold(walker walk)
         exit(1);
     pid_t child = fork();
     if (child == 0) {
+        timer = CLOCK_THREAD_CPUTIME_ID;
         result = time_each_function(walk, FUNCTIONS / 4);
         _exit(write(ends[1], &result, sizeof result) != sizeof result);
     }

@@ -1,6 +1,7 @@
 #include "cli/attach.h"
 #include "cli/finish.h"
 #include "cli/launch.h"
+#include "cli/trace_native.h"
 #include "profile/profile.h"
 #include "sample/file_name.h"
 #include "trace/java/java_trace.h"
@@ -31,9 +32,14 @@ static bool join_patterns(const struct invocation *invocation, const char *name,
     return false;
 }
 
+static bool wants_java(const struct options *options)
+{
+    return !root_names_file(options->root) && java_trace_wanted(options);
+}
+
 static bool check_options(const struct options *options, bool attaches)
 {
-    bool is_java = java_trace_wanted(options);
+    bool is_java = wants_java(options);
     if (!options->root[0])
         complain("give the function or method to trace, as in --root com.example.Shop.checkout");
     else if (pattern_has(options->file, "ptn") || options_report_format(options))
@@ -68,11 +74,16 @@ static bool is_empty(const char *path)
 
 static int trace_program(char **command, struct options *options, const char *path)
 {
+    g_autofree char *root = g_strdup(options->root);
+    if (!wants_java(options) && !resolve_native_root(command[0], options))
+        return EXIT_USAGE;
     struct launch_result result = launch(command, options);
     bool traced = false;
-    if (result.ran && !result.is_explained && java_trace_wanted(options) && is_empty(path))
+    if (result.ran && !result.is_explained && wants_java(options) && is_empty(path))
         complain("nothing was traced: '%s' is a Java method, and %s", options->root,
                  result.signal ? "the command was killed" : "no JVM ran to its end");
+    else if (result.ran && !result.is_explained && is_empty(path))
+        complain("nothing was traced: '%s' never ran, or each of its calls was inlined", root);
     else if (result.ran && !result.is_explained)
         traced = finish_capture(path) && has_calls(path);
     int status = exit_as(&result);

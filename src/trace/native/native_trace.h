@@ -5,7 +5,8 @@
 #include "sample/options.h"
 
 /* `options->root` is "/FILE:0xADDRESS", as the command resolves it. Call it once, before the host
- * has threads. If this process never loads the file, nothing happens. */
-void native_trace_start(const struct options *options);
+ * has threads. If this process never loads the file, nothing happens. Returns 0 or a
+ * negative errno. */
+int native_trace_start(const struct options *options);
 
 #endif

@@ -104,6 +104,8 @@ static rule_t rule_from_instructions(struct module_cfi *cfi)
     uint64_t pc = walk->cursor.pc;
     if (is_entry_code(cfi, walk_lookup_pc(walk)))
         return rule_of_kind(RULE_ROOT);
+    if (!walk_is_interrupted(walk) && !code_is_return_address(walk, pc))
+        return rule_of_kind(RULE_NONE);
     if (!cpu_shape_from_code(&code, pc, !walk_is_interrupted(walk), &shape))
         return rule_of_kind(RULE_OTHER);
     bool certain = shape.certain || elf_is_runtime_stub(&walk->memory, cfi->module, pc);
@@ -139,7 +141,7 @@ rule_t code_make_rule(struct sigwalk_walk *walk, const struct module *module)
         return rule_of_kind(RULE_OTHER);
     rule_t rule = make_rule(&cfi, status);
     /* Another file may have taken the module's place while it was read. */
-    if (module_is_present(&walk->memory, module))
+    if (rule && module_is_present(&walk->memory, module))
         rule_store(walk->cursor.pc + module->key_offset, walk_is_interrupted(walk), rule);
     return rule;
 }

@@ -25,7 +25,7 @@ struct cpu_reader code_reader(struct sigwalk_walk *walk);
 /* Whether a function could really return to `pc`. */
 bool code_is_return_address(struct sigwalk_walk *walk, uint64_t pc);
 
-/* Works out the rule for the cursor's pc, and caches it. */
+/* Works out the rule for the cursor's pc, and caches it. 0 if nothing could return there. */
 rule_t code_make_rule(struct sigwalk_walk *walk, const struct module *module);
 
 #endif

@@ -1,24 +1,13 @@
 /* The fault handler behind guarded loads. It sits in front of a VM's own, with the VM's flags and
- * mask. The system call is made directly, so that no wrapper such as libjsig's diverts it. */
+ * mask. */
+#include "cpu_action.h"
 #include "walk/handler/modules.h"
 #include "walk/walker.h"
-
-#include <signal.h>
-#include <sys/syscall.h>
-
-typedef void (*fault_handler)(int, siginfo_t *, void *);
-
-struct kernel_action {
-    fault_handler handler;
-    unsigned long flags;
-    void (*restorer)(void);
-    uint64_t mask;
-};
 
 enum guard_state { GUARD_OFF, GUARD_WANTED, GUARD_INSTALLING, GUARD_INSTALLED };
 
 static const int signals[2] = {SIGSEGV, SIGBUS};
-static _Atomic(fault_handler) vm_handlers[2];
+static _Atomic(signal_action) vm_handlers[2];
 static _Atomic uint64_t vm_start, vm_end, veto_address;
 static _Atomic enum guard_state state;
 
@@ -34,14 +23,14 @@ static void on_fault(int signal, siginfo_t *info, void *ucontext)
 static struct kernel_action action_of(int signal)
 {
     struct kernel_action action = {0};
-    cpu_syscall(SYS_rt_sigaction, signal, 0, (long)&action, sizeof action.mask, 0, 0);
+    cpu_change_action(signal, NULL, &action);
     return action;
 }
 
-static void replace_handler(int signal, struct kernel_action action, fault_handler handler)
+static void replace_handler(int signal, struct kernel_action action, signal_action handler)
 {
     action.handler = handler;
-    cpu_syscall(SYS_rt_sigaction, signal, (long)&action, 0, sizeof action.mask, 0, 0);
+    cpu_change_action(signal, &action, NULL);
 }
 
 /* With SA_ONSTACK, a fault on a private stack would overwrite the signal frame of the walk. */

@@ -22,16 +22,10 @@ int32_t memory_own_tid(struct memory *memory)
     return memory->own_tid;
 }
 
-/* The kernel reads the new mask before it rejects the way to apply it. */
-bool memory_probe(uint64_t address)
-{
-    return cpu_syscall(SYS_rt_sigprocmask, -1, (long)(address & ~7UL), 0, 8, 0, 0) == -EINVAL;
-}
-
 static bool probe_and_load(uint64_t address, void *buffer, size_t size)
 {
     for (uint64_t at = address; at < address + size; at = (at | (MEMORY_PAGE - 1)) + 1)
-        if (!memory_probe(at))
+        if (!cpu_is_readable(at))
             return false;
     return cpu_guarded_copy(buffer, address, size);
 }

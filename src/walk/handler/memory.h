@@ -45,9 +45,6 @@ bool memory_read_process(struct memory *memory, uint64_t address, void *buffer, 
 /* Whether this process holds `value` right now at `address`, a multiple of 4. */
 bool memory_holds(struct memory *memory, uint64_t address, uint64_t value);
 
-/* Whether the page at `address` is readable right now. */
-bool memory_probe(uint64_t address);
-
 int32_t memory_own_tid(struct memory *memory);
 
 /* Whether a fault in cpu_guarded_copy() would be caught on this thread, now. */

@@ -164,11 +164,27 @@ static int other_step(struct sigwalk_walk *walk, const struct module *module)
     return result;
 }
 
+/* Generated code is a frame, but a word that no call could have pushed is not. */
+static int unknown_step(struct sigwalk_walk *walk)
+{
+    struct cpu_reader code = code_reader(walk);
+    if (!walk_is_interrupted(walk) && !code_is_return_address(walk, walk->cursor.pc)) {
+        walk->cursor.fp = 0;
+        return SIGWALK_STOP_UNKNOWN_CODE;
+    }
+    emit(walk, 0);
+    if (cpu_find_landmark(&code, walk->cursor.pc) == CPU_SIGNAL_TRAMPOLINE)
+        return signal_step(walk);
+    return SIGWALK_STOP_UNKNOWN_CODE;
+}
+
 static int module_step(struct sigwalk_walk *walk, const struct module *module)
 {
     rule_t rule = rule_find(walk->cursor.pc + module->key_offset, walk_is_interrupted(walk));
     if (!rule)
         rule = code_make_rule(walk, module);
+    if (!rule)
+        return unknown_step(walk);
     emit(walk, module->id);
     switch (rule_kind(rule)) {
     case RULE_PLAIN:
@@ -184,20 +200,6 @@ static int module_step(struct sigwalk_walk *walk, const struct module *module)
     default:
         return other_step(walk, module);
     }
-}
-
-/* Generated code is a frame, but a word that no call could have pushed is not. */
-static int unknown_step(struct sigwalk_walk *walk)
-{
-    struct cpu_reader code = code_reader(walk);
-    if (!walk_is_interrupted(walk) && !code_is_return_address(walk, walk->cursor.pc)) {
-        walk->cursor.fp = 0;
-        return SIGWALK_STOP_UNKNOWN_CODE;
-    }
-    emit(walk, 0);
-    if (cpu_find_landmark(&code, walk->cursor.pc) == CPU_SIGNAL_TRAMPOLINE)
-        return signal_step(walk);
-    return SIGWALK_STOP_UNKNOWN_CODE;
 }
 
 static int recover(struct sigwalk_walk *walk, int failure)

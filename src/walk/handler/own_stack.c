@@ -40,7 +40,7 @@ static uint64_t known_start(uint64_t state, uint64_t end)
 static uint64_t probe_down(uint64_t state, uint64_t end, uint64_t sp)
 {
     for (unsigned count = 0; count < PROBES_PER_WALK && sp < known_start(state, end); count++) {
-        if (state % MAX_PAGES == MAX_PAGES - 1 || !memory_probe(known_start(state + 1, end)))
+        if (state % MAX_PAGES == MAX_PAGES - 1 || !cpu_is_readable(known_start(state + 1, end)))
             return state | FLOOR_FOUND;
         state++;
     }

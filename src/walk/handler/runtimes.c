@@ -24,11 +24,6 @@ int sigwalk_runtime_register(const struct sigwalk_runtime *runtime)
     return 0;
 }
 
-const struct sigwalk_runtime *walk_runtime_at(size_t index)
-{
-    return index < SIGWALK_MAX_RUNTIMES && published >> index & 1 ? &runtimes[index] : NULL;
-}
-
 static const struct sigwalk_runtime *select_runtime(struct sigwalk_walk *walk, unsigned set)
 {
     walk->runtime = (unsigned)__builtin_ctz(set);

@@ -1,0 +1,4 @@
+int plugin_root(int value)
+{
+    return value + 1;
+}
