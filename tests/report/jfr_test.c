@@ -68,6 +68,16 @@ TEST(jfr, sleep_is_not_an_execution_sample)
     ASSERT_EQ(count_of(events, "state = \"STATE_SLEEPING\""), 50);
 }
 
+TEST(jfr, native_frames_are_named_by_their_file)
+{
+    RUN_OK("sigwalk record -i 4ms -- $BUILD/tests/bin/inlined_host");
+    const char *events = jfr(NULL, "print --events jdk.ExecutionSample");
+    ASSERT_EQ(count_of(events, "jdk.ExecutionSample {"),
+              json_integer(RUN_OK("sigwalk stats --json"), "samples"));
+    ASSERT_MSG(text_matches(events, "inlined_host.inner\\(\\) line: \\d+\n +inlined_host.outer\\("),
+               "%.2000s", events);
+}
+
 TEST(jfr, can_go_down_a_pipe)
 {
     write_known_capture((struct known_capture){0});

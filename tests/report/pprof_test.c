@@ -44,6 +44,20 @@ TEST(pprof, holds_cpu_and_wall_time)
     ASSERT_CONTAINS(pprof("-top -unit=ms -sample_index=wall"), "Total samples = 1500ms");
 }
 
+TEST(pprof, native_code_has_mappings_and_is_read_without_its_binary)
+{
+    RUN_OK("cp $BUILD/tests/bin/inlined_host . && sigwalk record -i 4ms -- ./inlined_host");
+    const char *id = RUN_OK("readelf -n inlined_host | awk '/Build ID/ { printf $3 }'");
+    const char *line =
+        RUN_OK("awk '/the hot line/ { printf NR }' $SOURCE/tests/report/inlined_host.c");
+    RUN_OK("rm inlined_host");
+    ASSERT_MATCHES(pprof("-raw"),
+                   text_of("Mappings\n1: 0x\\w+/0x\\w+/0x0 /\\S+/inlined_host %s ", id));
+    ASSERT_MATCHES(pprof("-traces"), " inner \\(inline\\)\n +outer\n +main\n");
+    ASSERT_MATCHES(pprof("-top -lines"),
+                   text_of(" inner \\S*inlined_host.c:%s \\(inline\\)", line));
+}
+
 TEST(pprof, names_from_collapsed_text_stay_whole)
 {
     RUN_OK("printf 'main;std::vector<int>::operator[];a b (c) 7\\n' >sigwalk.data");

@@ -49,9 +49,11 @@ function freshContext(canvas) {
     return context;
 }
 
+const COUNT_FORMAT = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
+
 /** @param {number} count */
 function formatCount(count) {
-    return Math.round(count).toLocaleString("en-US");
+    return COUNT_FORMAT.format(count);
 }
 
 /** @param {number} ns */
@@ -69,5 +71,7 @@ function formatDuration(ns) {
  */
 function formatShare(part, whole) {
     const percent = whole ? (100 * part) / whole : 0;
-    return percent > 0 && percent < 0.005 ? "<0.01%" : `${percent.toFixed(percent < 1 ? 2 : 1)}%`;
+    return percent > 0 && percent < 0.005
+        ? "<0.01%"
+        : `${percent.toFixed(percent > 0 && percent < 1 ? 2 : 1)}%`;
 }

@@ -168,6 +168,11 @@ class FlameGraph {
                 context.globalAlpha = faded ? strength / 2 : strength;
                 context.fillStyle = colours.get(colour) ?? "";
                 context.fillRect(x, y, width > 3 ? width - 1 : width, ROW_HEIGHT - 1);
+                // Callees too narrow to draw must not pass for self time: they leave a fringe.
+                const fringe = narrowPart(box, width);
+                context.globalAlpha /= 3;
+                if (depth >= this.zoomed.depth)
+                    context.fillRect(x + fringe.x, y + ROW_HEIGHT, fringe.width, 4);
                 context.globalAlpha = 1;
                 const letters = Math.floor((width - 7) / letterWidth);
                 if (letters >= 3) {
@@ -201,6 +206,21 @@ function rowBelow(above, scale) {
         }
     }
     return row;
+}
+
+/**
+ * Where, within a box, its children lie that are too narrow to draw.
+ * @param {Box} box
+ * @param {number} boxWidth
+ */
+function narrowPart(box, boxWidth) {
+    const part = { x: 0, width: 0 };
+    for (const child of box.children) {
+        const width = (boxWidth * child.weight) / box.weight;
+        if (width < LEAST_WIDTH) part.width += width;
+        else part.x += width;
+    }
+    return part;
 }
 
 /**

@@ -73,7 +73,7 @@ const scenarios = {
         await shows("h1", /^java -jar app.jar$/);
         await shows("#facts", /Duration 2.00 s CPU 1.00 s Samples 100 Truncated 5 \(5.0%\)/);
         await shows("#facts", /Guessed 0 Dropped 3/);
-        await shows("#legend", /VM 5.0% Interpreted 0.00% C1 20.0% C2 15.0% Inlined 60.0%/);
+        await shows("#legend", /VM 5.0% Interpreted 0.0% C1 20.0% C2 15.0% Inlined 60.0%/);
         const kinds = ["native", "vm", "interpreted", "c1", "c2", "inlined", "marker"];
         assert.equal(await colourAt(1, 0.5, kinds), "interpreted");
         assert.equal(await colourAt(2, 0.5, kinds), "c2");
@@ -132,7 +132,7 @@ const scenarios = {
         await shows("#callers tbody tr", /^60.0% 600 ms App.parse\|15.0% 150 ms Worker.walk$/);
         await page.click("#callers >> text=Worker.walk");
         await shows("#callees tbody tr", /150 ms Worker.walk/);
-        await shows("#function-table [aria-current=true]", /^0.00% 0 15.0% 150 ms Worker.walk/);
+        await shows("#function-table [aria-current=true]", /^0.0% 0 15.0% 150 ms Worker.walk/);
         await page.click("#function-table >> text=Total %");
         await shows(first, /80.0% 800 ms App.main/);
         await page.click("#function-table >> text=Total %");

@@ -1,0 +1,4 @@
+# shellcheck shell=bash
+work() {
+    node --perf-basic-prof "$PROGRAMS/workers.cjs"
+}

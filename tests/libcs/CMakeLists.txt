@@ -1,0 +1,3 @@
+if(SIGWALK_TOOLS)
+  sigwalk_add_tests(libcs)
+endif()

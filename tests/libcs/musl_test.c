@@ -1,0 +1,21 @@
+/* A short run on musl. `./build.sh libcs` runs every host there, and on an older glibc. */
+#include "stacks.h"
+
+static const char *profile_of(const char *host)
+{
+    RUN_OK("musl/bin/sigwalk record -i 4ms -- musl/hosts/%s", host);
+    return RUN_OK("sigwalk report -f collapsed");
+}
+
+TEST(musl, builds_and_profiles)
+{
+    require_program("musl-gcc");
+    RUN_OK("$SOURCE/stress/libcs/build-for.sh musl musl fork_child blocked_signals &&"
+           "install -D $BUILD/bin/sigwalk musl/bin/sigwalk");
+    ASSERT_CONTAINS(RUN_OK("readelf -l musl/hosts/fork_child"), "ld-musl");
+
+    const char *forked = profile_of("fork_child");
+    ASSERT_SHARE(forked, "\\bmain;parent_work;burn\\b", 0.4);
+    ASSERT_SHARE(forked, "\\bmain;child_work;burn\\b", 0.4);
+    ASSERT_SHARE(profile_of("blocked_signals"), "\\bmasked_worker;burn\\b", 0.35);
+}
