@@ -16,7 +16,7 @@ set(SIGWALK_LIBC pthread dl rt)
 # Bound at load, because lazy binding takes the loader's lock. Never unmapped, because a timer
 # signal can still be pending.
 set(SIGWALK_HOST_LINK_OPTIONS LINKER:-z,now,-z,nodelete,-z,noexecstack,--as-needed,--gc-sections
-  LINKER:-Bsymbolic-functions)
+  LINKER:-Bsymbolic-functions,--eh-frame-hdr)
 
 # The same objects with their internal names visible, for the command and the tests.
 add_library(sigwalk_core STATIC ${SIGWALK_OBJECTS})

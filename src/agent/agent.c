@@ -12,9 +12,8 @@
 #include <string.h>
 #include <unistd.h>
 
-/* The linker's names for the ends of this library's code. */
+/* This library's code lies between its header and any of its variables. */
 extern const char __ehdr_start[] __attribute__((visibility("hidden")));
-extern const char etext[] __attribute__((visibility("hidden")));
 
 AGENT_EXPORT extern const char sigwalk_agent_version[];
 const char sigwalk_agent_version[] = SIGWALK_VERSION;
@@ -83,7 +82,7 @@ int agent_start(const struct options *options, char error[OPTION_ERROR_SIZE])
                                   .private_descriptors = true,
                                   .counts_start_up = agent_is_starting(),
                                   .hidden_start = (uintptr_t)__ehdr_start,
-                                  .hidden_end = (uintptr_t)etext};
+                                  .hidden_end = (uintptr_t)&is_quiet};
     if (sampler_is_running())
         return option_error(error, "a recording is already running in this process"), -EALREADY;
     const char *format = options_report_format(options);
