@@ -5,7 +5,7 @@
 /* Records until there are samples, however busy the machine is, then interrupts the command. */
 #define RECORD_A_WHILE(pid)                                                                        \
     "rm -f sigwalk.data; sigwalk record -i 4ms -p " pid " 9>&- & recorder=$!;"                     \
-    " until sigwalk report -f collapsed 2>&1 | grep -q Server.serve; do"                           \
+    " until sigwalk report -f collapsed 2>&1 | grep -q Server.work; do"                            \
     " kill -0 $recorder; sleep 0.2; done; kill -INT $recorder; wait $recorder; "
 
 static const char *server(const char *flags)
@@ -17,7 +17,7 @@ static void expect_server_profile(void)
 {
     const char *stacks =
         RUN_OK("sigwalk report -f collapsed --thread 'worker with a rather long name'");
-    ASSERT_SHARE(stacks, "JavaCalls::call_helper;.*Server\\.work;Server\\.serve", 0.01);
+    ASSERT_SHARE(stacks, "JavaCalls::call_helper;.*Server\\.work", 0.5);
     ASSERT_STREQ(read_file("server.out", NULL), "Server ok\n");
 }
 
@@ -45,7 +45,7 @@ TEST(attach, needs_no_signal_or_note_with_the_right_flags)
 TEST(attach, ends_with_the_jvm)
 {
     RUN_OK("%s sigwalk record -p $pid -d 1h 9>&- & recorder=$!; until sigwalk report -f collapsed"
-           " 2>&1 | grep -q Server.serve; do kill -0 $recorder; sleep 0.2; done; " STOP_SERVER
+           " 2>&1 | grep -q Server.work; do kill -0 $recorder; sleep 0.2; done; " STOP_SERVER
            "wait $recorder",
            server(""));
     expect_server_profile();
@@ -65,7 +65,7 @@ TEST(attach, reaches_another_user_in_other_namespaces)
         jdk_home(), jdk_version());
     RUN_OK("%s jvm=$(xargs </proc/$pid/task/$pid/children); for time in 1 2 4 8 16; do"
            " sigwalk record -i 4ms -p $jvm -d ${time}s;"
-           " sigwalk report -f collapsed | grep -q Server.serve && break; done;"
+           " sigwalk report -f collapsed | grep -q Server.work && break; done;"
            " ls -A /proc/$jvm/root/tmp >left; " STOP_SERVER,
            start_server(contained));
     expect_server_profile();

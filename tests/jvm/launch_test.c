@@ -1,7 +1,7 @@
 /* The ways into a JVM as it starts. */
 #include "programs.h"
 
-#define BURNER "burner with a rather long name"
+#define BURNER "burner with a long name \U0001F525"
 
 static const char *java(void)
 {
@@ -24,6 +24,7 @@ TEST(preload, adds_nothing_to_the_output)
     ASSERT_EQ(preloaded.status, 0);
     ASSERT_STREQ(preloaded.out, bare.out);
     ASSERT_STREQ(preloaded.err, "");
+    ASSERT_CONTAINS(RUN_OK("sigwalk report --by thread"), "main, renamed at some length");
     expect_brief_profile();
 }
 
@@ -31,7 +32,7 @@ TEST(preload, passes_the_jni_checks_and_outlives_a_halt)
 {
     struct outcome outcome = run("sigwalk record -- %s -Xcheck:jni Brief 7", java());
     ASSERT_EQ(outcome.status, 7);
-    ASSERT_STREQ(outcome.out, run("%s -Xcheck:jni Brief", java()).out);
+    ASSERT_STREQ(outcome.out, run("%s -Xcheck:jni Brief 7", java()).out);
     expect_brief_profile();
 }
 

@@ -3,6 +3,7 @@
 #include "agent/agent.h"
 #include "hotspot/attach.h"
 #include "sample/sampler.h"
+#include "trace/java/utf8.h"
 
 #include <errno.h>
 #include <stdatomic.h>
@@ -11,6 +12,7 @@
 #include <unistd.h>
 
 static _Atomic(jvmtiEnv *) subscription;
+static _Atomic(jfieldID) thread_address; /* of a Thread's JavaThread */
 
 bool enable_java_frames(void)
 {
@@ -26,14 +28,23 @@ bool enable_java_frames(void)
 static void name_thread(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, int32_t tid)
 {
     jvmtiThreadInfo info;
-    if ((*jvmti)->GetThreadInfo(jvmti, thread, &info) != JVMTI_ERROR_NONE)
+    if (tid == 0 || (*jvmti)->GetThreadInfo(jvmti, thread, &info) != JVMTI_ERROR_NONE)
         return;
     /* The launcher's main thread comes back under this name, only to wait for the others. */
     if (strcmp(info.name, "DestroyJavaVM") != 0)
-        sampler_name_thread(tid, info.name);
+        sampler_name_thread(tid, standard_utf8(info.name));
     (*jvmti)->Deallocate(jvmti, (unsigned char *)info.name);
     (*jni)->DeleteLocalRef(jni, info.thread_group);
     (*jni)->DeleteLocalRef(jni, info.context_class_loader);
+}
+
+void jvm_name_thread(JNIEnv *jni, jthread thread)
+{
+    jvmtiEnv *jvmti = subscription;
+    jfieldID field = thread_address;
+    if (jvmti && field)
+        name_thread(jvmti, jni, thread,
+                    hotspot_thread_id((uint64_t)(*jni)->GetLongField(jni, thread, field)));
 }
 
 static void name_existing_threads(jvmtiEnv *jvmti, JNIEnv *jni)
@@ -41,15 +52,13 @@ static void name_existing_threads(jvmtiEnv *jvmti, JNIEnv *jni)
     jint count;
     jthread *threads;
     jclass thread_class = (*jni)->FindClass(jni, "java/lang/Thread");
-    jfieldID address = thread_class ? (*jni)->GetFieldID(jni, thread_class, "eetop", "J") : NULL;
+    thread_address = thread_class ? (*jni)->GetFieldID(jni, thread_class, "eetop", "J") : NULL;
     (*jni)->ExceptionClear(jni);
-    if (!address || (*jvmti)->GetAllThreads(jvmti, &count, &threads) != JVMTI_ERROR_NONE)
+    if ((*jvmti)->GetAllThreads(jvmti, &count, &threads) != JVMTI_ERROR_NONE)
         return;
     (*jni)->EnsureLocalCapacity(jni, count); /* or -Xcheck:jni warns */
     for (jint i = 0; i < count; i++) {
-        int32_t tid = hotspot_thread_id((uint64_t)(*jni)->GetLongField(jni, threads[i], address));
-        if (tid != 0)
-            name_thread(jvmti, jni, threads[i], tid);
+        jvm_name_thread(jni, threads[i]);
         (*jni)->DeleteLocalRef(jni, threads[i]);
     }
     (*jvmti)->Deallocate(jvmti, (unsigned char *)threads);

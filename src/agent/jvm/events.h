@@ -12,4 +12,7 @@ bool enable_java_frames(void);
 void jvm_events_start(JavaVM *vm, JNIEnv *jni);
 void jvm_events_stop(void);
 
+/* Gives the sampler the thread's name as it is now. */
+void jvm_name_thread(JNIEnv *jni, jthread thread);
+
 #endif

@@ -2,7 +2,7 @@
  *
  * JVMTI must be called on a Java thread that is in native code. The JDK's libjava.so is such code,
  * and it finds the VM's JVM_ functions through the loader, so a preloaded library can wrap them.
- * The launcher and every class loader call one of these two before the program's first class. */
+ * The launcher and every class loader call a JVM_Find before the program's first class. */
 #include "agent/jvm/jvm.h"
 
 #include "agent/agent.h"
@@ -73,6 +73,7 @@ static void *vm_function(_Atomic(void *) *cache, const char *name)
 
 AGENT_EXPORT jclass JVM_FindLoadedClass(JNIEnv *jni, jobject loader, jstring name);
 AGENT_EXPORT jclass JVM_FindClassFromBootLoader(JNIEnv *jni, const char *name);
+AGENT_EXPORT void JVM_SetNativeThreadName(JNIEnv *jni, jthread thread, jstring name);
 
 jclass JVM_FindLoadedClass(JNIEnv *jni, jobject loader, jstring name)
 {
@@ -88,4 +89,14 @@ jclass JVM_FindClassFromBootLoader(JNIEnv *jni, const char *name)
     jclass (*real)(JNIEnv *, const char *) = vm_function(&cache, __func__);
     join_vm(jni);
     return real(jni, name);
+}
+
+/* JVMTI has no event for Thread.setName(), and the kernel keeps only 15 bytes of the name. */
+void JVM_SetNativeThreadName(JNIEnv *jni, jthread thread, jstring name)
+{
+    static _Atomic(void *) cache;
+    void (*real)(JNIEnv *, jthread, jstring) = vm_function(&cache, __func__);
+    real(jni, thread, name);
+    if (!(*jni)->ExceptionCheck(jni))
+        jvm_name_thread(jni, thread);
 }

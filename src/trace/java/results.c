@@ -1,6 +1,7 @@
 #include "trace/java/results.h"
 
 #include "trace/java/reach.h"
+#include "trace/java/utf8.h"
 
 #include <sigwalk/runtime.h>
 #include <stdlib.h>
@@ -28,12 +29,15 @@ struct results {
 static uint32_t frame_name(struct vm *vm, struct java_method *method)
 {
     if (method->frame_name == 0) {
-        char *file = NULL;
+        char *holder = strdup(dotted_name(method->class)), *file = NULL;
+        char *name = strdup(method->name->text.start);
         (*vm->jvmti)->GetSourceFileName(vm->jvmti, method->class->handle, &file);
-        method->frame_name = sigwalk_name_intern(
-            &(struct sigwalk_name){sizeof(struct sigwalk_name), dotted_name(method->class),
-                                   method->name->text.start, method->descriptor->text.start, file});
+        method->frame_name = sigwalk_name_intern(&(struct sigwalk_name){
+            sizeof(struct sigwalk_name), standard_utf8(holder), standard_utf8(name),
+            method->descriptor->text.start, standard_utf8(file)});
         (*vm->jvmti)->Deallocate(vm->jvmti, (unsigned char *)file);
+        free(name);
+        free(holder);
     }
     return method->frame_name;
 }
@@ -122,7 +126,7 @@ static void write_tree(struct results *results, jobject tree)
     results->sample.tid = (*jni)->GetIntField(jni, tree, results->handles->tree_tid);
     if (results->sample.tid != 0)
         (*jvmti)->GetThreadInfo(jvmti, thread, &info);
-    results->sample.thread_name = info.name ? info.name : "virtual threads";
+    results->sample.thread_name = info.name ? standard_utf8(info.name) : "virtual threads";
     write_nodes(results, tree);
     (*jvmti)->Deallocate(jvmti, (unsigned char *)info.name);
 }
@@ -159,7 +163,8 @@ static void describe_probes(const struct results *results, FILE *out)
                 "%llu calls, with their callees, were past the limit of depth or of calling "
                 "contexts, and are shown as [dropped]\n",
                 (unsigned long long)results->lost_calls);
-    fprintf(out, "%zu methods were instrumented; times leave out %.0f ns a call for the probes",
+    fprintf(out,
+            "note: %zu methods were instrumented; times leave out %.0f ns a call for the probes",
             methods, (double)(results->probe_picos[0] + results->probe_picos[1]) / 1000);
 }
 

@@ -24,7 +24,8 @@ public class Brief {
     }
 
     public static void main(String[] args) throws Exception {
-        Thread thread = new Thread(Brief::burn, "burner with a rather long name");
+        Thread.currentThread().setName("main, renamed at some length");
+        Thread thread = new Thread(Brief::burn, "burner with a long name \uD83D\uDD25");
         thread.start();
         thread.join();
         System.out.println(ManagementFactory.getRuntimeMXBean().getInputArguments());
