@@ -4,19 +4,27 @@
 #define PROFILE_BUILDER_H
 
 #include "capture/decode/fields.h"
+#include "capture/format.h"
 #include "profile/profile.h"
 
 /* The input is read once for each pass that is needed. */
 enum pass { PASS_FIND_START, PASS_COUNT, PASS_REPLAY };
 
-/* What follows from a stack's frames. */
+/* What the builder knows of a stack. */
 struct stack_facts {
     uint32_t depth;
-    uint32_t last_tally; /* plus 1: most samples match the one before them on their stack */
-    uint32_t root;       /* the outermost location */
+
+    uint32_t root; /* the outermost location */
     bool guessed;
     bool unwanted; /* by the frame filters */
+    /* Most samples have the context of the last on their stack. They add up here, so that each
+     * misses the cache once, until settle_tallies() or another context. */
+    uint32_t context; /* plus 1 */
+    uint32_t tally;
+    struct amount unsettled;
 };
+
+enum { WAITING_SAMPLES = 8 };
 
 struct builder {
     struct profile *profile;
@@ -36,6 +44,10 @@ struct builder {
     GHashTable *tids, *pids; /* that passed the filters */
     GArray *facts;           /* struct stack_facts */
     GPtrArray *origins;      /* struct origin */
+
+    /* Samples wait here while their stacks' facts are fetched into the cache. */
+    struct timed_sample waiting[WAITING_SAMPLES];
+    size_t sample_count;
 };
 
 struct builder *builder_new(const struct profile_request *request);
@@ -74,6 +86,8 @@ uint32_t intern_location(struct builder *builder, struct source_frame frame, int
                          bool guessed);
 uint32_t intern_marker(struct builder *builder, const char *name);
 
+/* A capture's deepest stack, between two markers. intern_stack() returns 0 past it. */
+enum { MAX_STACK_DEPTH = CAPTURE_MAX_DEPTH + 2 };
 uint32_t intern_stack(struct builder *builder, uint32_t parent, uint32_t location);
 
 struct process *intern_process(struct builder *builder, uint32_t pid, uint32_t stream);
@@ -93,6 +107,9 @@ struct sampler intern_sampler(struct builder *builder, const struct metric *metr
 void add_sample(struct builder *builder, struct sampler *sampler, uint32_t stack, uint64_t time_ns,
                 struct amount amount);
 void add_time(struct builder *builder, uint64_t time_ns);
+
+/* Ends PASS_COUNT: until then the tallies lag behind the samples. */
+void settle_tallies(struct builder *builder);
 
 /* Adds a warning, once. */
 G_GNUC_PRINTF(2, 3) void add_note(struct builder *builder, const char *format, ...);

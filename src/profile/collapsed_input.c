@@ -1,5 +1,4 @@
 /* Collapsed text, from any tool: on each line, frames with ";" between them, then a weight. */
-#include "capture/format.h"
 #include "profile/input.h"
 
 #include <string.h>
@@ -83,7 +82,7 @@ static const char *split_line(char *start, struct line *line)
     size_t depth = 1;
     for (const char *next = start; (next = strchr(next, ';')); next++)
         depth++;
-    if (depth > CAPTURE_MAX_DEPTH + 2)
+    if (depth > MAX_STACK_DEPTH)
         return "it has more than 65,536 frames";
     *number = '\0';
     line->frames = g_strchomp(start);

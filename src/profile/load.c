@@ -145,6 +145,7 @@ static bool load(struct builder *builder, const char *const *paths, GError **err
             return false;
     if (!plan_times(builder, error) || !run_pass(builder, PASS_COUNT, error))
         return false;
+    settle_tallies(builder);
     set_span(builder);
     name_addresses(builder);
     filter_stacks(builder);

@@ -117,14 +117,27 @@ static uint32_t find_or_append(GHashTable *ids, void *key, GArray *array, const 
     return id - 1;
 }
 
-static uint32_t find_tally(struct builder *builder, uint32_t stack, uint32_t context)
+static void settle(struct profile *profile, struct stack_facts *facts)
 {
-    struct profile *profile = builder->profile;
-    uint32_t *last = &facts_of(builder, stack)->last_tally;
-    if (*last == 0 || tally_at(profile, *last - 1)->context != context)
-        *last = 1 + find_or_append(builder->tally_ids, pair_key(stack, context), profile->tallies,
-                                   &(struct tally){.stack = stack, .context = context});
-    return *last - 1;
+    if (facts->context)
+        amount_add(&g_array_index(profile->tallies, struct tally, facts->tally).amount,
+                   facts->unsettled);
+    facts->unsettled = (struct amount){0};
+}
+
+static uint32_t add_to_tally(struct builder *builder, uint32_t stack, uint32_t context,
+                             struct amount amount)
+{
+    struct stack_facts *facts = facts_of(builder, stack);
+    if (facts->context != context + 1) {
+        settle(builder->profile, facts);
+        facts->context = context + 1;
+        facts->tally =
+            find_or_append(builder->tally_ids, pair_key(stack, context), builder->profile->tallies,
+                           &(struct tally){.stack = stack, .context = context});
+    }
+    amount_add(&facts->unsettled, amount);
+    return facts->tally;
 }
 
 static void add_to_timeline(struct builder *builder, uint32_t tally, uint64_t time_ns,
@@ -136,6 +149,15 @@ static void add_to_timeline(struct builder *builder, uint32_t tally, uint64_t ti
     uint32_t slice = find_or_append(builder->slice_ids, pair_key(tally, index), profile->slices,
                                     &(struct slice){.tally = tally, .index = index});
     amount_add(&g_array_index(profile->slices, struct slice, slice).amount, amount);
+}
+
+static void count(struct builder *builder, const struct timed_sample *sample)
+{
+    if (sample->stack == 0)
+        return;
+    uint32_t tally = add_to_tally(builder, sample->stack, sample->context, sample->amount);
+    if (builder->profile->slice_ns)
+        add_to_timeline(builder, tally, sample->time_ns, sample->amount);
 }
 
 static void replay(struct builder *builder, const struct timed_sample *sample)
@@ -152,16 +174,26 @@ void add_sample(struct builder *builder, struct sampler *sampler, uint32_t stack
     add_time(builder, time_ns);
     if (!sampler->context || time_ns < builder->from_ns || time_ns >= builder->to_ns)
         return;
+    struct timed_sample sample = {stack, sampler->context->id, time_ns, amount};
     if (builder->pass == PASS_REPLAY) {
-        replay(builder, &(struct timed_sample){stack, sampler->context->id, time_ns, amount});
+        replay(builder, &sample);
         return;
     }
     if (sampler->thread_key) {
         g_hash_table_add(builder->tids, GSIZE_TO_POINTER(sampler->thread_key));
         sampler->thread_key = 0;
     }
-    uint32_t tally = find_tally(builder, stack, sampler->context->id);
-    amount_add(&g_array_index(builder->profile->tallies, struct tally, tally).amount, amount);
-    if (builder->profile->slice_ns)
-        add_to_timeline(builder, tally, time_ns, amount);
+    __builtin_prefetch(facts_of(builder, stack), 1);
+    __builtin_prefetch(&facts_of(builder, stack)->unsettled.samples, 1);
+    struct timed_sample *slot = &builder->waiting[builder->sample_count++ % WAITING_SAMPLES];
+    count(builder, slot);
+    *slot = sample;
+}
+
+void settle_tallies(struct builder *builder)
+{
+    for (size_t i = 0; i < WAITING_SAMPLES; i++)
+        count(builder, &builder->waiting[(builder->sample_count + i) % WAITING_SAMPLES]);
+    for (size_t i = 0; i < builder->facts->len; i++)
+        settle(builder->profile, facts_of(builder, i));
 }

@@ -68,6 +68,8 @@ uint32_t intern_stack(struct builder *builder, uint32_t parent, uint32_t locatio
         return id;
 
     const struct stack_facts *caller = facts_of(builder, parent);
+    if (caller->depth >= MAX_STACK_DEPTH)
+        return 0;
     struct stack_facts facts = {
         .depth = caller->depth + 1,
         .root = parent ? caller->root : location,

@@ -1,6 +1,6 @@
 #include "profile/stream.h"
 
-#include "capture/format.h"
+#include "capture/decode/definitions.h"
 #include "profile/filter.h"
 #include "profile/symbols/origin.h"
 
@@ -9,15 +9,7 @@
 
 #include <string.h>
 
-enum definition_type {
-    DEFINES_NODE,
-    DEFINES_CONTEXT,
-    DEFINES_METRIC,
-    DEFINES_MODULE,
-    DEFINES_NAME
-};
-
-enum { TYPE_SHIFT = 24, NS_PER_US = 1000, MAX_LABELS = 256 };
+enum { NS_PER_US = 1000, MAX_LABELS = 256 };
 
 static const uint32_t lost_location = UINT32_MAX;
 
@@ -26,21 +18,24 @@ struct stream_context {
     uint64_t kind; /* enum sigwalk_sample_kind */
 };
 
-static void *definition(const struct stream *stream, enum definition_type type, uint64_t id)
+/* A definition is an index plus 1, into one of the profile's lists. */
+static void *defined_in(const GPtrArray *list, const struct stream *stream,
+                        enum definition_type type, uint64_t id)
 {
-    if (id >= CAPTURE_MAX_ID)
-        return NULL;
-    return g_hash_table_lookup(stream->definitions, GSIZE_TO_POINTER(type << TYPE_SHIFT | id));
+    uint32_t number = definitions_get(stream->definitions, type, id);
+    return number ? list->pdata[number - 1] : NULL;
+}
+
+static struct origin *defined_module(const struct stream *stream, uint64_t id)
+{
+    return defined_in(stream->builder->profile->mappings, stream, DEFINES_MODULE, id);
 }
 
 static void define(struct stream *stream, struct fields *fields, enum definition_type type,
-                   uint64_t id, const void *value)
+                   uint64_t id, uint32_t index)
 {
-    if (id == 0 || id >= CAPTURE_MAX_ID)
+    if (!fields->broken && !definitions_set(stream->definitions, type, id, index + 1))
         fields_break(fields);
-    if (!fields->broken)
-        g_hash_table_insert(stream->definitions, GSIZE_TO_POINTER(type << TYPE_SHIFT | id),
-                            (void *)value);
 }
 
 static uint32_t marked(struct stream *stream, uint32_t stack, const char *marker)
@@ -55,8 +50,8 @@ static uint32_t damaged_stack(struct stream *stream)
 
 static uint32_t stack_of_node(struct stream *stream, uint64_t node)
 {
-    uint32_t stack = GPOINTER_TO_UINT(definition(stream, DEFINES_NODE, node));
-    return stack || node == 0 ? stack : damaged_stack(stream);
+    uint32_t number = definitions_get(stream->definitions, DEFINES_NODE, node);
+    return number ? number - 1 : node ? damaged_stack(stream) : 0;
 }
 
 static const struct metric *cpu_metric(struct stream *stream)
@@ -85,7 +80,7 @@ static void read_sample(struct stream *stream, struct fields *fields, uint64_t *
 
     struct builder *builder = stream->builder;
     struct stream_context lost = {0}, *context = &lost;
-    size_t index = GPOINTER_TO_SIZE(definition(stream, DEFINES_CONTEXT, context_id));
+    size_t index = definitions_get(stream->definitions, DEFINES_CONTEXT, context_id);
     if (index)
         context = &g_array_index(stream->contexts, struct stream_context, index - 1);
     else
@@ -98,7 +93,7 @@ static void read_sample(struct stream *stream, struct fields *fields, uint64_t *
     if (!taken)
         stack = marked(stream, stack,
                        context->kind == SIGWALK_SAMPLE_DROPPED ? "[dropped]" : "[unsampled]");
-    else if (stack == 0)
+    if (stack == 0)
         stack = marked(stream, 0, "[truncated:no_frames]");
     add_sample(builder, &context->sampler, stack, time_since_1970(stream, *us),
                (struct amount){*weight, taken});
@@ -107,7 +102,7 @@ static void read_sample(struct stream *stream, struct fields *fields, uint64_t *
 static uint32_t take_native_frame(struct stream *stream, struct fields *fields, unsigned flags)
 {
     uint64_t module = take_number(fields), address = take_number(fields);
-    struct origin *origin = module ? definition(stream, DEFINES_MODULE, module)
+    struct origin *origin = module ? defined_module(stream, module)
                                    : intern_generated_code(stream->builder, stream->process);
     if (!origin)
         return lost_location;
@@ -135,7 +130,7 @@ static uint32_t take_frame(struct stream *stream, struct fields *fields)
     int32_t position = (int32_t)take_signed(fields);
     uint32_t line = (uint32_t)take_number(fields);
     const struct function *function =
-        name ? definition(stream, DEFINES_NAME, name)
+        name ? defined_in(builder->profile->functions, stream, DEFINES_NAME, name)
              : intern_function(builder,
                                (struct function){.name = intern_text(builder, "[unknown]")});
     if (!function)
@@ -151,12 +146,10 @@ static void read_stack(struct stream *stream, struct fields *fields)
     uint32_t stack = stack_of_node(stream, take_number(fields));
     for (size_t left = take_count(fields); left > 0 && !fields->broken; left--) {
         uint32_t location = take_frame(stream, fields);
-        if (location == lost_location ||
-            facts_of(stream->builder, stack)->depth > CAPTURE_MAX_DEPTH)
+        stack = location == lost_location ? 0 : intern_stack(stream->builder, stack, location);
+        if (stack == 0)
             stack = damaged_stack(stream);
-        else
-            stack = intern_stack(stream->builder, stack, location);
-        define(stream, fields, DEFINES_NODE, node++, GUINT_TO_POINTER(stack));
+        define(stream, fields, DEFINES_NODE, node++, stack);
     }
 }
 
@@ -164,14 +157,15 @@ static void read_truncation(struct stream *stream, struct fields *fields)
 {
     uint64_t node = take_number(fields);
     g_autofree char *name = g_strdup_printf("[truncated:%s]", take_text(stream->builder, fields));
-    define(stream, fields, DEFINES_NODE, node, GUINT_TO_POINTER(marked(stream, 0, name)));
+    define(stream, fields, DEFINES_NODE, node, marked(stream, 0, name));
 }
 
 static void read_context(struct stream *stream, struct fields *fields)
 {
     struct builder *builder = stream->builder;
     uint64_t id = take_number(fields);
-    const struct metric *metric = definition(stream, DEFINES_METRIC, take_number(fields));
+    const struct metric *metric =
+        defined_in(builder->profile->metrics, stream, DEFINES_METRIC, take_number(fields));
     struct stream_context context = {.kind = take_number(fields)};
     struct thread thread = {.tid = (uint32_t)take_number(fields), .process = stream->process};
     thread.name = take_text(builder, fields);
@@ -189,7 +183,7 @@ static void read_context(struct stream *stream, struct fields *fields)
     context.sampler = intern_sampler(builder, metric ? metric : likely_metric(stream), thread,
                                      labels, label_count);
     g_array_append_val(stream->contexts, context);
-    define(stream, fields, DEFINES_CONTEXT, id, GUINT_TO_POINTER(stream->contexts->len));
+    define(stream, fields, DEFINES_CONTEXT, id, stream->contexts->len - 1);
 }
 
 static void read_metric(struct stream *stream, struct fields *fields)
@@ -201,13 +195,15 @@ static void read_metric(struct stream *stream, struct fields *fields)
     if (fields->broken)
         return;
     stream->metric = intern_metric(stream->builder, name, is_time, period);
-    define(stream, fields, DEFINES_METRIC, id, stream->metric);
+    define(stream, fields, DEFINES_METRIC, id, stream->metric->id);
 }
 
 static void read_module(struct stream *stream, struct fields *fields)
 {
     uint64_t id = take_number(fields);
-    define(stream, fields, DEFINES_MODULE, id, take_module(stream->builder, fields));
+    const struct origin *origin = take_module(stream->builder, fields);
+    if (origin)
+        define(stream, fields, DEFINES_MODULE, id, origin->mapping.id);
 }
 
 static void read_name(struct stream *stream, struct fields *fields)
@@ -222,7 +218,7 @@ static void read_name(struct stream *stream, struct fields *fields)
     g_autofree char *name =
         g_strconcat(function.holder, *function.holder ? "." : "", function.method, NULL);
     function.name = intern_text(builder, *name ? name : "[unknown]");
-    define(stream, fields, DEFINES_NAME, id, intern_function(builder, function));
+    define(stream, fields, DEFINES_NAME, id, intern_function(builder, function)->id);
 }
 
 /* Accounts for the CPU time of exec and of loading, which passed before sampling began. */
@@ -303,7 +299,7 @@ static void read_once(struct stream *stream, enum record_tag tag, struct fields 
 {
     struct builder *builder = stream->builder;
     if (tag == RECORD_EXPORTS)
-        take_exports(builder, definition(stream, DEFINES_MODULE, take_number(fields)), fields);
+        take_exports(builder, defined_module(stream, take_number(fields)), fields);
     else if (!filter_wants_process(builder->filter, stream->process))
         return;
     else if (tag == RECORD_NOTE)
@@ -351,7 +347,7 @@ struct stream *stream_new(struct builder *builder, uint32_t pid, uint32_t id,
     struct stream *stream = g_new0(struct stream, 1);
     stream->builder = builder;
     stream->process = intern_process(builder, pid, id);
-    stream->definitions = g_hash_table_new(NULL, NULL);
+    stream->definitions = definitions_new();
     stream->contexts = g_array_new(false, false, sizeof(struct stream_context));
     if (earlier)
         stream->earlier_cpu_ns = earlier->ended ? earlier->exec_cpu_ns : UINT64_MAX;

@@ -8,6 +8,8 @@ static struct origin *intern_origin(struct builder *builder, const uint64_t *key
     struct origin *origin = intern_object(builder, key, key_size, sizeof *origin, is_new);
     if (*is_new) {
         origin->sites = g_ptr_array_new();
+        for (size_t i = 0; i < G_N_ELEMENTS(origin->location_ids); i++)
+            origin->location_ids[i] = g_hash_table_new(NULL, NULL);
         g_ptr_array_add(builder->origins, origin);
     }
     return origin;
@@ -67,6 +69,8 @@ struct origin *intern_generated_code(struct builder *builder, const struct proce
 void origin_release(struct origin *origin)
 {
     g_ptr_array_unref(origin->sites);
+    for (size_t i = 0; i < G_N_ELEMENTS(origin->location_ids); i++)
+        g_hash_table_unref(origin->location_ids[i]);
     g_clear_pointer(&origin->exports, symbol_table_free);
 }
 
@@ -109,13 +113,17 @@ static const struct mapping *mapping_of(const struct origin *origin)
 uint32_t intern_address(struct builder *builder, struct origin *origin, uint64_t address,
                         bool guessed)
 {
-    struct location **location = &intern_site(builder, origin, address)->locations[guessed];
-    if (*location)
-        return (*location)->id;
-    *location = builder_alloc(builder, sizeof **location);
-    **location = (struct location){
+    GHashTable *ids = origin->location_ids[guessed];
+    uint32_t number = GPOINTER_TO_UINT(g_hash_table_lookup(ids, GSIZE_TO_POINTER(address)));
+    if (number)
+        return number - 1;
+    struct location *location = builder_alloc(builder, sizeof *location);
+    *location = (struct location){
         .position = -1, .mapping = mapping_of(origin), .address = address, .guessed = guessed};
-    return add_location(builder, *location);
+    intern_site(builder, origin, address)->locations[guessed] = location;
+    g_hash_table_insert(ids, GSIZE_TO_POINTER(address),
+                        GUINT_TO_POINTER(add_location(builder, location) + 1));
+    return location->id;
 }
 
 static enum code_kind kind_of(const struct origin *origin)

@@ -21,6 +21,7 @@ struct origin {
     struct file_identity file;
     const struct process *process; /* for generated code, else NULL */
     GPtrArray *sites;              /* in order of address once they are named */
+    GHashTable *location_ids[2];   /* plus 1, by whether guessed and then by address */
     struct symbol_table *exports;  /* or NULL */
     enum name_quality quality;     /* of the sites' names */
 };
