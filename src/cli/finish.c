@@ -11,6 +11,9 @@ static void print_summary(const struct profile *profile, const char *path)
     g_autofree char *quoted = g_shell_quote(path);
     bool is_plain = !path[strspn(path, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "/._-+")];
     bool is_default = strcmp(path, "sigwalk.data") == 0;
+    for (size_t i = 0; i < profile->notes->len; i++)
+        if (is_information(profile->notes->pdata[i]))
+            complain("%s", (const char *)profile->notes->pdata[i]);
     fputs("sigwalk: ", stderr);
     print_totals(stderr, profile);
     fputc('\n', stderr);

@@ -128,7 +128,8 @@ struct profile *query_load(struct query *query, char *const *paths)
         return NULL;
     }
     for (size_t i = 0; i < profile->notes->len; i++)
-        complain("warning: %s", (const char *)profile->notes->pdata[i]);
+        if (!is_information(profile->notes->pdata[i]))
+            complain("warning: %s", (const char *)profile->notes->pdata[i]);
     if (profile->tallies->len == 0 && has_filter(&query->request))
         complain("warning: no samples pass the filters");
     return profile;

@@ -21,4 +21,10 @@ void query_release(struct query *query);
  * NULL after complaining. */
 struct profile *query_load(struct query *query, char *const *paths);
 
+/* Whether a note only tells how the recording went. It is shown when that ends, and not again. */
+static inline bool is_information(const char *note)
+{
+    return g_str_has_prefix(note, "note: ");
+}
+
 #endif

@@ -112,7 +112,8 @@ static struct node *weigh_stacks(const struct profile *profile)
 static struct entry **entries_of_location(struct table *table, const struct location *location)
 {
     struct entry **entries = g_new0(struct entry *, location->frame_count + 1);
-    for (size_t i = 0; i < location->frame_count; i++)
+    entries[0] = entry_of_frame(table, location, location->frames);
+    for (size_t i = 1; i < location->frame_count; i++)
         entries[i] = entry_of_frame(table, location, &location->frames[i]);
     return entries;
 }

@@ -107,7 +107,7 @@ static void annotate_bytecodes(const struct annotation *annotation, struct row *
             fprintf(annotation->out, "%6d", rows[i]->location->position);
         if (rows[i]->frame->line)
             fprintf(annotation->out, "  line %u", rows[i]->frame->line);
-        print_tiers(annotation->out, rows[i]->kinds);
+        print_tiers(annotation->out, annotation->profile, rows[i]->kinds);
         fputc('\n', annotation->out);
     }
 }
@@ -166,7 +166,7 @@ bool annotate(struct annotation annotation, GError **error)
         if (row->frame->function->name != annotation.function)
             continue;
         print_self_and_total(&annotation, row->self->weight, row->total->weight);
-        print_row_name(annotation.out, row);
+        print_row_name(annotation.out, annotation.profile, row);
     }
     annotate_by(&annotation, BY_LINE);
     annotate_by(&annotation, BY_LOCATION);

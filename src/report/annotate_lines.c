@@ -8,7 +8,8 @@ enum { CONTEXT_LINES = 3, LARGEST_SOURCE = 1 << 26 };
 
 static bool is_source(const char *path, struct stat *status)
 {
-    return stat(path, status) == 0 && S_ISREG(status->st_mode) && status->st_size < LARGEST_SOURCE;
+    return path && stat(path, status) == 0 && S_ISREG(status->st_mode) &&
+           status->st_size < LARGEST_SOURCE;
 }
 
 /* Tries the path itself, then ever shorter ends of it under the source folder. A method's path

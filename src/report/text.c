@@ -57,8 +57,11 @@ void print_amount(FILE *out, const struct profile *profile, uint64_t weight)
             spell_quantity((char[QUANTITY_SIZE]){0}, weight, profile->value.is_time));
 }
 
-void print_tiers(FILE *out, unsigned kinds)
+void print_tiers(FILE *out, const struct profile *profile, unsigned kinds)
 {
+    /* A trace's probes cannot tell the tier, and record every method as interpreted. */
+    if (profile->value.is_exact)
+        kinds &= ~(1U << KIND_INTERPRETED);
     const char *before = " [";
     for (enum code_kind kind = KIND_STUB; kind <= KIND_INLINED; kind++) {
         if (kinds & 1U << kind) {
@@ -70,14 +73,22 @@ void print_tiers(FILE *out, unsigned kinds)
         fputc(']', out);
 }
 
-void print_row_name(FILE *out, const struct row *row)
+void print_row_name(FILE *out, const struct profile *profile, const struct row *row)
 {
     const unsigned native = 1U << KIND_NATIVE | 1U << KIND_VM;
     fputs(row->name, out);
-    print_tiers(out, row->kinds & native ? 0 : row->kinds);
+    print_tiers(out, profile, row->kinds & native ? 0 : row->kinds);
     if (*row->detail && !(g_str_has_prefix(row->name, row->detail) && strstr(row->name, "+0x")))
         fprintf(out, "  (%s)", row->detail);
     fputc('\n', out);
+}
+
+void print_rows_left(FILE *out, size_t count)
+{
+    if (count == 0)
+        return;
+    print_count(out, "(", count, "more row", "more rows");
+    fputs("; -n 0 shows all)\n", out);
 }
 
 static int compare_rows(const void *left, const void *right, void *options)
@@ -112,6 +123,7 @@ void print_table(FILE *out, const struct profile *profile, const struct report_o
             fprintf(out, "%10s  %10s  ",
                     spell_quantity(on, row->total->weight - row->off_cpu, true),
                     spell_quantity(off, row->off_cpu, true));
-        print_row_name(out, row);
+        print_row_name(out, profile, row);
     }
+    print_rows_left(out, rows->len - shown);
 }

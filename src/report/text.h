@@ -17,10 +17,13 @@ enum { AMOUNT_WIDTH = 20 };
 void print_amount(FILE *out, const struct profile *profile, uint64_t weight);
 
 /* Names the tiers among `kinds`, which has a bit for each enum code_kind, as " [c1, c2]". */
-void print_tiers(FILE *out, unsigned kinds);
+void print_tiers(FILE *out, const struct profile *profile, unsigned kinds);
 
 /* A row's name, its tiers, its detail and the end of the line. */
-void print_row_name(FILE *out, const struct row *row);
+void print_row_name(FILE *out, const struct profile *profile, const struct row *row);
+
+/* Ends a table that was cut short. */
+void print_rows_left(FILE *out, size_t count);
 
 void print_table(FILE *out, const struct profile *profile, const struct report_options *options);
 void print_diff_table(FILE *out, const struct diff *diff, const struct report_options *options);

@@ -20,7 +20,7 @@ measure() {
 for millions in 1 10; do
     "$SIGWALK_BUILD/tests/bin/report_capture" sigwalk.data "${millions}000000" 100000
     "$sigwalk" report -o same.pprof
-    for _ in 1 2 3 4 5; do
+    for _ in 1 2 3; do
         read -r our_seconds our_size < <(measure "$sigwalk" report)
         read -r seconds size < <(measure "$pprof" -top -symbolize=none same.pprof)
         printf 'Report of %s million samples, %s\t%s\t%s\tpprof -top\t%s\n' \

@@ -40,7 +40,8 @@ TEST(report, a_table_counts_a_recursive_function_once)
                  " Self Total Function\n"
                  " 50.00% 50.0 ms 50.00% 50.0 ms App.leaf [inlined]\n"
                  " 23.00% 23.0 ms 23.00% 23.0 ms [unknown]\n"
-                 " 20.00% 20.0 ms 70.00% 70.0 ms App.walk [c1, c2]\n");
+                 " 20.00% 20.0 ms 70.00% 70.0 ms App.walk [c1, c2]\n"
+                 "(4 more rows; -n 0 shows all)\n");
     ASSERT_CONTAINS(squeezed("report --sort total"), "Function\n 0.00% 0 82.00% 82.0 ms App.main");
     ASSERT_CONTAINS(squeezed("report --kinds"), " 0.00% 0 70.00% 70.0 ms App.walk [c1]\n");
 }
@@ -110,6 +111,17 @@ TEST(report, the_suffix_picks_the_format_and_no_input_is_overwritten)
     struct outcome full = run("sigwalk report >/dev/full");
     ASSERT_EQ(full.status, 1);
     ASSERT_CONTAINS(full.err, "No space left");
+}
+
+TEST(report, a_slow_one_shows_progress_on_a_terminal_only)
+{
+    require_program("script");
+    make_capture();
+    /* More than a pipe holds, so that the wait starts only once the command is reading. */
+    const char *slow =
+        "{ head -c 2000000 /dev/zero; sleep 0.6; cat sigwalk.data; } | sigwalk report -";
+    ASSERT_CONTAINS(RUN_OK("script -qec '%s' /dev/null", slow), "\rsigwalk: reading 100%");
+    ASSERT_LACKS(run("%s", slow).err, "reading");
 }
 
 TEST(stats, every_sample_is_complete_guessed_or_truncated)

@@ -54,7 +54,7 @@ static bool write_tree(const struct profile *profile, const struct report_option
         if (level >= DEEPEST_INDENT)
             fprintf(out, "+%u ", level - level % DEEPEST_INDENT);
         fprintf(out, "%*s%s", (int)(level % DEEPEST_INDENT), "", call->name);
-        print_tiers(out, 1U << call->kind);
+        print_tiers(out, profile, 1U << call->kind);
         fputs(call->guessed ? " [guessed]\n" : "\n", out);
         push_callees(pending, tree, next, least);
     }
