@@ -66,6 +66,10 @@ bool cpu_shape_from_code(const struct cpu_reader *code, uint64_t pc, bool in_cal
 bool cpu_frame_pointer_height(const struct cpu_reader *code, uint64_t start, uint64_t pc,
                               uint64_t *height);
 
+/* In a function that ends with __builtin_eh_return: whether the call that installs the catcher's
+ * registers has begun by `pc`. */
+bool cpu_is_about_to_resume(const struct cpu_reader *code, uint64_t pc);
+
 /* Loads that may fault. A fault at a pc from cpu_guarded_start up to cpu_guarded_failure is
  * resumed at cpu_guarded_failure, which returns false. */
 bool cpu_guarded_copy(void *buffer, uint64_t address, size_t size);

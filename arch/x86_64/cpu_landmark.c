@@ -21,6 +21,8 @@ static const struct landmark landmarks[] = {
      14,
      1,
      {0xf3, 0x0f, 0x1e, 0xfa, 0x48, 0x89, 0xdc, 0x48, 0x8b, 0x3c, 0x24, 0x48, 0x85, 0xff}},
+    /* musl's __clone, after its call to the new thread: mov %eax, %edi; ...; SYS_exit */
+    {CPU_CONTEXT_START, 9, 1, {0x89, 0xc7, 0x31, 0xc0, 0xb0, 0x3c, 0x0f, 0x05, 0xf4}},
     /* glibc's clone and clone3: syscall; test %rax, %rax; jl; jz; ret */
     {CPU_AFTER_CLONE,
      10,

@@ -213,3 +213,18 @@ bool cpu_frame_pointer_height(const struct cpu_reader *code, uint64_t start, uin
     *height = (uint64_t)-sp;
     return fp_set && sp <= 0;
 }
+
+/* What is left is at most a call to a debugger's hook, and then a run to an indirect jump. */
+bool cpu_is_about_to_resume(const struct cpu_reader *code, uint64_t pc)
+{
+    struct x86_instruction in;
+    bool may_call = true;
+    for (unsigned count = 0; count < 64 && x86_decode_at(code, pc, &in); count++, pc += in.length) {
+        if (x86_is_indirect_jump(&in))
+            return true;
+        if (in.opcode == 0xc3 || x86_is_jump(&in) || (x86_is_call(&in) && !may_call))
+            break;
+        may_call &= !x86_is_call(&in) && !x86_is_branch(&in);
+    }
+    return false;
+}

@@ -3,6 +3,7 @@
 #include "sample/handler/host_action.h"
 #include "sample/handler/kernel.h"
 #include "sample/handler/sampling.h"
+#include "walk/walker.h"
 
 #include <errno.h>
 
@@ -54,6 +55,7 @@ int own_signal_take(int signo)
     if (sigaction(signo, &ours, NULL) != 0)
         return -errno;
     atomic_fetch_or(&taken, signal_bit(signo));
+    walk_admit_signals(own_signals());
     return signo;
 }
 

@@ -37,8 +37,12 @@ uint32_t walk_add_module(const char *path, uint64_t header);
 /* Lets walks read with plain loads that may fault. Once a walk finds that the SIGSEGV and SIGBUS
  * handlers are in the module that holds `vm_code`, it puts ours in front of them, unless the byte
  * at `veto` (0 for none) is set. A walk that has either signal blocked, or that finds our handler
- * displaced, reads through the kernel as before. */
+ * displaced, reads through the kernel as before. The module must never be unloaded. */
 void walk_enable_guarded_loads(uint64_t vm_code, uint64_t veto);
+
+/* A VM blocks every signal while it handles a fault. With our handler in front, it lets these in,
+ * so that its time there is sampled. Bit 0 is signal 1. */
+void walk_admit_signals(uint64_t signals_mask);
 
 /* Puts the VM's handlers back. No walk may be running. */
 void walk_disable_guarded_loads(void);

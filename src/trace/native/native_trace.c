@@ -245,6 +245,7 @@ static int take_trap_signal(void)
     int result = own_signal_take(SIGTRAP);
     if (result < 0)
         return result;
+    own_signal_keep_unblocked(SIGTRAP);
     cpu_change_action(SIGTRAP, NULL, &action);
     action.handler = on_trap;
     action.flags = (action.flags & ~(unsigned long)SA_ONSTACK) | SA_NODEFER;

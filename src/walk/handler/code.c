@@ -68,13 +68,23 @@ static bool is_saved(const struct cfi_row *row, unsigned column)
     return row->kind[column] == CFI_AT_OFFSET && row->operand[column];
 }
 
-static rule_t rule_from_row(const struct cfi_entry *entry, const struct cfi_row *row)
+bool code_is_resuming(struct module_cfi *cfi)
 {
+    /* Only such a function saves the two registers that carry the exception. */
+    struct cpu_reader code = code_reader(cfi->walk);
+    return is_saved(&cfi->row, 0) && is_saved(&cfi->row, 1) &&
+           cpu_is_about_to_resume(&code, cfi->walk->cursor.pc);
+}
+
+static rule_t rule_from_row(struct module_cfi *cfi)
+{
+    const struct cfi_entry *entry = &cfi->entry;
+    const struct cfi_row *row = &cfi->row;
     unsigned column = entry->return_column;
     if (row->kind[column] == CFI_UNDEFINED)
         return rule_of_kind(RULE_ROOT);
     bool leaf = CPU_HAS_LINK && column == CPU_LINK && is_unchanged(row, column);
-    if (entry->signal_frame || row->cfa_expression ||
+    if (entry->signal_frame || row->cfa_expression || code_is_resuming(cfi) ||
         (row->cfa_register != CPU_SP && row->cfa_register != CPU_FP) ||
         !is_unchanged(row, CPU_SP) || !(leaf || is_saved(row, column)) ||
         !(is_unchanged(row, CPU_FP) || is_saved(row, CPU_FP)))
@@ -118,7 +128,7 @@ static rule_t make_rule(struct module_cfi *cfi, enum cfi_status status)
     /* No call precedes a landmark, so it is outside the FDE that was found, or that is a signal's.
      */
     if (status == CFI_OK && !cfi->entry.signal_frame && walk->cursor.pc != cfi->entry.end)
-        return rule_from_row(&cfi->entry, &cfi->row);
+        return rule_from_row(cfi);
     struct cpu_reader code = code_reader(walk);
     switch (cpu_find_landmark(&code, walk->cursor.pc)) {
     case CPU_SIGNAL_TRAMPOLINE:
@@ -128,12 +138,12 @@ static rule_t make_rule(struct module_cfi *cfi, enum cfi_status status)
     case CPU_AFTER_CLONE:
         return rule_of_kind(RULE_OTHER);
     default:
-        return status == CFI_OK ? rule_from_row(&cfi->entry, &cfi->row)
-                                : rule_from_instructions(cfi);
+        return status == CFI_OK ? rule_from_row(cfi) : rule_from_instructions(cfi);
     }
 }
 
-rule_t code_make_rule(struct sigwalk_walk *walk, const struct module *module)
+static __attribute__((noinline)) rule_t make_and_store_rule(struct sigwalk_walk *walk,
+                                                            const struct module *module)
 {
     struct module_cfi cfi;
     enum cfi_status status = code_find_row(&cfi, walk, module, walk_lookup_pc(walk));
@@ -144,4 +154,10 @@ rule_t code_make_rule(struct sigwalk_walk *walk, const struct module *module)
     if (rule && module_is_present(&walk->memory, module))
         rule_store(walk->cursor.pc + module->key_offset, walk_is_interrupted(walk), rule);
     return rule;
+}
+
+rule_t code_rule(struct sigwalk_walk *walk, const struct module *module)
+{
+    rule_t rule = rule_find(walk->cursor.pc + module->key_offset, walk_is_interrupted(walk));
+    return rule ? rule : make_and_store_rule(walk, module);
 }

@@ -25,7 +25,11 @@ struct cpu_reader code_reader(struct sigwalk_walk *walk);
 /* Whether a function could really return to `pc`. */
 bool code_is_return_address(struct sigwalk_walk *walk, uint64_t pc);
 
-/* Works out the rule for the cursor's pc, and caches it. 0 if nothing could return there. */
-rule_t code_make_rule(struct sigwalk_walk *walk, const struct module *module);
+/* Whether the frame, whose row has been found, is the C++ unwinder's at the end of a throw. It has
+ * then overwritten its saved registers with the catcher's, and its CFI does not say so. */
+bool code_is_resuming(struct module_cfi *cfi);
+
+/* The rule for the cursor's pc. 0 if nothing could return there. */
+rule_t code_rule(struct sigwalk_walk *walk, const struct module *module);
 
 #endif

@@ -127,19 +127,29 @@ static bool find_section(long fd, const char *name, size_t name_size, Elf64_Shdr
     return false;
 }
 
-void elf_find_program_frames(struct module *module)
+/* Whether the file has, at `offset`, what memory has at `address`. */
+static bool agrees(struct memory *memory, long fd, uint64_t offset, uint64_t address)
+{
+    uint8_t stored[sizeof(Elf64_Ehdr)], loaded[sizeof stored];
+    return read_at(fd, offset, stored, sizeof stored) &&
+           memory_read_process(memory, address, loaded, sizeof loaded) &&
+           !memcmp(stored, loaded, sizeof stored);
+}
+
+void elf_find_frames(struct memory *memory, struct module *module)
 {
     static const char name[] = ".eh_frame";
-    if (module->dynamic)
-        return;
+    const char *path = module->file.role == MODULE_PROGRAM ? "/proc/self/exe" : module->info.path;
     long fd =
-        cpu_syscall(SYS_openat, AT_FDCWD, (long)"/proc/self/exe", O_RDONLY | O_CLOEXEC, 0, 0, 0);
+        cpu_syscall(SYS_openat, AT_FDCWD, (long)path, O_RDONLY | O_CLOEXEC | O_NONBLOCK, 0, 0, 0);
     if (fd < 0)
         return;
     Elf64_Shdr section = {0};
-    if (find_section(fd, name, sizeof name, &section) && section.sh_flags & SHF_ALLOC &&
+    if (agrees(memory, fd, 0, module->file.header) &&
+        find_section(fd, name, sizeof name, &section) && section.sh_flags & SHF_ALLOC &&
         range_holds(module->info.start, module->info.end - module->info.start,
-                    module->info.bias + section.sh_addr, section.sh_size)) {
+                    module->info.bias + section.sh_addr, section.sh_size) &&
+        agrees(memory, fd, section.sh_offset, module->info.bias + section.sh_addr)) {
         module->cfi_start = module->tables.frames = module->info.bias + section.sh_addr;
         module->cfi_size = section.sh_size;
         module->tables.frames_end = module->tables.frames + section.sh_size;

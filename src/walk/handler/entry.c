@@ -30,6 +30,10 @@ static void finish(struct sigwalk_walk *walk, struct sigwalk_stack *stack)
         (struct walk_output){(uint8_t *)stack->frames, stack->frame_size, 0, stack->capacity};
     stack->stop = walk_run(walk);
     stack->count = walk->output.count;
+    /* A caller built with a later header finds zero in the fields that this version lacks. */
+    size_t extra = stack->frame_size - sizeof *stack->frames;
+    for (size_t i = 1; extra && i <= stack->count; i++)
+        memset(walk->output.items + i * stack->frame_size - extra, 0, extra);
 }
 
 /* Starts from registers captured in one of our own functions, and steps out of that. */

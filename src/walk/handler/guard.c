@@ -8,6 +8,7 @@ enum guard_state { GUARD_OFF, GUARD_WANTED, GUARD_INSTALLING, GUARD_INSTALLED };
 
 static const int signals[2] = {SIGSEGV, SIGBUS};
 static _Atomic(signal_action) vm_handlers[2];
+static _Atomic uint64_t vm_masks[2], sampling_signals;
 static _Atomic uint64_t vm_start, vm_end, veto_address;
 static _Atomic enum guard_state state;
 
@@ -56,6 +57,8 @@ static void install(struct memory *memory)
         return;
     for (size_t i = 0; i < 2; i++) {
         vm_handlers[i] = actions[i].handler;
+        vm_masks[i] = actions[i].mask;
+        actions[i].mask &= ~sampling_signals;
         replace_handler(signals[i], actions[i], on_fault);
     }
     state = GUARD_INSTALLED;
@@ -85,10 +88,16 @@ void walk_enable_guarded_loads(uint64_t vm_code, uint64_t veto)
     const struct sigwalk_module *module = sigwalk_module_get(frame.module);
     if (!module || state != GUARD_OFF)
         return;
+    module_pin(frame.module);
     vm_start = module->start;
     vm_end = module->end;
     veto_address = veto;
     state = GUARD_WANTED;
+}
+
+void walk_admit_signals(uint64_t signals_mask)
+{
+    sampling_signals = signals_mask;
 }
 
 void walk_disable_guarded_loads(void)
@@ -97,6 +106,7 @@ void walk_disable_guarded_loads(void)
         return;
     for (size_t i = 0; i < 2; i++) {
         struct kernel_action action = action_of(signals[i]);
+        action.mask = vm_masks[i];
         if (action.handler == on_fault)
             replace_handler(signals[i], action, vm_handlers[i]);
     }

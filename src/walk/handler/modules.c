@@ -8,7 +8,7 @@
 
 enum { MAX_MODULES = 16384, TEXT_SIZE = 2 << 20, HINTS = 4096, HASHED_CFI = 4096 };
 
-enum presence { UNPUBLISHED, PRESENT, ABSENT };
+enum presence { UNPUBLISHED, ABSENT, PRESENT, PINNED };
 
 /* These pages are touched only as they are used. Index 0 stands for no module. */
 static struct module modules[MAX_MODULES];
@@ -35,11 +35,15 @@ const struct sigwalk_module *sigwalk_module_get(uint32_t id)
 
 static uint64_t hash_range(struct memory *memory, uint64_t hash, uint64_t at, uint64_t size)
 {
-    uint64_t word;
-    for (; size >= 4; size -= 4, at += 4) {
-        word = 0;
-        memory_read_process(memory, at, &word, 4);
-        hash = hash_step(hash, word);
+    for (uint64_t end = at + size, length; at < end; at += length) {
+        uint64_t words[16] = {0}, mixed = 0;
+        length = sizeof words - at % sizeof words;
+        length = length < end - at ? length : end - at;
+        memory_read_process(memory, at, words, length);
+        for (size_t i = 0; i < sizeof words / sizeof words[0]; i++)
+            mixed +=
+                hash_step(hash_step(0, i + 1), words[i]); /* independent, so that they overlap */
+        hash = hash_step(hash, mixed);
     }
     return hash;
 }
@@ -86,9 +90,14 @@ static __attribute__((noinline)) bool has_same_identity(struct memory *memory,
            now.info.start == module->info.start;
 }
 
+void module_pin(uint32_t id)
+{
+    presence[id] = PINNED;
+}
+
 bool module_is_present(struct memory *memory, const struct module *module)
 {
-    if (module->file.role != MODULE_UNLOADABLE)
+    if (module->file.role != MODULE_UNLOADABLE || presence[module->id] == PINNED)
         return true;
     if (module->mark_address)
         return memory_holds(memory, module->mark_address, module->mark);
@@ -119,8 +128,8 @@ static const struct module *add(struct memory *memory, struct module *module, si
     /* The file may have been replaced while it was read. */
     if (module->file.role == MODULE_UNLOADABLE && !has_same_identity(memory, module))
         return NULL;
-    if (module->file.role == MODULE_PROGRAM && !module->tables.header)
-        elf_find_program_frames(module);
+    if (!module->tables.header)
+        elf_find_frames(memory, module);
     uint64_t size = module->info.end - module->info.start + 1;
     uint64_t key = atomic_fetch_add(&keys_used, (size | (MEMORY_PAGE - 1)) + 1);
     uint64_t id = atomic_fetch_add(&last_id, 1) + 1;
@@ -159,7 +168,7 @@ static const struct module *discover(struct memory *memory, uint64_t address)
 
 static inline bool is_at(uint32_t id, uint64_t address)
 {
-    return atomic_load_explicit(&presence[id], memory_order_acquire) == PRESENT &&
+    return atomic_load_explicit(&presence[id], memory_order_acquire) >= PRESENT &&
            address >= modules[id].info.start && address < modules[id].info.end;
 }
 

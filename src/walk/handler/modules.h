@@ -52,6 +52,9 @@ static inline const struct module *modules_find(struct memory *memory,
     return module ? module : modules_search(memory, checked, address);
 }
 
+/* For a module that the caller keeps loaded for good. */
+void module_pin(uint32_t id);
+
 bool module_is_present(struct memory *memory, const struct module *module);
 
 bool loader_find(struct memory *memory, uint64_t address, struct loaded_file *file);
@@ -59,8 +62,9 @@ bool loader_find(struct memory *memory, uint64_t address, struct loaded_file *fi
 /* Fills in what the file's headers say. `build_id` is left pointing into the file itself. */
 bool elf_describe(struct memory *memory, const struct loaded_file *file, struct module *module);
 
-/* Finds .eh_frame in the program's file, for static programs linked with no .eh_frame_hdr. */
-void elf_find_program_frames(struct module *module);
+/* Finds .eh_frame through the module's file. Static programs, and all that musl-gcc links, have no
+ * .eh_frame_hdr. */
+void elf_find_frames(struct memory *memory, struct module *module);
 
 /* The value of a tag in the dynamic section at `dynamic`, or 0. */
 uint64_t elf_dynamic_value(struct memory *memory, uint64_t dynamic, int64_t tag);

@@ -1,83 +1,11 @@
 /* Steps out of native frames by cached rules. */
 #include "walk/handler/code.h"
 
-#include <string.h>
-
-static inline void put_frame(uint8_t *item, size_t item_size, uint64_t pc, uint32_t module,
-                             uint32_t flags)
-{
-    if (item_size == sizeof pc) {
-        memcpy(item, &pc, sizeof pc);
-    } else {
-        struct sigwalk_frame frame = {
-            .pc = pc, .module = module, .position = -1, .flags = (uint8_t)flags};
-        memcpy(item, &frame, sizeof frame);
-    }
-}
-
 static void emit(struct sigwalk_walk *walk, uint32_t module)
 {
     struct walk_output *output = &walk->output;
     put_frame(output->items + output->count++ * output->item_size, output->item_size,
               walk->cursor.pc, module, walk->cursor.flags);
-}
-
-__attribute__((no_sanitize("address", "thread"))) static inline uint64_t load_live(uint64_t address)
-{
-    typedef uint64_t unaligned_word __attribute__((aligned(1), may_alias));
-    return *(const unaligned_word *)address;
-}
-
-/* The hot path: callers in one module, whose plain rules are cached, on a live stack. It makes no
- * call, and its only branch on the kind of frame is the one that leaves. */
-static inline __attribute__((always_inline)) void
-run_plain(struct sigwalk_walk *walk, const struct module *module, size_t item_size)
-{
-    struct walk_output *output = &walk->output;
-    uint8_t *item = output->items + output->count * item_size;
-    size_t room = output->capacity - output->count;
-    uint64_t pc = walk->cursor.pc, sp = walk->cursor.sp, fp = walk->cursor.fp;
-    const uint64_t first = module->info.start + 1, span = module->info.end - module->info.start;
-    const uint64_t live_start = walk->memory.live_start, live_span = walk->memory.live_size - 8;
-    const uint64_t key_offset = module->key_offset;
-    for (; room && pc - first < span; room--, item += item_size) {
-        uint64_t key = pc + key_offset;
-        rule_t rule = atomic_load_explicit(rule_place(key, 0), memory_order_relaxed);
-        if (__builtin_expect((rule & (RULE_FROM_FP - 1)) !=
-                                 (rule_tag(key, false) | rule_of_kind(RULE_PLAIN)),
-                             0)) {
-            rule = rule_find(key, false);
-            if (rule_kind(rule) != RULE_PLAIN)
-                break;
-        }
-        uint64_t slot = cpu_select(rule & RULE_FROM_FP, fp, sp) + rule_slot_offset(rule);
-        uint64_t fp_slot = slot + rule_slot_to_fp(rule);
-        if (slot < sp || slot - live_start > live_span || fp_slot - live_start > live_span)
-            break;
-        put_frame(item, item_size, pc, module->id, 0);
-        pc = cpu_strip_return_address(load_live(slot));
-        fp = cpu_select(fp_slot - slot, load_live(fp_slot), fp);
-        sp = slot + rule_slot_to_cfa(rule);
-    }
-    walk->lag += output->capacity - room - output->count;
-    output->count = output->capacity - room;
-    walk->cursor.pc = pc;
-    walk->cursor.sp = sp;
-    walk->cursor.fp = fp;
-}
-
-static __attribute__((noinline)) void run_plain_pcs(struct sigwalk_walk *walk,
-                                                    const struct module *module)
-{
-    run_plain(walk, module, sizeof(uint64_t));
-}
-
-static __attribute__((noinline)) void run_plain_frames(struct sigwalk_walk *walk,
-                                                       const struct module *module)
-{
-    if (walk->output.item_size == sizeof(uint64_t))
-        __builtin_unreachable();
-    run_plain(walk, module, walk->output.item_size);
 }
 
 static bool read_word(struct sigwalk_walk *walk, uint64_t address, uint64_t *word)
@@ -161,6 +89,9 @@ static int other_step(struct sigwalk_walk *walk, const struct module *module)
     if (result == SIGWALK_STOP_NO_CFI && walk_is_interrupted(walk) &&
         cpu_find_landmark(&code, walk->cursor.pc) == CPU_AFTER_CLONE)
         return clone_step(walk);
+    if (result == SIGWALK_STOP_NO_CFI && !walk_is_interrupted(walk) &&
+        (module->file.role == MODULE_LOADER || module->file.role == MODULE_PROGRAM))
+        return root_step(walk);
     return result;
 }
 
@@ -180,9 +111,7 @@ static int unknown_step(struct sigwalk_walk *walk)
 
 static int module_step(struct sigwalk_walk *walk, const struct module *module)
 {
-    rule_t rule = rule_find(walk->cursor.pc + module->key_offset, walk_is_interrupted(walk));
-    if (!rule)
-        rule = code_make_rule(walk, module);
+    rule_t rule = code_rule(walk, module);
     if (!rule)
         return unknown_step(walk);
     emit(walk, module->id);
@@ -215,8 +144,7 @@ static int recover(struct sigwalk_walk *walk, int failure)
 int native_step(struct sigwalk_walk *walk, const struct module *module)
 {
     if (module && !walk->cursor.flags && !walk->cursor.link && walk->memory.live_size >= 8) {
-        (walk->output.item_size == sizeof(uint64_t) ? run_plain_pcs : run_plain_frames)(walk,
-                                                                                        module);
+        plain_steps(walk, module);
         uint64_t pc = walk_lookup_pc(walk);
         if (walk->output.count == walk->output.capacity || pc < module->info.start ||
             pc >= module->info.end)

@@ -82,6 +82,8 @@ int row_step(struct sigwalk_walk *walk, const struct module *module)
     enum cfi_status status = code_find_row(&cfi, walk, module, walk_lookup_pc(walk));
     if (status != CFI_OK)
         return (int)status;
+    if (code_is_resuming(&cfi))
+        return SIGWALK_STOP_UNKNOWN_REGISTER;
     status = walk->lag ? apply_to_cursor(&cfi, &caller) : apply(&cfi, &walk->registers, &caller);
     if (status == CFI_UNKNOWN_REGISTER && walk->lag) {
         status = catch_up(walk, &cfi);

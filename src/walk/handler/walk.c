@@ -55,7 +55,7 @@ void walk_enter_stack(struct sigwalk_walk *walk)
     uint64_t end = memory->live_size ? 0 : walk_stack_end(walk, sp);
     if (!end)
         return;
-    memory->live_start = sp - (sp % MEMORY_PAGE < CPU_RED_ZONE ? sp % MEMORY_PAGE : CPU_RED_ZONE);
+    memory->live_start = sp - (sp % MEMORY_PAGE <= CPU_RED_ZONE ? sp % MEMORY_PAGE : CPU_RED_ZONE);
     memory->live_size = end - memory->live_start;
 }
 

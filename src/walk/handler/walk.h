@@ -7,6 +7,7 @@
 #include "walk/walker.h"
 
 #include <sigwalk/runtime.h>
+#include <string.h>
 
 struct walk_output {
     uint8_t *items;
@@ -45,6 +46,18 @@ static inline uint64_t walk_lookup_pc(const struct sigwalk_walk *walk)
     return walk->cursor.pc - !walk_is_interrupted(walk);
 }
 
+static inline void put_frame(uint8_t *item, size_t item_size, uint64_t pc, uint32_t module,
+                             uint32_t flags)
+{
+    if (item_size == sizeof pc) {
+        memcpy(item, &pc, sizeof pc);
+    } else {
+        struct sigwalk_frame frame = {
+            .pc = pc, .module = module, .position = -1, .flags = (uint8_t)flags};
+        memcpy(item, &frame, sizeof frame);
+    }
+}
+
 /* Walks until the root, a failure or a full output. It can go on after the last. */
 enum sigwalk_reason walk_run(struct sigwalk_walk *walk);
 
@@ -62,6 +75,9 @@ void walk_enter_stack(struct sigwalk_walk *walk);
 
 struct cpu_reader walk_stack_reader(struct sigwalk_walk *walk);
 
+/* Emits and steps out of as many frames as the hot path can. */
+void plain_steps(struct sigwalk_walk *walk, const struct module *module);
+
 /* These return SIGWALK_CONTINUE or an enum sigwalk_reason. `module` may be NULL. */
 
 /* Emits native frames, at least one, and steps out of them. */
@@ -71,6 +87,7 @@ int native_step(struct sigwalk_walk *walk, const struct module *module);
 int row_step(struct sigwalk_walk *walk, const struct module *module);
 
 int frame_pointer_step(struct sigwalk_walk *walk);
+int root_step(struct sigwalk_walk *walk);
 
 /* Sets an unknown frame pointer from the function's prologue. Returns the flags that the caller's
  * frame must get, or -1. */

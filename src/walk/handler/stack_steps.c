@@ -1,8 +1,9 @@
-/* Frame records: a saved frame pointer, then a return address. */
+/* Steps that go by what is on the stack, where CFI is missing or is not enough. */
 #include "walk/handler/code.h"
 
 enum { MAX_GUESSED_FRAME = 64 << 20 };
 
+/* What a frame pointer points at. */
 struct frame_record {
     uint64_t fp, pc;
 };
@@ -45,4 +46,25 @@ int frame_pointer_recover(struct sigwalk_walk *walk, const struct module *module
     /* The body may have lowered sp further, so only a call to this very function is proof. */
     cpu_follows_call(&code, record.pc, &target);
     return target == cfi.entry.start ? 0 : SIGWALK_FRAME_GUESSED;
+}
+
+/* musl calls main and each thread's routine from code that has no CFI and never returns. If the
+ * next return address on the stack is a root's, no frame lies between. */
+int root_step(struct sigwalk_walk *walk)
+{
+    enum { MAX_WORDS = 8 };
+    struct sigwalk_cursor *cursor = &walk->cursor, before = *cursor;
+    bool found = false;
+    for (int i = 0; i < MAX_WORDS && !found; i++, cursor->sp += sizeof cursor->pc)
+        found = memory_read(&walk->memory, cursor->sp, &cursor->pc, sizeof cursor->pc) &&
+                code_is_return_address(walk, cursor->pc);
+    cursor->flags = 0;
+    const struct module *module =
+        found ? modules_find(&walk->memory, &walk->checked, cursor->pc) : NULL;
+    if (module && rule_kind(code_rule(walk, module)) == RULE_ROOT) {
+        walk_forget_registers(walk);
+        return SIGWALK_CONTINUE;
+    }
+    *cursor = before;
+    return SIGWALK_STOP_NO_CFI;
 }
