@@ -3,7 +3,7 @@ add_library(fake_vm STATIC fake_vm.c fake_stack.c)
 target_include_directories(fake_vm PUBLIC .)
 target_link_libraries(fake_vm PUBLIC sigwalk_core)
 
-sigwalk_add_tests(hotspot SOURCES fake_walk.c java.c LIBRARIES fake_vm)
+sigwalk_add_tests(hotspot SOURCES fake_walk.c java.c LIBRARIES fake_vm m)
 
 foreach(kind foreign unknown)
   add_library(${kind}_jvm MODULE foreign_jvm.c)

@@ -1,6 +1,9 @@
 #include "java.h"
 
+#include <math.h>
 #include <stdlib.h>
+
+enum { LONGEST_SECONDS = 90 };
 
 const char *jdk_home(void)
 {
@@ -42,8 +45,8 @@ const char *record_workload(const char *record_options, const char *flags, const
                    outcome.err);
         ASSERT_CONTAINS(outcome.out, text_of("%s ok", name));
         double got = (double)outcome.cpu_ns / 1e9;
-        if (got >= 0.8 * seconds || duration > 15 * seconds)
+        if (got >= 0.8 * seconds || duration >= LONGEST_SECONDS)
             return RUN_OK("sigwalk report -f collapsed");
-        duration *= 1.1 * seconds / got;
+        duration = fmin(duration * 1.1 * seconds / got, LONGEST_SECONDS);
     }
 }

@@ -72,6 +72,18 @@ void call_site_save(const struct vm *vm, const struct blob *blob, uint64_t pc,
     }
 }
 
+static bool is_still_there(const struct vm *vm, uint64_t blob, uint32_t compile_id)
+{
+    struct walk_state *state = vm->state;
+    if (blob == state->checked_blob && compile_id == state->checked_id)
+        return true;
+    if (vm_field(vm, blob, vm->layout->nmethod_id) != compile_id || !blob_in_use(vm, blob))
+        return false;
+    state->checked_blob = blob;
+    state->checked_id = compile_id;
+    return true;
+}
+
 bool call_site_find(const struct vm *vm, uint64_t pc, struct call_site *site)
 {
     uint32_t compile_id = 0;
@@ -94,5 +106,5 @@ bool call_site_find(const struct vm *vm, uint64_t pc, struct call_site *site)
         if (version % 2 || GET(entry->version) != version)
             return false;
     }
-    return vm_field(vm, blob, vm->layout->nmethod_id) == compile_id && blob_in_use(vm, blob);
+    return is_still_there(vm, blob, compile_id);
 }

@@ -30,6 +30,8 @@ struct walk_state {
     bool yielding;        /* a virtual thread is being frozen */
     uint32_t work;        /* see vm_spend() */
     uint64_t thread;      /* the JavaThread, or 0 */
+    uint64_t checked_blob; /* the last that a cached call site was checked against, and its id */
+    uint32_t checked_id;
     uint64_t next_anchor; /* once `left_java`: where the last entry frame saved one, or 0 */
 };
 
