@@ -139,7 +139,8 @@ static void JNICALL on_death(jvmtiEnv *jvmti, JNIEnv *jni)
     long size = count / BATCHES;
     for (long batch = 0; batch < BATCHES && size; batch++) {
         struct sample part = sum(batch * size, (batch + 1) * size);
-        printf("\tns/stack\t%lu\tAsyncGetCallTrace\t%lu\n", part.our_ns / size, part.their_ns / size);
+        printf("\tns/stack\t%lu\tAsyncGetCallTrace\t%lu\n", part.our_ns / size,
+               part.their_ns / size);
     }
     struct sample all = sum(0, count);
     fprintf(stderr, "%ld stacks, with %lu frames in all against %lu\n", count, all.our_frames,

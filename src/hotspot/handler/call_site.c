@@ -72,6 +72,21 @@ void call_site_save(const struct vm *vm, const struct blob *blob, uint64_t pc,
     }
 }
 
+void call_site_prefetch(const struct vm *vm, const uint64_t *pcs, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        __builtin_prefetch(entry_for(pcs[i], 0));
+    for (size_t i = 0; i < count; i++) {
+        const struct entry *entry = entry_for(pcs[i], 0);
+        if (GET(entry->pc) != pcs[i])
+            continue;
+        const char *blob = (const char *)(pcs[i] - GET(entry->blob_offset));
+        __builtin_prefetch(blob + vm->layout->nmethod_id.offset);
+        __builtin_prefetch(blob - WORD);
+        __builtin_prefetch(entry + (GET(entry->count) > SCOPES_PER_ENTRY));
+    }
+}
+
 static bool is_still_there(const struct vm *vm, uint64_t blob, uint32_t compile_id)
 {
     struct walk_state *state = vm->state;

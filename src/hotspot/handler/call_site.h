@@ -18,6 +18,8 @@ void call_site_add(struct call_site *site, const struct sigwalk_frame *frame);
 void call_site_save(const struct vm *vm, const struct blob *blob, uint64_t pc,
                     const struct call_site *site);
 
+void call_site_prefetch(const struct vm *vm, const uint64_t *pcs, size_t count);
+
 /* False unless the compiled method that it was saved from is still there. */
 bool call_site_find(const struct vm *vm, uint64_t pc, struct call_site *site);
 

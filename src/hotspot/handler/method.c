@@ -15,7 +15,9 @@ bool method_read(const struct vm *vm, uint64_t address, struct method *method)
     if (!method->holder_name)
         return false;
     uint64_t name_index = vm_field(vm, method->constants, layout->const_name);
-    method->name = vm_word(vm, method->pool + layout->pool_size + name_index * WORD);
+    method->address = address;
+    method->name_slot = method->pool + layout->pool_size + name_index * WORD;
+    method->name = vm_word(vm, method->name_slot);
     method->signature_index = vm_field(vm, method->constants, layout->const_signature);
     method->code = method->constants + layout->const_size;
     method->code_size = vm_field(vm, method->constants, layout->const_code_size);
@@ -114,6 +116,49 @@ static void cache_put(const struct vm *vm, uint64_t key, uint64_t value)
     }
 }
 
+/* The places that describing a method read, and the cache entry that it ended with. */
+enum { TRAIL_COUNT = 1 << 13, TRAIL_LENGTH = 7 };
+static struct trail {
+    _Alignas(64) _Atomic uint64_t method;
+    _Atomic uint64_t places[TRAIL_LENGTH];
+} trails[TRAIL_COUNT];
+
+static struct trail *trail_of(uint64_t method)
+{
+    return &trails[mix(0, method) % TRAIL_COUNT];
+}
+
+static void save_trail(const struct vm *vm, const struct method *method, uint64_t key)
+{
+    uint64_t places[TRAIL_LENGTH] = {method->constants + vm->layout->const_name.offset,
+                                     method->pool + vm->layout->pool_holder.offset,
+                                     method->holder + vm->layout->klass_name.offset,
+                                     method->holder_name,
+                                     method->name_slot,
+                                     method->name,
+                                     (uint64_t)&cache[key % CACHE_SIZE]};
+    struct trail *trail = trail_of(method->address);
+    atomic_store_explicit(&trail->method, method->address, memory_order_relaxed);
+    for (size_t i = 0; i < TRAIL_LENGTH; i++)
+        atomic_store_explicit(&trail->places[i], places[i], memory_order_relaxed);
+}
+
+void method_prefetch(const uint64_t *addresses, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        __builtin_prefetch(trail_of(addresses[i]));
+        __builtin_prefetch((const char *)addresses[i] + WORD);
+    }
+    for (size_t i = 0; i < count; i++) {
+        const struct trail *trail = trail_of(addresses[i]);
+        if (atomic_load_explicit(&trail->method, memory_order_relaxed) != addresses[i])
+            continue;
+        for (size_t j = 0; j < TRAIL_LENGTH; j++)
+            __builtin_prefetch(
+                (const void *)atomic_load_explicit(&trail->places[j], memory_order_relaxed));
+    }
+}
+
 bool method_describe(const struct vm *vm, const struct method *method, int32_t position,
                      struct sigwalk_frame *frame)
 {
@@ -131,6 +176,8 @@ bool method_describe(const struct vm *vm, const struct method *method, int32_t p
         value |= (uint64_t)find_line(vm, method, start) << 32;
         cache_put(vm, line_key, value);
     }
+    if (vm->live)
+        save_trail(vm, method, line_key);
     frame->name = (uint32_t)value;
     frame->line = (uint32_t)(value >> 32);
     frame->position = position;

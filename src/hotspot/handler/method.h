@@ -6,10 +6,14 @@
 #include "hotspot/handler/vm.h"
 
 struct method {
+    uint64_t address;
     uint64_t constants, pool, holder;            /* its ConstMethod, ConstantPool and Klass */
     uint64_t holder_name, name, signature_index; /* the first two are Symbols */
-    uint64_t code, code_size;
+    uint64_t name_slot, code, code_size;
 };
+
+/* Starts to fetch what these led to when they were last described. */
+void method_prefetch(const uint64_t *addresses, size_t count);
 
 bool method_read(const struct vm *vm, uint64_t address, struct method *method);
 

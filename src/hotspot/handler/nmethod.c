@@ -87,33 +87,56 @@ int nmethod_emit_outer(const struct vm *vm, const struct blob *blob, const struc
     return emit_method(vm, vm_field(vm, blob->start, vm->layout->nmethod_method), -1, &outer);
 }
 
-/* Each scope names a method, a bytecode, and the earlier scope that it is inlined into. */
+/* Part of a chain of scopes, innermost first. */
+enum { BATCH_SIZE = 12 };
+struct scopes {
+    uint32_t next; /* the offset of the next scope to read; 0 after the outermost */
+    size_t count;
+    uint64_t methods[BATCH_SIZE];
+    int32_t positions[BATCH_SIZE];
+};
+
+/* Each scope gives the earlier one that it is inlined into, a method, and a bytecode. */
+static bool read_scopes(const struct vm *vm, const struct blob *blob, struct scopes *scopes)
+{
+    const struct vm_layout *layout = vm->layout;
+    uint64_t start = blob_place(vm, blob, layout->nmethod_scopes, debug_origin(vm, blob));
+    uint64_t methods = blob_place(vm, blob, layout->nmethod_metadata,
+                                  blob_place(vm, blob, layout->nmethod_mutable, blob->start));
+    for (scopes->count = 0; scopes->next && scopes->count < BATCH_SIZE; scopes->count++) {
+        struct vm_stream stream = {vm, .address = start + scopes->next};
+        uint32_t caller = vm_stream_number(&stream), index = vm_stream_number(&stream);
+        if (caller >= scopes->next || index == 0)
+            return false;
+        scopes->positions[scopes->count] = (int32_t)(vm_stream_number(&stream) - 1);
+        scopes->methods[scopes->count] = vm_word(vm, slot_of(methods, index - 1));
+        scopes->next = caller;
+    }
+    method_prefetch(scopes->methods, scopes->count);
+    return true;
+}
+
 static int emit_scopes(const struct vm *vm, const struct blob *blob, const struct java_frame *frame,
                        uint64_t record, struct call_site *site)
 {
-    const struct vm_layout *layout = vm->layout;
-    uint32_t scope = (uint32_t)vm_field(vm, record, layout->record_scope);
-    if (!scope)
+    struct scopes scopes = {.next = (uint32_t)vm_field(vm, record, vm->layout->record_scope)};
+    if (!scopes.next)
         return nmethod_emit_outer(vm, blob, frame);
-    uint64_t scopes = blob_place(vm, blob, layout->nmethod_scopes, debug_origin(vm, blob));
-    uint64_t methods = blob_place(vm, blob, layout->nmethod_metadata,
-                                  blob_place(vm, blob, layout->nmethod_mutable, blob->start));
     struct sigwalk_frame found = unnamed(frame, SIGWALK_FRAME_INLINED);
-    int result = SIGWALK_CONTINUE;
-    while (scope && result == SIGWALK_CONTINUE) {
-        struct vm_stream stream = {vm, .address = scopes + scope};
-        uint32_t caller = vm_stream_number(&stream), index = vm_stream_number(&stream);
-        int32_t position = (int32_t)(vm_stream_number(&stream) - 1);
-        if (caller >= scope || index == 0)
+    while (scopes.next) {
+        if (!read_scopes(vm, blob, &scopes))
             return SIGWALK_STOP_BAD_RUNTIME_CODE;
-        if (!caller)
-            found.kind = tier_of(vm, blob);
-        result = emit_method(vm, vm_word(vm, slot_of(methods, index - 1)), position, &found);
-        if (site)
-            call_site_add(site, &found);
-        scope = caller;
+        for (size_t i = 0; i < scopes.count; i++) {
+            if (!scopes.next && i + 1 == scopes.count)
+                found.kind = tier_of(vm, blob);
+            int result = emit_method(vm, scopes.methods[i], scopes.positions[i], &found);
+            if (result != SIGWALK_CONTINUE)
+                return result;
+            if (site)
+                call_site_add(site, &found);
+        }
     }
-    return result;
+    return SIGWALK_CONTINUE;
 }
 
 int nmethod_emit_call(const struct vm *vm, const struct blob *blob, const struct java_frame *frame)

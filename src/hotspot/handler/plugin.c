@@ -2,6 +2,7 @@
 
 #include "hotspot/handler/anchor.h"
 #include "hotspot/handler/call_site.h"
+#include "hotspot/handler/prefetch.h"
 
 _Static_assert(sizeof(struct walk_state) <= SIGWALK_RUNTIME_STATE_SIZE, "the state must fit");
 
@@ -69,7 +70,10 @@ int hotspot_step(void *layout, struct sigwalk_walk *walk, struct sigwalk_cursor 
     struct vm vm = view_of(layout, walk);
     struct java_frame frame;
     start_at(&vm, cursor, &frame);
+    uint64_t prefetched = vm.live ? 0 : UINT64_MAX;
     do {
+        if (frame.sp >= prefetched)
+            prefetched = prefetch_frames(&vm, frame.sp - 2 * WORD);
         uint64_t pc = frame.pc, sp = frame.sp;
         int result = step(&vm, &frame);
         if (!vm_spend(&vm, 1))

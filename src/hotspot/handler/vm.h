@@ -26,10 +26,10 @@ struct code_map {
 struct walk_state {
     struct code_map code;
     bool has_code, sought_thread;
-    bool left_java;       /* the thread's own anchor is behind the cursor */
-    bool yielding;        /* a virtual thread is being frozen */
-    uint32_t work;        /* see vm_spend() */
-    uint64_t thread;      /* the JavaThread, or 0 */
+    bool left_java;        /* the thread's own anchor is behind the cursor */
+    bool yielding;         /* a virtual thread is being frozen */
+    uint32_t work;         /* see vm_spend() */
+    uint64_t thread;       /* the JavaThread, or 0 */
     uint64_t checked_blob; /* the last that a cached call site was checked against, and its id */
     uint32_t checked_id;
     uint64_t next_anchor; /* once `left_java`: where the last entry frame saved one, or 0 */
@@ -53,16 +53,19 @@ static inline bool vm_spend(const struct vm *vm, uint32_t work)
 
 /* These give 0 for what cannot be read, which every caller must be ready for anyway. */
 
-static inline uint64_t vm_number(const struct vm *vm, uint64_t address, size_t size)
-{
-    uint64_t number = 0;
-    return size && sigwalk_read(vm->walk, address, &number, size) ? number : 0;
-}
-
 static inline uint64_t vm_word(const struct vm *vm, uint64_t address)
 {
     uint64_t word;
     return sigwalk_read_word(vm->walk, address, &word) ? word : 0;
+}
+
+/* For an aligned number. A narrow copy into a word would stall the load that follows it. */
+static inline uint64_t vm_number(const struct vm *vm, uint64_t address, size_t size)
+{
+    if (size == 0)
+        return 0;
+    uint64_t number = vm_word(vm, address - address % WORD) >> (address % WORD * 8);
+    return size < WORD ? number & ((1ULL << size * 8) - 1) : number;
 }
 
 static inline uint64_t vm_field(const struct vm *vm, uint64_t object, struct field field)

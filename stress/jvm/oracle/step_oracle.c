@@ -1,5 +1,7 @@
 /* A JVM agent that walks the stack after every instruction between Steps.start() and Steps.stop(),
  * and writes down the calls and returns that the walks imply. It prints its counts at exit. */
+#include "cpu_step.h"
+
 #include <sigwalk/hotspot.h>
 #include <sigwalk/walk.h>
 
@@ -8,7 +10,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <ucontext.h>
 
 enum { MAX_FRAMES = 256, MAX_DEPTH = 16, MAX_SHOWN = 20 };
 
@@ -73,11 +74,9 @@ static void follow(const struct sigwalk_stack *stack)
     }
 }
 
-static void on_step(int signal, siginfo_t *info, void *context)
+static bool before_step(struct cpu_stepper *stepper, void *context, long system_call)
 {
-    (void)signal, (void)info;
-    if (!stepping)
-        ((ucontext_t *)context)->uc_mcontext.gregs[REG_EFL] &= ~0x100;
+    (void)stepper, (void)system_call;
     static struct sigwalk_frame frames[MAX_FRAMES];
     struct sigwalk_stack stack = SIGWALK_STACK_INIT(frames, MAX_FRAMES);
     sigwalk_walk_context(context, &stack);
@@ -87,12 +86,22 @@ static void on_step(int signal, siginfo_t *info, void *context)
         follow(&stack);
     else if (truncated++ < MAX_SHOWN)
         show("truncated", &stack);
+    return stepping;
 }
 
-static void on_start(int signal, siginfo_t *info, void *context)
+static void after_step(struct cpu_stepper *stepper, const struct cpu_step *step)
 {
-    (void)signal, (void)info;
-    ((ucontext_t *)context)->uc_mcontext.gregs[REG_EFL] |= 0x100;
+    (void)stepper, (void)step;
+}
+
+static void on_trap(int signal, siginfo_t *info, void *context)
+{
+    (void)signal;
+    static struct cpu_stepper stepper = {.before = before_step, .after = after_step};
+    if (cpu_is_step_trap(info, context))
+        cpu_stepper_continue(&stepper, context);
+    else
+        cpu_stepper_start(&stepper, context);
 }
 
 JNIEXPORT void JNICALL Java_Steps_start(JNIEnv *jni, jclass class)
@@ -100,7 +109,7 @@ JNIEXPORT void JNICALL Java_Steps_start(JNIEnv *jni, jclass class)
     (void)jni, (void)class;
     tour.length = 0;
     stepping = true;
-    raise(SIGUSR1);
+    cpu_trap();
 }
 
 JNIEXPORT jstring JNICALL Java_Steps_stop(JNIEnv *jni, jclass class)
@@ -121,7 +130,6 @@ JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, void *reserved)
 {
     (void)vm, (void)reserved;
     verbose = options && strcmp(options, "verbose") == 0;
-    sigaction(SIGTRAP, &(struct sigaction){.sa_sigaction = on_step, .sa_flags = SA_SIGINFO}, NULL);
-    sigaction(SIGUSR1, &(struct sigaction){.sa_sigaction = on_start, .sa_flags = SA_SIGINFO}, NULL);
+    sigaction(SIGTRAP, &(struct sigaction){.sa_sigaction = on_trap, .sa_flags = SA_SIGINFO}, NULL);
     return sigwalk_hotspot_attach() || atexit(print_counts);
 }
