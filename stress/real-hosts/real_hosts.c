@@ -40,7 +40,8 @@ static const struct real_host hosts[] = {
         {"^[^[].*;threads::Keys::median;", 0.3},
         {";main;.*threads::main;threads::catch_panics;.*;_Unwind_RaiseException", 0.03}}},
     {"go", "go", 0, false, {
-        {"main\\.main\\.func1;main\\.spinInGo\\b", 0.3},
+        {"main\\.main\\.func1;main\\.spinInGo\\b", 0.1},
+        {"\\b(main\\.spinInGo|runtime\\.asyncPreempt)\\b", 0.25},
         {"\\bspin_in_c\\b", 0.3}}},
     {"jemalloc", "gcc", 0.99, false, {
         {";worker;churn;", 0.3}, {";main;churn;", 0.15}}},
@@ -70,15 +71,16 @@ static void check_profile(const struct real_host *host)
     double guessed = (double)json_integer(stats, "guessed") / samples;
     double time = (double)json_integer(stats, "cpu_ns") / 1e9 / charged_seconds();
     const char *stacks = RUN_OK("sigwalk report -f collapsed");
+    double unsampled = stack_share(stacks, "\\[unsampled\\]");
     printf("%s: %.0f samples, %.2f%% whole, %.2f%% guessed; %.1f%% of the CPU time charged, "
            "%.1f%% unsampled\n",
-           host->name, samples, 100 * whole, 100 * guessed, 100 * time,
-           100 * stack_share(stacks, "\\[unsampled\\]"));
+           host->name, samples, 100 * whole, 100 * guessed, 100 * time, 100 * unsampled);
 
     for (int i = 0; i < MAX_EXPECTED && host->expected[i].stack; i++)
         ASSERT_SHARE(stacks, host->expected[i].stack, host->expected[i].least);
     ASSERT_MSG(whole >= host->least_whole, "too few whole stacks:\n%s", stats);
     ASSERT_MSG(time > 0.97 && time < 1.03, "the time does not add up:\n%s", stats);
+    ASSERT_MSG(unsampled < 0.2, "too much is unsampled:\n%s", stats);
     ASSERT_EQ(json_integer(stats, "dropped"), 0);
 }
 

@@ -52,7 +52,7 @@ TEST(pprof, native_code_has_mappings_and_is_read_without_its_binary)
         RUN_OK("awk '/the hot line/ { printf NR }' $SOURCE/tests/report/inlined_host.c");
     RUN_OK("rm inlined_host");
     ASSERT_MATCHES(pprof("-raw"),
-                   text_of("Mappings\n1: 0x\\w+/0x\\w+/0x0 /\\S+/inlined_host %s ", id));
+                   text_of("Mappings\n\\d+: 0x\\w+/0x\\w+/0x0 /\\S+/inlined_host %s ", id));
     ASSERT_MATCHES(pprof("-traces"), " inner \\(inline\\)\n +outer\n +main\n");
     ASSERT_MATCHES(pprof("-top -lines"),
                    text_of(" inner \\S*inlined_host.c:%s \\(inline\\)", line));

@@ -19,6 +19,8 @@ static const enum frame_type frame_types[KIND_COUNT] = {
     [KIND_BASELINE] = C1_COMPILED, [KIND_OPTIMIZED] = JIT_COMPILED,
     [KIND_INLINED] = INLINED,      [KIND_MARKER] = NATIVE};
 
+static const uint32_t no_line = (uint32_t)-1;
+
 struct pool {
     GByteArray *entries;
     uint64_t count;
@@ -109,7 +111,7 @@ static void add_stack(struct pools *pools, uint32_t leaf, GByteArray *frames)
             frame = &location->frames[i];
             /* Readers take an inlined frame for Java's. */
             enum code_kind kind = location->frames[location->frame_count - 1].kind;
-            JFR_PUT_NUMBERS(frames, frame->function->id + 1, frame->line,
+            JFR_PUT_NUMBERS(frames, frame->function->id + 1, frame->line ? frame->line : no_line,
                             (uint32_t)MAX(location->position, 0), frame_types[kind]);
         }
     }

@@ -229,10 +229,9 @@ function narrowPart(box, boxWidth) {
  * @param {number} letters
  */
 function shorten(name, letters) {
-    const qualifier = /^[a-z_]\w*(?:\.(?=[\w$]+\.[\w$<])|::)/;
+    const qualifier = /^(?:(?:[a-z_]\w*\.)+(?=[A-Z][\w$/]*\.)|[a-z_]\w*::)/;
     let short = name;
-    while (short.length > letters && !name.includes("+0x") && qualifier.test(short))
-        short = short.replace(qualifier, "");
+    while (short.length > letters && qualifier.test(short)) short = short.replace(qualifier, "");
     return short.length > letters ? `${short.slice(0, letters - 1)}…` : short;
 }
 

@@ -34,7 +34,10 @@ function showHeader(data) {
         const fact = element("div", {}, element("dt", {}, name), element("dd", {}, value));
         byId("facts", HTMLElement).append(fact);
     }
-    for (const note of data.notes) byId("notes", HTMLElement).append(element("li", {}, note));
+    for (const note of data.notes) {
+        const className = note.startsWith("note: ") ? "remark" : "";
+        byId("notes", HTMLElement).append(element("li", { className }, note));
+    }
 }
 
 class Page {

@@ -86,7 +86,7 @@ class Timeline {
         busiest.sort((a, b) => totals[b] - totals[a]);
 
         this.threadMenu.hidden = threads.length < 2;
-        this.threadMenu.replaceChildren(new Option(`All ${busiest.length} threads`, `${ANY}`));
+        this.threadMenu.replaceChildren(new Option("All threads", `${ANY}`));
         for (const thread of busiest)
             this.threadMenu.add(new Option(this.label(thread), `${thread}`));
 

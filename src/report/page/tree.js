@@ -110,14 +110,16 @@ class Box {
         const { slice } = this;
         const { profile, whole } = slice;
         const lines = [profile.names[this.fn], profile.moduleOf(this.fn)];
-        lines.push(`${slice.format(this.weight)}, ${formatShare(this.weight, whole)} of all`);
-        if (!this.parent) return lines.filter(Boolean);
-        if (!this.inverted) {
+        /** @param {number} weight */
+        const part = (weight) => `${slice.format(weight)}, ${formatShare(weight, whole)}`;
+        if (slice.sides.length) {
+            lines.push(describeChange(slice, this.change()));
+        } else {
             const self = this.nodes.reduce((sum, node) => sum + slice.weights.self[node], 0);
-            lines.push(`self ${slice.format(self)}, ${formatShare(self, whole)}`);
+            lines.push(`${part(this.weight)} of all`);
+            if (self && !this.inverted) lines.push(`self ${part(self)}`);
+            lines.push(describeKinds(this.kinds(), this.weight));
         }
-        if (slice.sides.length) lines.push(describeChange(slice, this.change()));
-        else lines.push(describeKinds(this.kinds(), this.weight));
         return lines.filter(Boolean);
     }
 }

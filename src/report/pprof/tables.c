@@ -158,6 +158,18 @@ static void write_mapping(struct pprof *pprof, const struct mapping *from)
     pprof_write(pprof, &piece);
 }
 
+/* Readers take the first mapping for the program, so libraries go last. */
+static void write_mappings(struct pprof *pprof, const GPtrArray *mappings)
+{
+    for (int libraries = false; libraries <= true; libraries++) {
+        for (guint i = 0; i < mappings->len; i++) {
+            const struct mapping *mapping = mappings->pdata[i];
+            if ((strstr(mapping->name, ".so") || mapping->path[0] != '/') == libraries)
+                write_mapping(pprof, mapping);
+        }
+    }
+}
+
 static GHashTable *new_table(void)
 {
     return g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
@@ -177,8 +189,7 @@ struct pprof *pprof_open(const struct profile *profile, FILE *out)
                      Z_DEFAULT_STRATEGY) != Z_OK)
         g_error("out of memory");
     pprof_string(pprof, "");
-    for (guint i = 0; i < profile->mappings->len; i++)
-        write_mapping(pprof, profile->mappings->pdata[i]);
+    write_mappings(pprof, profile->mappings);
     return pprof;
 }
 

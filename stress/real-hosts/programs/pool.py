@@ -1,6 +1,8 @@
 """Shares work among processes that the method named on the command line starts."""
 
+import gc
 import multiprocessing.forkserver
+import multiprocessing.resource_tracker
 import sys
 
 
@@ -8,10 +10,17 @@ def squares(limit: int) -> int:
     return sum(i * i % 7 for i in range(limit))
 
 
+def share_work(method: str) -> int:
+    pool = multiprocessing.get_context(method).Pool(3)
+    total = sum(pool.map(squares, [1_000_000] * 12))
+    pool.close()
+    pool.join()
+    return total
+
+
 if __name__ == "__main__":
-    with multiprocessing.get_context(sys.argv[1]).Pool(3) as pool:
-        print(sys.argv[1], sum(pool.map(squares, [1_000_000] * 12)))
-        pool.close()
-        pool.join()
-    # Nothing else waits for the fork server, whose CPU time would then be charged to no parent.
+    print(sys.argv[1], share_work(sys.argv[1]))
+    gc.collect()
+    # Nothing else waits for these helpers, whose CPU time would then be charged to no parent.
     multiprocessing.forkserver._forkserver._stop()
+    multiprocessing.resource_tracker._resource_tracker._stop()

@@ -196,9 +196,9 @@ const scenarios = {
     async diff() {
         const colours = ["slower", "faster", "marker"];
         await point(2, 0.25);
-        await shows("#tooltip", /same .* 500 → 520: \+20 \(4.0%\), within sampling noise$/);
+        await shows("#tooltip", /same 500 → 520: \+20 \(4.0%\), within sampling noise$/);
         await point(2, 0.7);
-        await shows("#tooltip", /slower .* 100 → 400: \+300 \(300.0%\)$/);
+        await shows("#tooltip", /slower 100 → 400: \+300 \(300.0%\)$/);
         assert.equal(await colourAt(2, 0.25, colours), "marker");
         assert.equal(await colourAt(2, 0.7, colours), "slower");
         assert.equal(await colourAt(2, 0.9, colours), "faster");
