@@ -6,6 +6,8 @@
 #include <string.h>
 #include <sys/prctl.h>
 
+enum { SURROGATE_LEAD = 0xed };
+
 struct sampling sampling;
 
 uint64_t claim_up_to(_Atomic uint64_t *counted, uint64_t now)
@@ -46,11 +48,12 @@ uint64_t longest_sample_ns(void)
     return 2 * sampling.interval_ns + 200 * NS_PER_MS;
 }
 
+/* A JVM gives the kernel modified UTF-8, which differs from the first surrogate on. */
 static bool starts_with(const char *text, const char *start)
 {
     while (*start && *start == *text)
         start++, text++;
-    return !*start;
+    return !*start || (uint8_t)*start == SURROGATE_LEAD;
 }
 
 void prefer_long_name(const struct thread_slot *slot, char name[THREAD_NAME_SIZE])
