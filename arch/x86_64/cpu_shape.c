@@ -222,8 +222,9 @@ bool cpu_is_about_to_resume(const struct cpu_reader *code, uint64_t pc)
     for (unsigned count = 0; count < 64 && x86_decode_at(code, pc, &in); count++, pc += in.length) {
         if (x86_is_indirect_jump(&in))
             return true;
-        if (in.opcode == 0xc3 || x86_is_jump(&in) || (x86_is_call(&in) && !may_call))
+        if (in.opcode == 0xc3 || (x86_is_call(&in) && !may_call))
             break;
+        pc += x86_is_jump(&in) ? (uint64_t)in.immediate : 0;
         may_call &= !x86_is_call(&in) && !x86_is_branch(&in);
     }
     return false;

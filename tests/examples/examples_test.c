@@ -1,0 +1,39 @@
+#include "stacks.h"
+
+#define BIN "$BUILD/tests/bin/"
+
+TEST(walker, finds_the_same_stack_live_and_in_a_copy)
+{
+    const char *out = RUN_OK(BIN "walker_example");
+    ASSERT_MSG(text_matches(out, "(?s)^here: \\d+ frames, root\n  program\\+.*"
+                                 "interrupted(: \\d+ frames, root\n.*)copied\\1$"),
+               "%s", out);
+}
+
+TEST(sampler, adds_up_time_by_request)
+{
+    const char *out = RUN_OK(BIN "sampler_example");
+    ASSERT_MSG(text_matches(out, "search\\D*[1-9].*\n.*checkout\\D*[1-9]"), "%s", out);
+}
+
+TEST(tiny_vm, has_mixed_stacks_with_and_without_its_anchor)
+{
+    const char *out = RUN_OK(BIN "tiny_vm_example");
+    ASSERT_MSG(text_matches(out, "^(root( C)+ interpreted:start@0( C)+ compiled:outer@0) "
+                                 "interpreted:inner@0 C C\n"
+                                 "\\1 interpreted:inner@1( C)+ compiled:leaf@0\\? C C\n$"),
+               "%s", out);
+}
+
+TEST(tiny_vm, has_a_right_profile_wherever_it_is_interrupted)
+{
+    const char *stacks = RUN_OK(BIN "tiny_vm_example vm.data >/dev/null && "
+                                    "sigwalk report -f collapsed vm.data | grep -v '^.unsampled' | "
+                                    "sed 's/;vm_call//g'");
+    ASSERT_SHARE(stacks, ";script.leaf", 0.05);
+    ASSERT_LACKS(stacks, "truncated");
+    ASSERT_FALSE(text_matches(stacks,
+                              "(?m)^(?!_start;.*;main;script.start"
+                              "(;interpret(;script.outer(;script.inner(;interpret"
+                              "(;script.leaf(;opaque)?)?(;print_stack)?)?)?)?)? ).*script"));
+}
