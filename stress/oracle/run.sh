@@ -12,4 +12,4 @@ if [[ $(uname -m) != x86_64 ]]; then
     exit 2
 fi
 "$SIGWALK_SOURCE/stress/oracle/native.sh" "$instructions" {g++,clang++}:O{0,1,2,3}:{bfd,gold,lld}
-JVM
+"$SIGWALK_SOURCE/stress/jvm/oracle/run.sh"
