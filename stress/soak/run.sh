@@ -24,6 +24,8 @@ combinations() {
         awk -F '\t' -v jdk="$version" 'NR > 1 { split($2, range, "-") }
             NR > 1 && range[1] <= jdk && jdk <= range[2] && !seen[$1]++ { print $1 }' \
             "$SIGWALK_SOURCE/stress/jvm/cases.tsv" | while read -r workload; do
+            # Unload checks that classes were unloaded, which this collector learnt in JDK 12.
+            [[ "$version $workload $collector" == "11 Unload "*ZGC ]] && continue
             for heap in -Xmx128m -Xmx4g; do
                 for checks in "" -Xcheck:jni; do
                     echo "$version $workload $collector $heap $checks"

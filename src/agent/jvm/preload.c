@@ -64,11 +64,12 @@ static void join_vm(JNIEnv *jni)
 
 static void *vm_function(_Atomic(void *) *cache, const char *name)
 {
-    if (*cache)
-        return *cache;
-    /* RTLD_NEXT does not search a library that the host loaded with RTLD_LOCAL. */
-    void *vm = dlopen("libjvm.so", RTLD_LAZY | RTLD_NOLOAD);
-    return *cache = dlsym(vm ? vm : RTLD_NEXT, name);
+    if (!*cache) {
+        /* RTLD_NEXT does not search a library that the host loaded with RTLD_LOCAL. */
+        void *vm = dlopen("libjvm.so", RTLD_LAZY | RTLD_NOLOAD);
+        *cache = dlsym(vm ? vm : RTLD_NEXT, name);
+    }
+    return atomic_load(cache);
 }
 
 AGENT_EXPORT jclass JVM_FindLoadedClass(JNIEnv *jni, jobject loader, jstring name);

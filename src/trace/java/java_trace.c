@@ -35,9 +35,10 @@ static void finish(JNIEnv *jni, bool restore)
             (*jni)->CallStaticObjectMethod(jni, trace.handles->trace, trace.handles->stop);
         drop_exception(jni);
         (*vm.jvmti)->SetEventCallbacks(vm.jvmti, NULL, 0);
+        /* First, because restoring throws away the compiled code that is to be timed. */
+        write_results(&vm, trace.handles, trees, &trace.root, trace.recorder);
         if (restore)
             remove_probes(&vm);
-        write_results(&vm, trace.handles, trees, &trace.root, trace.recorder);
         if (atomic_exchange(&trace.missed_work, false))
             recorder_add_note(trace.recorder, "some methods got no probes, to avoid a deadlock "
                                               "with a class loader: their calls are missing");

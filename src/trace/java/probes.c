@@ -29,9 +29,10 @@ static void find_handles(JNIEnv *jni, struct probe_handles *handles)
     jclass probe = handles->probe = find_class(jni, PROBE_CLASS);
     jclass tree = find_class(jni, "java/lang/SigwalkTree");
     handles->agent = find_class(jni, "sigwalk/NativeAgent");
+    handles->cost = find_class(jni, "java/lang/SigwalkCost");
     handles->start = find_method(jni, trace, "start", "(Ljava/lang/SigwalkAgent;IIJ)V");
     handles->stop = find_method(jni, trace, "stop", "()" TREE);
-    handles->calibrate = find_method(jni, trace, "calibrate", "(IJ)[J");
+    handles->measure = find_method(jni, handles->cost, "measure", "(" TREE ")[J");
     handles->pause = find_method(jni, probe, "pause", "()" NODE);
     handles->resume = find_method(jni, probe, "resume", "(" NODE ")V");
     handles->tree_older = find_field(jni, tree, "older", TREE);

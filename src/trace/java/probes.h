@@ -16,8 +16,8 @@ struct embedded_class {
 extern const struct embedded_class probe_classes[];
 
 struct probe_handles {
-    jmethodID start, stop, calibrate, pause, resume;
-    jclass agent, trace, probe;
+    jmethodID start, stop, measure, pause, resume;
+    jclass agent, cost, trace, probe;
     jfieldID tree_older, tree_tid, tree_thread, tree_newest, tree_overflow;
     jfieldID node_older, node_index, node_parent, node_method, node_calls, node_nanos;
 };

@@ -8,7 +8,7 @@
 #include <string.h>
 #include <time.h>
 
-enum { CALIBRATION_CALLS = 1000, CALIBRATION_NS = 50000000, MAX_LISTED = 100 };
+enum { MAX_LISTED = 100 };
 
 struct node {
     struct java_method *method;
@@ -131,12 +131,11 @@ static void write_tree(struct results *results, jobject tree)
     (*jvmti)->Deallocate(jvmti, (unsigned char *)info.name);
 }
 
-static void calibrate(struct results *results)
+static void calibrate(struct results *results, jobject trees)
 {
     JNIEnv *jni = results->vm->jni;
-    jlongArray picos =
-        (*jni)->CallStaticObjectMethod(jni, results->handles->trace, results->handles->calibrate,
-                                       CALIBRATION_CALLS, (jlong)CALIBRATION_NS);
+    jlongArray picos = (*jni)->CallStaticObjectMethod(jni, results->handles->cost,
+                                                      results->handles->measure, trees);
     drop_exception(jni);
     if (picos)
         (*jni)->GetLongArrayRegion(jni, picos, 0, 2, results->probe_picos);
@@ -197,7 +196,7 @@ void write_results(struct vm *vm, const struct probe_handles *handles, jobject t
                    .time_ns = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec,
                    .frame_size = sizeof *results.frames}};
     if (trees)
-        calibrate(&results);
+        calibrate(&results, trees);
     for (jobject tree = trees; tree && (*jni)->PushLocalFrame(jni, 16) == JNI_OK;) {
         write_tree(&results, tree);
         jobject older =

@@ -32,7 +32,7 @@ final class SigwalkTrace {
     private long callsToStart;
     private long callsToEnd;
 
-    private SigwalkTrace(int maxDepth, int maxNodes, long calls) {
+    SigwalkTrace(int maxDepth, int maxNodes, long calls) {
         this.maxDepth = maxDepth;
         nodesLeft = maxNodes;
         limitsCalls = calls != 0;
@@ -154,40 +154,6 @@ final class SigwalkTrace {
             } finally {
                 SigwalkProbe.resume(node);
             }
-        }
-    }
-
-    /**
-     * Times the probes of an empty method, as the compilers have them by now. Returns the least
-     * picoseconds that a call added to its callee and to its caller. Call it between traces.
-     */
-    static long[] calibrate(int calls, long nanos) {
-        long[] least = {0, Long.MAX_VALUE};
-        SigwalkTrace trace = new SigwalkTrace(2, 3, 1);
-        SigwalkProbe caller = trace.enterRoot(0);
-        active = trace;
-        try {
-            SigwalkProbe callee = caller.tree.call(0);
-            SigwalkProbe.exit(callee);
-            long start = System.nanoTime();
-            do {
-                callee.selfNanos = 0;
-                caller.selfNanos = 0;
-                callEmpty(calls);
-                if (1000 * (callee.selfNanos + caller.selfNanos) / calls < least[0] + least[1]) {
-                    least[0] = 1000 * callee.selfNanos / calls;
-                    least[1] = 1000 * caller.selfNanos / calls;
-                }
-            } while (System.nanoTime() - start < nanos);
-        } finally {
-            active = null;
-        }
-        return least;
-    }
-
-    private static void callEmpty(int calls) {
-        for (int i = 0; i < calls; i++) {
-            SigwalkProbe.exit(SigwalkProbe.enter(0));
         }
     }
 }
