@@ -40,12 +40,17 @@ TEST(html, hostile_names_stay_text)
     use_page("hostile");
 }
 
-TEST(html, diff_agrees_with_the_text)
+TEST(html, diff_shows_changes_and_noise)
 {
     RUN_OK("printf 'main;slower 100\\nmain;same 500\\nmain;gone 300\\n' >before;"
            "printf 'main;slower 400\\nmain;same 520\\nmain;new 80\\n' >after;"
            "sigwalk diff before after -o page.html");
-    use_page("diff");
+    RUN_OK("for i in {1..80}; do echo main\\;f$i $((i * 7)) >&3; echo main\\;f$i $((i * 9)) >&4;"
+           "done 3>before 4>after; echo 'main;large 15000' >>before;"
+           "for how in plain normalize; do flag=${how/plain/}; "
+           "sigwalk diff ${flag:+--$flag} before after -n 0 -o $how.txt &&"
+           "sigwalk diff ${flag:+--$flag} before after -o $how.html; done");
+    use_page("diff noiseAgreesWithText");
 }
 
 TEST(html, stays_whole_with_100000_stacks_and_a_deep_one)
@@ -63,5 +68,5 @@ TEST(html, stays_whole_with_100000_stacks_and_a_deep_one)
     fprintf(text, "bottom 25000\n");
     fclose(text);
     RUN_OK("sigwalk report stacks.txt -o page.html");
-    use_page("large");
+    use_page("large speed");
 }

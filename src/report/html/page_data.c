@@ -125,7 +125,8 @@ json_object *page_data_of_profile(const struct profile *profile)
     struct call_tree *tree = call_tree_new(profile, NULL, true);
     g_autofree uint32_t *node_of_call = page_add_tree(data, tree, profiles);
     g_autofree uint32_t *series = add_series(data, profile);
-    bool timed = profile->slices->len > 0;
+    /* A trace's times are only those at which it was written. */
+    bool timed = profile->slices->len > 0 && !profile->value.is_exact;
     if (timed)
         add_timeline(data, profile);
 

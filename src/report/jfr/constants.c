@@ -29,6 +29,7 @@ struct pool {
 
 struct pools {
     const struct profile *profile;
+    const GRegex *descriptor;
     struct pool of[JFR_TYPE_END];
 };
 
@@ -91,8 +92,8 @@ static uint64_t class_key(struct pools *pools, const struct function *function)
 static void add_method(struct pools *pools, const struct function *function)
 {
     /* Readers parse the descriptor, and a runtime other than a JVM has its own notation. */
-    const char *signature = function->signature;
-    const char *descriptor = signature[0] == '(' && strchr(signature, ')') ? signature : "()V";
+    bool is_valid = g_regex_match(pools->descriptor, function->signature, 0, NULL);
+    const char *descriptor = is_valid ? function->signature : "()V";
     const char *name = *function->holder ? function->method : function->name;
     const uint64_t modifiers = 0, hidden = false;
     JFR_PUT_NUMBERS(add_entry(pools, JFR_METHOD, function->id + 1), class_key(pools, function),
@@ -163,7 +164,9 @@ static void fill(struct pools *pools)
 
 void jfr_put_constants(GByteArray *out, const struct profile *profile)
 {
-    struct pools pools = {.profile = profile};
+    g_autoptr(GRegex) descriptor =
+        g_regex_new("^\\((\\[*([BCDFIJSZ]|L[^;)]+;))*\\)(V|(?1))$", 0, 0, NULL);
+    struct pools pools = {.profile = profile, .descriptor = descriptor};
     for (enum jfr_type type = 0; type < JFR_TYPE_END; type++) {
         pools.of[type].entries = g_byte_array_new();
         pools.of[type].keys = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);

@@ -206,6 +206,42 @@ const scenarios = {
         await shows("#function-table", /300 0 −300 −300 gone.* 500 520 ~ \+20 ~ \+20 same/);
     },
 
+    async noiseAgreesWithText() {
+        const names = (lines) => lines.map((line) => /\bf\d+\b/.exec(line)?.[0]).sort();
+        for (const how of ["plain", "normalize"]) {
+            const lines = readFileSync(`${how}.txt`, "utf8").split("\n");
+            const inText = names(lines.filter((line) => / \(noise\) +f\d/.test(line)));
+            assert(inText.length > 5 && inText.length < 75, `${inText.length} are noise`);
+            await open(`${how}.html`);
+            await press("3");
+            const rows = (await text("#function-table tbody tr")).split("|");
+            assert.deepEqual(names(rows.filter((row) => /~ \S+ f\d/.test(row))), inText);
+        }
+    },
+
+    /** Prints what each action costs the page's thread. That is a figure, not a check. */
+    async speed() {
+        const session = await page.context().newCDPSession(page);
+        await session.send("Performance.enable", { timeDomain: "threadTicks" });
+        const spent = async () => {
+            await settle();
+            const { metrics } = await session.send("Performance.getMetrics");
+            return 1000 * metrics.find(({ name }) => name === "TaskDuration").value;
+        };
+        const actions = {
+            hover: () => point(5, 0.3),
+            zoom: click,
+            invert: () => press("2"),
+            search: () => page.fill("#search", "level3"),
+            table: () => press("Escape", "3"),
+        };
+        for (const [name, action] of Object.entries(actions)) {
+            const before = await spent();
+            await action();
+            console.log(`${name}: ${((await spent()) - before).toFixed(0)} ms`);
+        }
+    },
+
     async large() {
         await shows("#status", /^all · 125,000/);
         await point(1, 0.9);
