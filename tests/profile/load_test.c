@@ -117,6 +117,16 @@ TEST(load, a_new_dictionary_forgets_the_old)
     ASSERT_STREQ(collapsed(""), "[truncated:damaged] 2\nold 1\n");
 }
 
+TEST(load, hidden_classes_have_the_same_name_in_every_run)
+{
+    struct made *made = made_open("sigwalk.data", 10, "java", 0);
+    made_sample(made, made_stack(made, "A$$Lambda/0x00007f2c.run Form$MH/0x08.invoke"), 0, 1);
+    made_sample(made, made_stack(made, "A$$Lambda$57/123456.run Form$MH/98765.invoke"), 0, 2);
+    made_sample(made, made_stack(made, "lib/2d_shapes.draw"), 0, 4);
+    made_close(made);
+    ASSERT_STREQ(collapsed(""), "A$$Lambda.run;Form$MH.invoke 3\nlib/2d_shapes.draw 4\n");
+}
+
 TEST(values, wall_time_tells_on_and_off_the_cpu_apart)
 {
     struct made *made = made_open("sigwalk.data", 10, "host", 0);

@@ -49,7 +49,7 @@ static void write_calls(const struct writer *writer)
 {
     const struct call *calls = writer->tree->calls;
     g_autoptr(GString) path = g_string_new("");
-    size_t *path_lengths = g_new0(size_t, writer->tree->count);
+    size_t *path_lengths = g_new0(size_t, writer->tree->count + 1);
     for (uint32_t id = calls[0].first_child; id && !ferror(writer->out);) {
         g_string_truncate(path, path_lengths[calls[id].parent]);
         append_frame(path, &calls[id], writer->kinds);
