@@ -135,6 +135,25 @@ static bool plan_times(struct builder *builder, GError **error)
     return true;
 }
 
+/* A trace counts a call at the callee's first instruction, which may be that of inlined code. */
+static void credit_calls_to_callees(struct builder *builder)
+{
+    struct profile *profile = builder->profile;
+    const char *calls = intern_text(builder, "calls");
+    for (size_t i = 0; i < profile->tallies->len; i++) {
+        struct tally *tally = &g_array_index(profile->tallies, struct tally, i);
+        struct stack stack = stack_at(profile, tally->stack);
+        const struct location *entry = location_at(profile, stack.location);
+        if (context_at(profile, tally->context)->metric->name != calls || entry->frame_count == 1)
+            continue;
+        struct location *callee = builder_alloc(builder, sizeof *callee);
+        *callee = *entry;
+        callee->frames += entry->frame_count - 1;
+        callee->frame_count = 1;
+        tally->stack = intern_stack(builder, stack.parent, add_location(builder, callee));
+    }
+}
+
 static bool load(struct builder *builder, const char *const *paths, GError **error)
 {
     builder->filter = filter_new(builder->request, error);
@@ -148,6 +167,7 @@ static bool load(struct builder *builder, const char *const *paths, GError **err
     settle_tallies(builder);
     set_span(builder);
     name_addresses(builder);
+    credit_calls_to_callees(builder);
     filter_stacks(builder);
     add_up(builder);
     return choose_value(builder, error);

@@ -178,6 +178,31 @@ TEST(symbols, plt_entries_have_their_targets_names)
     }
 }
 
+TEST(symbols, an_aarch64_library_is_named_and_disassembled_on_any_cpu)
+{
+    enum { PLT_HEADER_SIZE = 32 };
+    RUN_OK("echo 'int target(void); int caller(void) { return target() + 1; }' |"
+           "clang --target=aarch64-linux-gnu -fuse-ld=lld -nostdlib -shared -o lib.so -x c -");
+    const char *plt = RUN_OK("readelf -SW lib.so | sed -n 's/.* \\.plt  *PROGBITS *//p'");
+    ASSERT_STREQ(name_at("lib.so", strtoull(plt, NULL, 16) + PLT_HEADER_SIZE), "target@plt");
+    sample_at("lib.so", address_of("lib.so", "caller"), SIGWALK_FRAME_INTERRUPTED);
+    ASSERT_TRUE(text_matches(RUN_OK("sigwalk annotate caller"), "bl +#?0x\\w+ <target@plt>"));
+}
+
+TEST(symbols, a_call_counts_for_the_callee_though_it_starts_with_inlined_code)
+{
+    build_library("gcc -g -fcf-protection=none");
+    struct made *made = made_open("sigwalk.data", 7, "host", 0);
+    uint32_t entry = made_native(made, 0, made_module(made, "lib.so"),
+                                 address_of("lib.so", "exported") + 2, SIGWALK_FRAME_INTERRUPTED);
+    made_sample(made, entry, 0, 1);
+    made_metric(made, "calls", "count", 0);
+    made_sample(made, entry, 0, 5);
+    made_close(made);
+    ASSERT_CONTAINS(reported_name(), "exported;middle");
+    ASSERT_STREQ(RUN_OK("sigwalk report -f collapsed --value calls"), "exported 5\n");
+}
+
 TEST(symbols, come_from_debuglink_build_id_and_minidebuginfo)
 {
     build_library("gcc -g");
