@@ -129,7 +129,7 @@ struct search_table {
     unsigned encoding;
 };
 
-static uint64_t table_item(struct search_table *table, uint64_t index)
+static inline uint64_t table_item(struct search_table *table, uint64_t index)
 {
     const struct cfi_source *source = table->stream.source;
     uint64_t offset = table->start + 4 * index - source->address;
@@ -162,8 +162,13 @@ enum cfi_status cfi_find_entry(struct cfi_source *source, const struct cfi_table
     if (!count)
         return table.stream.failed ? CFI_BAD : CFI_MISSING;
     table.start = table.stream.at;
-    for (; count > 1; count -= count / 2)
+    for (; count > 1; count -= count / 2) {
+        /* Both of the items that may come next, as each is likely to miss the cache. */
+        uint64_t items = (uint64_t)source->bytes + table.start - source->address + 8 * low;
+        __builtin_prefetch((const void *)(items + 2 * count));
+        __builtin_prefetch((const void *)(items + 6 * count));
         low += table_item(&table, 2 * (low + count / 2)) <= pc ? count / 2 : 0;
+    }
     struct stream stream = open_record(source, table_item(&table, 2 * low + 1));
     struct last_cie last = {0};
     return table.stream.failed ? CFI_BAD : read_fde(&stream, tables, pc, &last, entry);

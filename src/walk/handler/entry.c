@@ -41,6 +41,8 @@ static enum sigwalk_reason begin_in_caller(struct sigwalk_walk *walk)
 {
     uint64_t own_pc;
     begin(walk, NULL, NULL, true);
+    /* It has just saved them, so its pc may be looked up as a return address is. */
+    walk_take_registers(walk, 0);
     walk->output = (struct walk_output){(uint8_t *)&own_pc, sizeof own_pc, 0, 1};
     enum sigwalk_reason stop = walk_run(walk);
     walk->output.items = NULL;
@@ -50,7 +52,7 @@ static enum sigwalk_reason begin_in_caller(struct sigwalk_walk *walk)
 static bool is_usable_stack(const struct sigwalk_stack *stack)
 {
     return stack && stack->size >= SIZE_THROUGH(struct sigwalk_stack, stop) &&
-           stack->frame_size >= SIZE_THROUGH(struct sigwalk_frame, reserved) &&
+           stack->frame_size >= SIZE_THROUGH(struct sigwalk_frame, reserved) && stack->frame_size % _Alignof(struct sigwalk_frame) == 0 &&
            (stack->frames || !stack->capacity);
 }
 

@@ -18,6 +18,7 @@ run_plain(struct sigwalk_walk *walk, const struct module *module, size_t item_si
     const uint64_t first = module->info.start + 1, span = module->info.end - module->info.start;
     const uint64_t live_start = walk->memory.live_start, live_span = walk->memory.live_size - 8;
     const uint64_t key_offset = module->key_offset;
+    const uint32_t id = module->id;
     for (; room && pc - first < span; room--, item += item_size) {
         uint64_t key = pc + key_offset;
         rule_t rule = atomic_load_explicit(rule_place(key, 0), memory_order_relaxed);
@@ -32,7 +33,7 @@ run_plain(struct sigwalk_walk *walk, const struct module *module, size_t item_si
         uint64_t fp_slot = slot + rule_slot_to_fp(rule);
         if (slot < sp || slot - live_start > live_span || fp_slot - live_start > live_span)
             break;
-        put_frame(item, item_size, pc, module->id, 0);
+        put_frame(item, item_size, pc, id, 0);
         pc = cpu_strip_return_address(load_live(slot));
         fp = cpu_select(fp_slot - slot, load_live(fp_slot), fp);
         sp = slot + rule_slot_to_cfa(rule);

@@ -52,9 +52,15 @@ static inline void put_frame(uint8_t *item, size_t item_size, uint64_t pc, uint3
     if (item_size == sizeof pc) {
         memcpy(item, &pc, sizeof pc);
     } else {
-        struct sigwalk_frame frame = {
-            .pc = pc, .module = module, .position = -1, .flags = (uint8_t)flags};
-        memcpy(item, &frame, sizeof frame);
+        /* Field by field: a copy of a struct just built would wait for its stores. */
+        struct sigwalk_frame *frame = (struct sigwalk_frame *)item;
+        frame->pc = pc;
+        frame->module = module;
+        frame->position = -1;
+        frame->line = 0;
+        frame->kind = SIGWALK_FRAME_NATIVE;
+        frame->flags = (uint8_t)flags;
+        frame->reserved = 0;
     }
 }
 
