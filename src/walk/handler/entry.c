@@ -52,7 +52,8 @@ static enum sigwalk_reason begin_in_caller(struct sigwalk_walk *walk)
 static bool is_usable_stack(const struct sigwalk_stack *stack)
 {
     return stack && stack->size >= SIZE_THROUGH(struct sigwalk_stack, stop) &&
-           stack->frame_size >= SIZE_THROUGH(struct sigwalk_frame, reserved) && stack->frame_size % _Alignof(struct sigwalk_frame) == 0 &&
+           stack->frame_size >= SIZE_THROUGH(struct sigwalk_frame, reserved) &&
+           stack->frame_size % _Alignof(struct sigwalk_frame) == 0 &&
            (stack->frames || !stack->capacity);
 }
 

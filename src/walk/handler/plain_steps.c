@@ -17,11 +17,11 @@ run_plain(struct sigwalk_walk *walk, const struct module *module, size_t item_si
     uint64_t pc = walk->cursor.pc, sp = walk->cursor.sp, fp = walk->cursor.fp;
     const uint64_t first = module->info.start + 1, span = module->info.end - module->info.start;
     const uint64_t live_start = walk->memory.live_start, live_span = walk->memory.live_size - 8;
-    const uint64_t key_offset = module->key_offset;
+    const uint64_t key_offset = module->key_offset, mask = rule_mask();
     const uint32_t id = module->id;
     for (; room && pc - first < span; room--, item += item_size) {
         uint64_t key = pc + key_offset;
-        rule_t rule = atomic_load_explicit(rule_place(key, 0), memory_order_relaxed);
+        rule_t rule = atomic_load_explicit(rule_place(key, mask, 0), memory_order_relaxed);
         if (__builtin_expect((rule & (RULE_FROM_FP - 1)) !=
                                  (rule_tag(key, false) | rule_of_kind(RULE_PLAIN)),
                              0)) {
@@ -29,12 +29,15 @@ run_plain(struct sigwalk_walk *walk, const struct module *module, size_t item_si
             if (rule_kind(rule) != RULE_PLAIN)
                 break;
         }
-        uint64_t slot = cpu_select(rule & RULE_FROM_FP, fp, sp) + rule_slot_offset(rule);
+        uint64_t base = cpu_select(rule & RULE_FROM_FP, fp, sp);
+        uint64_t slot = base + rule_slot_offset(rule);
         uint64_t fp_slot = slot + rule_slot_to_fp(rule);
         if (slot < sp || slot - live_start > live_span || fp_slot - live_start > live_span)
             break;
         put_frame(item, item_size, pc, id, 0);
-        pc = cpu_strip_return_address(load_live(slot));
+        /* Hidden, so that the load does the addition itself and need not wait for `slot`. */
+        __asm__("" : "+r"(base));
+        pc = cpu_strip_return_address(load_live(base + rule_slot_offset(rule)));
         fp = cpu_select(fp_slot - slot, load_live(fp_slot), fp);
         sp = slot + rule_slot_to_cfa(rule);
     }

@@ -2,19 +2,33 @@
 
 _Alignas(4096) _Atomic rule_t rule_table[RULE_TABLE_BYTES / sizeof(rule_t)];
 
+_Atomic unsigned rule_growths;
+
+/* At a quarter full. Most rules are then in the wrong place, so all are dropped. */
+static void grow_if_crowded(uint64_t stores, uint64_t mask)
+{
+    size_t slots = mask / sizeof(rule_t) + 1;
+    if (stores != slots / 4 || slots * sizeof(rule_t) == RULE_TABLE_BYTES)
+        return;
+    rule_growths++;
+    for (size_t i = 0; i < slots; i++)
+        atomic_store_explicit(&rule_table[i], 0, memory_order_relaxed);
+}
+
 /* A word is whole in itself, so stores need no order, and a lost race only loses a rule. */
 void rule_store(uint64_t key, bool interrupted, rule_t rule)
 {
+    static _Atomic uint64_t stores;
+    uint64_t turn = ++stores;
+    grow_if_crowded(turn, rule_mask());
+    uint64_t mask = rule_mask();
     unsigned way = 0;
-    while (way < RULE_WAYS && atomic_load_explicit(rule_place(key, way), memory_order_relaxed))
+    while (way < RULE_WAYS &&
+           atomic_load_explicit(rule_place(key, mask, way), memory_order_relaxed))
         way++;
-    uint32_t tag = rule_tag(key, interrupted);
-    if (way == RULE_WAYS) {
-        /* Take turns, or two hot pcs that chose the same victim would evict each other for ever. */
-        static _Atomic unsigned turn;
-        way = atomic_fetch_add_explicit(&turn, 1, memory_order_relaxed) % RULE_WAYS;
-    }
-    atomic_store_explicit(rule_place(key, way), rule | tag, memory_order_relaxed);
+    /* Victims take turns, or two hot pcs could evict each other for ever. */
+    atomic_store_explicit(rule_place(key, mask, way < RULE_WAYS ? way : turn % RULE_WAYS),
+                          rule | rule_tag(key, interrupted), memory_order_relaxed);
 }
 
 static bool fits_words(int64_t bytes, int64_t least, int64_t most)
@@ -33,11 +47,4 @@ rule_t rule_from_shape(enum rule_kind kind, const struct cpu_frame_shape *shape)
            (rule_t)(-shape->return_offset / 8) << RULE_CFA_SHIFT |
            (shape->fp_offset ? (rule_t)(to_fp / 8) & 511 : 0) << RULE_FP_SHIFT |
            slot << RULE_SLOT_SHIFT;
-}
-
-void rule_cache_clear(void)
-{
-    for (size_t i = 0; i < sizeof rule_table / sizeof rule_table[0]; i++)
-        if (atomic_load_explicit(&rule_table[i], memory_order_relaxed))
-            atomic_store_explicit(&rule_table[i], 0, memory_order_relaxed);
 }

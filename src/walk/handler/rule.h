@@ -23,41 +23,52 @@ enum rule_kind {
 };
 
 /* From the lowest bit:
- *   21  tag: with the table's index, it gives the key
+ *   24  tag: with the table's index, it gives the key
  *    1  the pc was interrupted, and is not a return address
  *    3  enum rule_kind
  *    1  the base is the frame pointer, not the stack pointer
  *    9  words from the return address's slot up to the CFA; 0 when it is in the link register
  *    9  signed words from that slot to the saved frame pointer; 0 when that is unchanged
- *   20  bytes from the base up to that slot */
+ *   17  bytes from the base up to that slot */
 typedef uint64_t rule_t;
 
 enum {
-    RULE_INTERRUPTED = 1 << 21,
-    RULE_KIND_SHIFT = 22,
-    RULE_FROM_FP = 1 << 25,
-    RULE_CFA_SHIFT = 26,
-    RULE_FP_SHIFT = 35,
-    RULE_SLOT_SHIFT = 44,
+    RULE_INTERRUPTED = 1 << 24,
+    RULE_KIND_SHIFT = 25,
+    RULE_FROM_FP = 1 << 28,
+    RULE_CFA_SHIFT = 29,
+    RULE_FP_SHIFT = 38,
+    RULE_SLOT_SHIFT = 47,
+    RULE_FIRST_BYTES = 1 << 18,
     RULE_TABLE_BYTES = 1 << 22,
     RULE_WAYS = 8 /* a cache line */
 };
 
-#define RULE_KEY_LIMIT (1ULL << 37)
+#define RULE_KEY_LIMIT (1ULL << 36)
 
 extern _Atomic rule_t rule_table[RULE_TABLE_BYTES / sizeof(rule_t)]
     __attribute__((visibility("hidden")));
 
+/* How often the part of the table in use has grown fourfold. It starts small, because each page
+ * costs the host two faults. A tag is enough at the smallest size, so at any. */
+extern _Atomic unsigned rule_growths __attribute__((visibility("hidden")));
+
+static inline uint64_t rule_mask(void)
+{
+    unsigned growths = atomic_load_explicit(&rule_growths, memory_order_relaxed);
+    return ((uint64_t)RULE_FIRST_BYTES << 2 * growths) - sizeof(rule_t);
+}
+
 static inline uint32_t rule_tag(uint64_t key, bool interrupted)
 {
-    return ((uint32_t)(key ^ key >> 16) & (RULE_INTERRUPTED - 1)) |
+    return ((uint32_t)(key ^ key >> 12) & (RULE_INTERRUPTED - 1)) |
            (interrupted ? RULE_INTERRUPTED : 0);
 }
 
 /* Way 0 is the key's home. */
-static inline _Atomic rule_t *rule_place(uint64_t key, unsigned way)
+static inline _Atomic rule_t *rule_place(uint64_t key, uint64_t mask, unsigned way)
 {
-    uint64_t offset = (key & (RULE_TABLE_BYTES - sizeof(rule_t))) ^ way * sizeof(rule_t);
+    uint64_t offset = (key & mask) ^ way * sizeof(rule_t);
     return (_Atomic rule_t *)((char *)rule_table + offset);
 }
 
@@ -89,8 +100,9 @@ static inline uint64_t rule_slot_to_fp(rule_t rule)
 /* 0 when the cache has none. */
 static inline rule_t rule_find(uint64_t key, bool interrupted)
 {
+    uint64_t mask = rule_mask();
     for (unsigned way = 0; way < RULE_WAYS; way++) {
-        rule_t rule = atomic_load_explicit(rule_place(key, way), memory_order_relaxed);
+        rule_t rule = atomic_load_explicit(rule_place(key, mask, way), memory_order_relaxed);
         if (!rule || (rule & (2 * RULE_INTERRUPTED - 1)) == rule_tag(key, interrupted))
             return rule;
     }
@@ -101,8 +113,5 @@ void rule_store(uint64_t key, bool interrupted, rule_t rule);
 
 /* A rule of this kind, or RULE_OTHER when the shape does not fit. */
 rule_t rule_from_shape(enum rule_kind kind, const struct cpu_frame_shape *shape);
-
-/* Forgets every rule, for tests and benchmarks. */
-void rule_cache_clear(void);
 
 #endif
