@@ -157,6 +157,16 @@ TEST(symbols, stripped_code_is_named_by_its_start_and_not_by_a_neighbour)
     ASSERT_STREQ(name_at("lib.so", exported + 8), "exported");
 }
 
+TEST(symbols, assembly_with_no_size_is_named_unless_the_file_is_stripped)
+{
+    RUN_OK("printf '.text\\n.globl bare\\nbare: .fill 16, 1, 0\\n' >bare.s");
+    build_library("gcc -Wa,--noexecstack bare.s");
+    uint64_t inside = address_of("lib.so", "bare") + 8;
+    ASSERT_STREQ(name_at("lib.so", inside), "bare");
+    RUN_OK("strip lib.so");
+    ASSERT_STREQ(name_at("lib.so", inside), text_of("lib.so+0x%" PRIx64, inside));
+}
+
 TEST(symbols, a_return_address_past_the_end_belongs_to_the_caller)
 {
     build_library("gcc");

@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { LONGEST_INSTRUCTION = 15 };
+
 /* .eh_frame_hdr, as every linker writes it. libdw does not tell where an FDE starts. */
 struct search_table {
     uint8_t version, pointer_encoding, count_encoding, entry_encoding;
@@ -71,6 +73,23 @@ static bool has_fde(struct binary *binary, uint64_t address, bool *is_signal_fra
     return true;
 }
 
+/* Assembly may have neither .size nor CFI. Where no symbol is missing, it runs on to the next one.
+ * `extent` comes in with the start of the last FDE before the address. */
+static char *unsized_function(struct symbol_table *symbols, uint64_t address, struct extent *extent)
+{
+    const struct symbol *symbol = symbol_before(symbols, address);
+    bool runs_on = symbol && symbols->has_locals && symbol->reach <= symbol->start &&
+                   symbol->start > extent->start;
+    if (!symbol || !(runs_on || symbol->start == address)) {
+        *extent = (struct extent){address, address + 1};
+        return NULL;
+    }
+    bool is_last = symbol == symbol_before(symbols, UINT64_MAX);
+    *extent =
+        (struct extent){symbol->start, is_last ? address + LONGEST_INSTRUCTION : symbol[1].start};
+    return spell_symbol(symbol->name);
+}
+
 char *binary_function(struct binary *binary, uint64_t address, struct extent *extent)
 {
     struct symbol_table *symbols = binary_symbols(binary);
@@ -85,11 +104,8 @@ char *binary_function(struct binary *binary, uint64_t address, struct extent *ex
         return entry;
 
     bool is_signal_frame = false;
-    if (!between_fdes(binary, address, extent) || !has_fde(binary, address, &is_signal_frame)) {
-        *extent = (struct extent){address, address + 1};
-        symbol = symbol_before(symbols, address);
-        return symbol && symbol->start == address ? spell_symbol(symbol->name) : NULL;
-    }
+    if (!between_fdes(binary, address, extent) || !has_fde(binary, address, &is_signal_frame))
+        return unsized_function(symbols, address, extent);
     /* A symbol with no size still names the FDE that starts with it. That of a signal
      * trampoline starts a byte early, so that it holds the return address less one. */
     symbol = symbol_before(symbols, extent->start + is_signal_frame);

@@ -23,6 +23,7 @@ void symbol_table_add(struct symbol_table *table, struct symbol symbol)
 {
     g_array_append_val(table->symbols, symbol);
     table->is_sorted = false;
+    table->has_locals = table->has_locals || !symbol.is_public;
 }
 
 /* Lower for the alias that a programmer would call: malloc, not __libc_malloc or cfree@GLIBC. */

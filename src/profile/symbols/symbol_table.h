@@ -16,6 +16,7 @@ struct symbol {
 struct symbol_table {
     GArray *symbols; /* struct symbol: once sorted, by start and then with the best alias last */
     bool is_sorted;
+    bool has_locals; /* so it is not stripped, and every function has a symbol */
 };
 
 struct symbol_table *symbol_table_new(void);
