@@ -13,6 +13,7 @@
 enum {
     FULL_CHUNK_SIZE = 64 << 10,
     CHUNKS_PER_DICTIONARY = 1024,
+    SAMPLES_PER_ENTRY = 8,
     ENTRIES_BESIDE_FRAMES = 3, /* a metric, a context and a truncation */
     BRANCHES_PER_RECORD = 1024
 };
@@ -126,18 +127,25 @@ static void put_process(struct recorder *recorder)
     chunk_end_record(chunk);
 }
 
+/* A new dictionary bounds what damage can cost, but repeats every definition. */
+static bool has_served_its_time(const struct recorder *recorder)
+{
+    return recorder->chunk_count >= CHUNKS_PER_DICTIONARY &&
+           recorder->sample_count / SAMPLES_PER_ENTRY >= recorder->dictionary.count;
+}
+
 /* Leaves a sound dictionary with this many free entries, and a chunk with room. */
 static void make_room(struct recorder *recorder, size_t entries)
 {
     stream_break_if_full(recorder);
-    if (recorder->is_broken || recorder->chunk_count >= CHUNKS_PER_DICTIONARY ||
+    if (recorder->is_broken || has_served_its_time(recorder) ||
         recorder->dictionary.count + entries > DICTIONARY_CAPACITY) {
         write_chunk(recorder);
         dictionary_clear(&recorder->dictionary);
         recorder->generation++;
         recorder->is_broken = recorder->is_introduced = false;
         recorder->chunk_count = recorder->context_count = recorder->metric_count = 0;
-        recorder->watched_count = 0;
+        recorder->watched_count = recorder->sample_count = 0;
     }
     if (!recorder->is_introduced)
         put_process(recorder);
@@ -221,6 +229,7 @@ void recorder_add_sample(struct recorder *recorder, const struct sigwalk_sample 
     chunk_put_number(chunk, node);
     chunk_put_signed(chunk, (int64_t)(time_us - recorder->last_time_us));
     chunk_put_signed(chunk, (int64_t)(sample->weight - recorder->last_weight));
+    recorder->sample_count++;
     recorder->last_time_us = time_us;
     recorder->last_weight = sample->weight;
     recorder->samples_in_chunk += sample->kind == SIGWALK_SAMPLE_TAKEN;

@@ -27,6 +27,7 @@ struct recorder {
     bool is_introduced;  /* the dictionary has its PROCESS record */
     bool is_broken;      /* a chunk was lost, and with it definitions */
     uint32_t chunk_count, context_count, metric_count;
+    size_t sample_count;
 
     uint64_t last_time_us, last_weight, samples_in_chunk, cpu_ns_in_chunk;
     struct recorder_tally tally;
