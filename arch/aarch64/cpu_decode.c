@@ -131,7 +131,7 @@ static void add_transfer(struct instruction *in, unsigned base, const struct tra
 {
     int64_t offset = transfer->moves_after ? 0 : transfer->offset;
     /* Where a pair's first load replaces the base, the second must come first. */
-    unsigned swap = transfer->count == 2 && transfer->regs[0] == base;
+    unsigned swap = transfer->loads && transfer->count == 2 && transfer->regs[0] == base;
     for (unsigned i = 0; i < transfer->count && !transfer->is_vector; i++) {
         unsigned reg = or_zero(transfer->regs[i ^ swap]);
         if (transfer->whole_words)

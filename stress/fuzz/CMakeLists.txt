@@ -28,6 +28,7 @@ foreach(source IN LISTS sources)
     target_sources(${name} PRIVATE replay.c)
   endif()
 endforeach()
+target_link_options(capture_fuzzer PRIVATE LINKER:--wrap=binary_open)
 
 add_library(snapshot_agent MODULE snapshot_agent.c)
 target_link_libraries(snapshot_agent PRIVATE sigwalk_core)

@@ -3,6 +3,7 @@
 #include "fuzzer.h"
 
 #include "capture/format.h"
+#include "profile/symbols/binary.h"
 #include "report/report.h"
 
 #include <sys/mman.h>
@@ -10,6 +11,15 @@
 #include <zlib.h>
 
 enum { DETAIL_MASK = 15, KEEP_CHECKSUMS = 16, FORMAT_SHIFT = 5 };
+
+/* The linker sends binary_open() here: a made-up path must lead to no real file, and reading DWARF
+ * would take nearly all of the time. The symbols that a capture carries are still used. */
+struct binary *__wrap_binary_open(const struct file_identity *identity, const char **problem)
+{
+    (void)identity;
+    *problem = "is missing";
+    return NULL;
+}
 
 /* Else nearly every change would end at the checksum. */
 static void reseal_chunks(uint8_t *bytes, size_t size)

@@ -63,7 +63,7 @@ run_target() {
 
 mkdir -p "$tree"
 build_targets >"$tree/build.log" 2>&1 || {
-    cat "$tree/build.log" >&2
+    grep -v "^\[" "$tree/build.log" >&2
     die "cannot build the fuzz targets"
 }
 export UBSAN_OPTIONS=print_stacktrace=1 G_SLICE=always-malloc G_DEBUG=fatal-criticals

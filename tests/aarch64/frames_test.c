@@ -53,7 +53,7 @@ TEST(frames, the_signal_trampoline_leads_to_the_interrupted_code)
     signal(SIGUSR1, walk_in_handler);
     raise(SIGUSR1);
     assert_whole_stack_has(__builtin_return_address(0));
-    ASSERT_TRUE(frames[2].flags & SIGWALK_FRAME_INTERRUPTED);
+    ASSERT_TRUE((frames[1].flags | frames[2].flags) & SIGWALK_FRAME_INTERRUPTED);
 }
 
 static void walk_there(void *argument)

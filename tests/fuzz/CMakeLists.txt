@@ -21,3 +21,7 @@ target_link_options(unchecked_agent PRIVATE LINKER:--allow-multiple-definition,-
 sigwalk_add_tests(fuzz SOURCES ../hotspot/java.c)
 target_include_directories(fuzz_tests PRIVATE ../hotspot)
 add_dependencies(fuzz_tests toy_runtime unchecked_agent)
+
+add_test(NAME fuzz.libfuzzer.short_run COMMAND ${PROJECT_SOURCE_DIR}/stress/fuzz/run.sh --short)
+set_tests_properties(fuzz.libfuzzer.short_run PROPERTIES TIMEOUT 1800 COST 1000
+  ENVIRONMENT "SIGWALK_SOURCE=${PROJECT_SOURCE_DIR};SIGWALK_BUILD=${PROJECT_BINARY_DIR}")

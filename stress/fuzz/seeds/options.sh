@@ -2,6 +2,7 @@
 # Every flag that the commands' help offers, with values of each type.
 set -euo pipefail
 
+count=0
 for command in record trace fuzz; do
     "$SIGWALK_BUILD/bin/sigwalk" "$command" --help
 done | grep -Eo -- '--[a-z]+' | sort -u | while read -r flag; do

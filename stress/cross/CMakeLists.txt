@@ -1,0 +1,2 @@
+add_executable(emulated_tests EXCLUDE_FROM_ALL emulated_test.c)
+target_link_libraries(emulated_tests PRIVATE test_support)
