@@ -157,9 +157,12 @@ static enum outcome follow(const struct cpu_reader *code, struct search *search,
         }
         return GO_ON;
     case FLOW_JUMP_REGISTER:
-        /* PLTs, veneers and tail calls use x16 and x17; through another it may be a switch. */
-        if (in.via != 16 && in.via != 17)
-            return DEAD_END;
+        /* PLTs, veneers and tail calls use x16 and x17. Through another register it is likely a
+         * switch, whose first case comes next. */
+        if (in.via != 16 && in.via != 17) {
+            search->assumed = true;
+            return GO_ON;
+        }
         if (enters_resolver(code, pc))
             apply(path, &(struct effect){EFFECT_ADD, CPU_SP, CPU_SP, 16});
         return at_return(path, shape);

@@ -10,8 +10,11 @@
 #define RECORD                                                                                     \
     "rm -f sigwalk.data; qemu-aarch64 -E SIGWALK_OPTIONS=interval=4ms -E LD_PRELOAD=" CROSS        \
     "/lib/libsigwalk-agent.so "
+#define JAVA                                                                                       \
+    "$SIGWALK_SYSROOT/usr/lib/jvm/java-17-openjdk-arm64/bin/java -cp " CROSS                       \
+    "/jvm:/usr/share/java/h2.jar -Djava.library.path=" CROSS "/jvm"
 
-enum { MAX_ROWS = 256, JDK = 17, JAVA_SECONDS = 6 };
+enum { MAX_ROWS = 256, JDK = 17, JAVA_SECONDS = 6, MAX_SLOWDOWN = 8 };
 
 /* The Java rows' shares are for real CPUs. Emulation slows the VM's start and its compilers far
  * more than the compiled loops, so each stack needs only this part of its share. */
@@ -67,22 +70,34 @@ static void check_host(const void *argument)
     check_shares(first, 1);
 }
 
+/* qemu delivers signals only between its blocks of instructions, and so never in an inlined method
+ * or half-way through a prologue. These workloads are about just that. */
+static bool needs_every_instruction(const char *name)
+{
+    return text_matches(name, "^(Split|Handles|Megamorphic)$");
+}
+
+/* Returns the CPU time that it took, in seconds. */
+static double record_workload(const struct row *row, double duration)
+{
+    const char *mode = needs_every_instruction(row->name)
+                           ? "export QEMU_SINGLESTEP=1 QEMU_ONE_INSN_PER_TB=1;"
+                           : "";
+    struct outcome outcome = run("%s " RECORD JAVA " %s %s %.1f", mode,
+                                 strcmp(row->flags, "-") ? row->flags : "", row->name, duration);
+    ASSERT_MSG(outcome.status == 0, "status %d: %s%s", outcome.status, outcome.out, outcome.err);
+    ASSERT_CONTAINS(outcome.out, text_of("%s ok", row->name));
+    return (double)outcome.cpu_ns / 1e9;
+}
+
 /* Workloads run by the clock, so a busy machine needs longer ones. */
 static void check_workload(const void *argument)
 {
-    static double duration = JAVA_SECONDS;
+    static double slowdown = 1;
     const struct row *first = argument;
-    for (double got = 0; got < JAVA_SECONDS * 0.8 && duration < 20 * JAVA_SECONDS;) {
-        if (got > 0)
-            duration *= JAVA_SECONDS / got;
-        struct outcome outcome = run(RECORD "$SIGWALK_SYSROOT/usr/lib/jvm/java-%d-openjdk-arm64/bin/java "
-                                     "-cp " CROSS "/jvm:/usr/share/java/h2.jar "
-                                     "-Djava.library.path=" CROSS "/jvm %s %s %.1f",
-                                     JDK, strcmp(first->flags, "-") ? first->flags : "", first->name, duration);
-        ASSERT_MSG(outcome.status == 0, "status %d: %s%s", outcome.status, outcome.out, outcome.err);
-        ASSERT_CONTAINS(outcome.out, text_of("%s ok", first->name));
-        got = (double)outcome.cpu_ns / 1e9;
-    }
+    double wanted = needs_every_instruction(first->name) ? 2 * JAVA_SECONDS : JAVA_SECONDS;
+    while (record_workload(first, wanted * slowdown) < wanted && slowdown < MAX_SLOWDOWN)
+        slowdown *= 2;
     check_shares(first, JAVA_SHARE_KEPT);
 }
 
@@ -119,6 +134,18 @@ static void register_table(const char *suite, bool (*parse)(const char *, struct
                           check, row, __FILE__, __LINE__);
     }
     fclose(table);
+}
+
+TEST(jvm, frames_equal_the_vm_s_own_traces)
+{
+    const char *counts = RUN_OK("qemu-aarch64 " JAVA " -agentpath:" CROSS
+                                "/tests/lib/libtrace_oracle.so -Xbatch Traces 9000");
+    printf("%s", counts);
+    ASSERT_EQ(json_integer(counts, "wrong"), 0);
+    ASSERT_EQ(json_integer(counts, "truncated"), 0);
+    ASSERT_GT(json_integer(counts, "interpreted"), 1000);
+    ASSERT_GT(json_integer(counts, "c1"), 1000);
+    ASSERT_GT(json_integer(counts, "c2"), 1000);
 }
 
 BEFORE_TESTS static void register_runs(void)

@@ -3,8 +3,8 @@
 # state of its own here, so the system's packages and architectures stay as they are.
 set -euo pipefail
 
-packages=(libc6-dev libstdc++6 libgtest-dev libpcre2-dev libssl-dev libsqlite3-dev libunwind-dev
-    openjdk-17-jdk-headless)
+packages=(libc6-dev libc6-dbg libstdc++6 libgtest-dev libpcre2-dev libssl-dev libsqlite3-dev
+    libunwind-dev openjdk-17-jdk-headless)
 root=${XDG_CACHE_HOME:-$HOME/.cache}/sigwalk/aarch64
 
 unpack() {
@@ -24,6 +24,9 @@ unpack() {
     find "$work/root" -type l -lname '/*' | while read -r link; do
         ln -sfnr "$work/root$(readlink "$link")" "$link"
     done
+    # Beside libc, its debug file is found through its debug link.
+    find "$work/root/usr/lib/debug" -name '*.debug' \
+        -exec ln -sr -t "$(dirname "$(find "$work/root" -name libc.so.6)")" {} +
     echo "${packages[*]}" >"$work/root/packages"
     rm -rf "$root"
     mv "$work/root" "$root"

@@ -32,16 +32,16 @@ fuzz() {
     fi
     walks[$1]=$((walks[$1] + $(sed -En 's/^sigwalk: ([0-9]+) mutated.*/\1/p' hosts.log)))
     runs=$((runs + 1))
-    [[ ! -t 1 ]] || printf '%d walks\r' $((walks[native] + walks[jvm]))
+    echo "$((walks[native] + walks[jvm])) walks after $name"
 }
 
-# A Java walk costs several times a native one, so the JVMs get a fifth of the total.
-for ((turn = 0; walks[jvm] < millions * 200000; turn++)); do
+# A Java walk costs some twenty times a native one, so the JVMs get a twentieth of the total.
+for ((turn = 0; walks[jvm] < millions * 50000; turn++)); do
     use_jdk "${homes[turn / ${#workloads[@]} % ${#homes[@]}]}"
     name=${workloads[turn % ${#workloads[@]}]}
     [[ ! -f $classes/$name.class ]] || fuzz jvm 2000 "${java[@]}" "$name" 3
 done
-for ((turn = 0; walks[native] < millions * 800000; turn++)); do
+for ((turn = 0; walks[native] < millions * 950000; turn++)); do
     name=${hosts[turn % ${#hosts[@]}]}
     mutations=50000
     [[ $name != deep ]] || mutations=500

@@ -121,6 +121,28 @@ TEST(frames, a_frame_pointer_is_followed_both_ways)
     ASSERT_EQ(height, 80);
 }
 
+/* It has no CFI, no way out that can be followed, and its record at the bottom of its frame. */
+__asm__(".text\n"
+        "opaque: stp x29, x30, [sp, -96]!\n mov x29, sp\n bl sigwalk_walk_self\n"
+        "  ldp x29, x30, [sp]\n mov x1, 96\n add sp, sp, x1\n ret\n");
+extern void opaque(struct sigwalk_stack *) __attribute__((visibility("hidden")));
+
+TEST(frames, cfi_takes_over_again_after_a_frame_pointer)
+{
+    opaque(&stack);
+    ASSERT_TRUE(frames[1].flags & SIGWALK_FRAME_GUESSED);
+    ASSERT_EQ(frames[2].pc, __builtin_return_address(0));
+    ASSERT_STREQ(sigwalk_stop_name(stack.stop), "root");
+}
+
+TEST(frames, a_computed_jump_in_a_leaf_keeps_the_link_register)
+{
+    struct cpu_frame_shape shape;
+    const uint32_t jump_then_return[] = {0xd61f0120, 0xd65f03c0}; /* br x9; ret */
+    ASSERT_TRUE(cpu_shape_from_code(&code, (uint64_t)jump_then_return, false, &shape));
+    ASSERT_TRUE(!shape.certain && !shape.return_offset && !shape.cfa_offset);
+}
+
 /* The compiler's CFI is the reference for what is read from its instructions. */
 TEST(frames, shapes_read_from_libc_agree_with_its_cfi)
 {
