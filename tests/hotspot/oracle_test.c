@@ -63,5 +63,5 @@ TEST(steps, every_instruction_shows_the_known_calls)
 {
     if (access(BUILD_DIR "/tests/lib/libstep_oracle.so", R_OK) != 0)
         SKIP("this CPU has no trap flag");
-    printf("%s", RUN_OK("\"$SOURCE/stress/jvm/oracle/steps.sh\" 1 %s", java_command()));
+    printf("%s", RUN_OK("\"$SOURCE/stress/jvm/oracle/steps.sh\" 1 brief %s", java_command()));
 }

@@ -49,9 +49,11 @@ static enum outcome after_exit(const struct run *run, struct java_frame *caller)
         uint64_t pc =
             exit->flow == FLOW_JUMP ? exit->target : register_or_zero(&run->registers, exit->via);
         /* An unknown target comes from a switch's table. */
-        if (!blob_find(run->vm, pc, &target) || target.kind == BLOB_EXCEPTION ||
-            target.kind == BLOB_DEOPTIMIZER)
+        if (!blob_find(run->vm, pc, &target) || target.kind == BLOB_EXCEPTION)
             return leave_whole(run, sp_of(run), caller);
+        /* The deoptimisation handler acts as if it had been called. */
+        if (target.kind == BLOB_DEOPTIMIZER)
+            return leave_whole(run, sp_of(run) + pushed_by_call(run->vm), caller);
     }
     if (!run_find_caller(run, caller) || !within_frame(run, caller))
         return NOT_FOUND;

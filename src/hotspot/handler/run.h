@@ -54,6 +54,11 @@ bool run_find_caller(const struct run *run, struct java_frame *caller);
 /* The same, for a frame that now ends at `top`. */
 bool run_leave_frame(const struct run *run, uint64_t top, struct java_frame *caller);
 
+static inline uint64_t pushed_by_call(const struct vm *vm)
+{
+    return vm->layout->cpu.link == JAVA_UNKNOWN ? WORD : 0;
+}
+
 /* Whether a frame's return address could be `pc`. */
 bool is_return_address(const struct vm *vm, uint64_t pc);
 

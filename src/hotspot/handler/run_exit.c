@@ -84,11 +84,10 @@ static uint64_t popped_return_address(const struct run *run, uint64_t sp)
 static bool find_caller_of_jump(const struct run *run, uint64_t sp, struct java_frame *caller)
 {
     const struct java_conventions *cpu = &run->vm->layout->cpu;
-    bool pushed = cpu->link == JAVA_UNKNOWN;
+    uint64_t pushed = pushed_by_call(run->vm);
     uint64_t pc = cpu_java_return_address(pushed ? run_word(run, sp)
                                                  : register_or_zero(&run->registers, cpu->link));
-    if (pushed)
-        sp += WORD;
+    sp += pushed;
     /* An adapter's direct jumps go to the VM's stubs, and its others to the callee. */
     if (run->blob->kind == BLOB_ADAPTER && run->instruction.flow != FLOW_JUMP &&
         !found_by_fp(run->vm, pc))

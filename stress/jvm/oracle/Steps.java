@@ -1,14 +1,19 @@
 // Makes a known series of calls while step_oracle.c walks the stack at every instruction.
 // The walks must show that very series: a frame that is missing or made up for one instruction
 // adds a return and a call to it. Run it with the methods of Steps$Tour kept from being inlined.
-// Arguments: the calls before each stepped tour, and the number of stepped tours.
+// Arguments: the calls before each stepped tour, the number of stepped tours, and "brief" or
+// "thorough", which adds class loading, on-stack replacement, and collections that arm barriers.
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.MethodType;
 import java.util.Arrays;
 import java.util.zip.CRC32;
 
 public class Steps {
     private static final String EXPECTED = "(all(plain(leaf))(wide(leaf))(locked(leaf))"
             + "(byClass(sides)(sides)(sides))(byInterface(weight)(weight)(weight))"
-            + "(intrinsics)(allocate)(catcher(middle(thrower))(leaf)))";
+            + "(intrinsics)(allocate)(catcher(middle(thrower))(leaf))"
+            + "(byHandle(leaf))(trapped(leaf))(invalidated(invalidate)))";
 
     static native void start();
 
@@ -24,6 +29,9 @@ public class Steps {
         private static final Tour[] SHAPES = {new TourA(), new TourB(), new TourC()};
         private static final byte[] BYTES = new byte[300];
         private static final CRC32 CRC = new CRC32();
+        static MethodHandle handle;
+        static Early early = new Early();
+        static boolean stepping, thorough;
         static Object kept;
         static double real = 1.5;
         static long sum;
@@ -75,13 +83,38 @@ public class Steps {
             }
         }
 
-        static void all() {
+        static void byHandle() throws Throwable { sum += (long) handle.invokeExact(sum); }
+
+        // Compiled code has a trap in place of the branch that it never saw taken.
+        static void trapped() {
+            if (stepping) {
+                sum++;
+            }
+            sum += leaf(sum);
+        }
+
+        static void invalidate() {
+            if (stepping && thorough) {
+                kept = Late.make();
+            }
+        }
+
+        // Compiled code takes Early to have no subclass, until its callee loads one.
+        static void invalidated() {
+            sum += early.value();
+            invalidate();
+        }
+
+        static void all() throws Throwable {
             sum += plain(sum) + wide(1, 2, 3, 4, 5, 6, 7, 8, 9, sum) + locked(sum);
             byClass();
             byInterface(SHAPES);
             intrinsics();
             allocate();
             catcher();
+            byHandle();
+            trapped();
+            invalidated();
         }
     }
 
@@ -100,13 +133,51 @@ public class Steps {
         @Override public int weight() { return 50; }
     }
 
-    static String stepped() {
+    static class Early {
+        int value() { return 1; }
+    }
+
+    static class Late extends Early {
+        static Object make() { return new Late(); }
+
+        @Override int value() { return 2; }
+    }
+
+    // It is called too seldom to be compiled, except on the stack.
+    static void spin(int rounds) {
+        for (int i = 0; i < rounds; i++) {
+            Tour.sum += i;
+        }
+    }
+
+    static String stepped() throws Throwable {
+        Tour.stepping = true;
         start();
         Tour.all();
+        spin(Tour.thorough ? 1100 : 1);
+        Tour.stepping = false;
         return stop();
     }
 
-    public static void main(String[] args) {
+    static void collectEvery(int milliseconds) {
+        Thread collector = new Thread(() -> {
+            while (true) {
+                System.gc();
+                java.util.concurrent.locks.LockSupport.parkNanos(milliseconds * 1_000_000L);
+            }
+        });
+        collector.setDaemon(true);
+        collector.start();
+    }
+
+    public static void main(String[] args) throws Throwable {
+        Tour.handle = MethodHandles.lookup()
+                .findStatic(Tour.class, "leaf", MethodType.methodType(long.class, long.class));
+        spin(70_000);
+        Tour.thorough = args[2].equals("thorough");
+        if (Tour.thorough) {
+            collectEvery(20);
+        }
         for (int tour = Integer.parseInt(args[1]); tour > 0; tour--) {
             for (int i = Integer.parseInt(args[0]); i > 0; i--) {
                 Tour.all();

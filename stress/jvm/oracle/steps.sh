@@ -1,15 +1,15 @@
 #!/usr/bin/env bash
-# usage: steps.sh TOURS JAVA [JAVA OPTIONS]
+# usage: steps.sh TOURS brief|thorough JAVA [JAVA OPTIONS]
 # Steps through Steps.java in each mix of tiers, and fails on any wrong or truncated walk.
 set -euo pipefail
 
-tours=$1 java=("${@:2}")
+tours=$1 extent=$2 java=("${@:3}")
 agent=${SIGWALK_BUILD:-$BUILD}/tests/lib/libstep_oracle.so
 
 step() {
     local label=$1 warm_up=$2 counts
     counts=$("${java[@]}" "-agentpath:$agent" -Xbatch -XX:CompileCommand=quiet \
-        "-XX:CompileCommand=dontinline,Steps\$Tour*::*" "${@:3}" Steps "$warm_up" "$tours")
+        "-XX:CompileCommand=dontinline,Steps\$Tour*::*" "${@:3}" Steps "$warm_up" "$tours" "$extent")
     printf '%-22s %s\n' "$label" "$counts"
     [[ $counts == *'"truncated": 0, "wrong": 0'* ]]
 }
