@@ -12,6 +12,7 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct vm_layout layout_in_use;
@@ -20,6 +21,18 @@ static atomic_bool registered;
 const struct vm_layout *hotspot_layout(void)
 {
     return registered ? &layout_in_use : NULL;
+}
+
+static struct caches *map_caches(void)
+{
+    /* Twice the size holds an aligned piece; the rest is never touched. */
+    char *memory = mmap(NULL, 2 * CACHES_SIZE, PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (memory == MAP_FAILED)
+        return NULL;
+    memory += -(uintptr_t)memory % CACHES_SIZE;
+    madvise(memory, CACHES_SIZE, MADV_HUGEPAGE);
+    return (struct caches *)memory;
 }
 
 int hotspot_register(const struct vm_layout *layout)
@@ -36,6 +49,8 @@ int hotspot_register(const struct vm_layout *layout)
     pthread_mutex_lock(&lock);
     if (!registered) {
         layout_in_use = *layout;
+        if (!hotspot_caches)
+            hotspot_caches = map_caches();
         error = sigwalk_runtime_register(&runtime);
         registered = !error;
     }
@@ -109,8 +124,7 @@ void hotspot_add_stub(const char *name, uint64_t start, uint64_t size)
     /* Each of these is a whole blob, whose own name is as good. */
     if (strncmp(name, "I2C/C2I", strlen("I2C/C2I")) == 0)
         return;
-    uint32_t id =
-        sigwalk_name_intern(&(struct sigwalk_name){sizeof(struct sigwalk_name), .method = name});
+    uint32_t id = stub_name(name);
     pthread_mutex_lock(&lock);
     stub_names_add(id, start, size);
     pthread_mutex_unlock(&lock);

@@ -83,6 +83,14 @@ TEST(anchor, a_thread_that_the_vm_does_not_list_has_none)
     expect_refusal(SIGWALK_STOP_UNKNOWN_CODE);
 }
 
+TEST(anchor, a_java_thread_that_the_vm_does_not_list_is_reported)
+{
+    vm = fake_vm_create(17);
+    fake_push_entry(vm);
+    fake_put(fake_get(vm->thread, vm->layout.thread_os), vm->layout.os_thread_id, FAKE_TID + 1);
+    ASSERT_EQ(walk_fake(vm).stop, SIGWALK_STOP_NO_RUNTIME_THREAD);
+}
+
 TEST(anchor, a_misaligned_one_is_refused)
 {
     call_from_stub();

@@ -172,6 +172,18 @@ TEST(frames, another_thread_s_chunk_is_refused)
     ASSERT_EQ(walked.stop, SIGWALK_STOP_FROZEN_FRAMES);
 }
 
+TEST(frames, deoptimising_the_last_thawed_frame_hides_no_frozen_one)
+{
+    start_in_main(25);
+    uint64_t work = fake_method(vm, "Main", "work");
+    fake_push_fixed(vm, fake_blob(vm, "native nmethod", FAKE_FRAME_SIZE) + 8);
+    fake_push_deoptimizer(vm, &work, 1);
+    fake_call_native(vm);
+    struct walked walked = walk_fake(vm);
+    ASSERT_STREQ(walked.text, "C DeoptimizationBlob work");
+    ASSERT_EQ(walked.stop, SIGWALK_STOP_FROZEN_FRAMES);
+}
+
 TEST(frames, walks_of_damaged_memory_end)
 {
     vm = fake_vm_create(25);

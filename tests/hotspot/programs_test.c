@@ -38,3 +38,17 @@ TEST(programs, the_vm_may_walk_the_same_stack_at_the_highest_rate)
     ASSERT_SHARE(collapsed, "Loader\\.main;.*JVM_FillInStackTrace", 0.02);
     ASSERT_LT(1000 * stack_share(collapsed, "^\\[truncated"), 10);
 }
+
+TEST(programs, sleeping_threads_have_whole_stacks)
+{
+    RUN_OK("sigwalk record -e wall -- %s -Xbatch Sleepers 3", java_command());
+    const char *collapsed = RUN_OK("sigwalk report -f collapsed --value wall");
+    const char *ways[] = {"Sleep;java.lang.Thread.sleep", "Wait;java.lang.Object.wait",
+                          "Park;.*Unsafe_Park", "Monitor;.*ObjectMonitor::", "Read;.*Java_sun_nio"};
+    for (size_t i = 0; i < sizeof ways / sizeof *ways; i++) {
+        const char *stack = text_of("^[^[].*start_thread;.*call_stub;java.lang.Thread.run.*"
+                                    "(?<!descend);(Sleepers.descend;){5}[^;]*;Sleepers.in%s",
+                                    ways[i]);
+        ASSERT_SHARE(collapsed, stack, 0.002);
+    }
+}

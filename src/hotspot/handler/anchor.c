@@ -14,7 +14,7 @@ static bool frame_agrees(const struct vm *vm, const struct anchor *anchor, const
             return false;
     }
     return top > anchor->sp && top <= stack_end &&
-           heap_holding(vm, cpu_java_return_address(vm_word(vm, top - WORD)));
+           in_code_cache(vm, cpu_java_return_address(vm_word(vm, top - WORD)));
 }
 
 int anchor_copy(const struct vm *vm, uint64_t sp, struct anchor *anchor)

@@ -1,25 +1,8 @@
 #include "hotspot/handler/call_site.h"
 
-#define GET(place) atomic_load_explicit(&(place), memory_order_relaxed)
-#define SET(place, value) atomic_store_explicit(&(place), value, memory_order_relaxed)
-
-/* One cache line. A site with more scopes than fit goes on in the following entries, under the
- * same pc. The version is odd during a write, and a reader that sees it change discards its copy.
- */
-enum { SCOPES_PER_ENTRY = 4, ENTRY_COUNT = 1 << 15 };
-static struct entry {
-    _Alignas(64) _Atomic uint32_t version;
-    _Atomic uint32_t compile_id; /* never reused, unlike the nmethod's address */
-    _Atomic uint64_t pc;
-    _Atomic uint32_t blob_offset, frame_size;
-    _Atomic uint16_t count, first;
-    _Atomic uint8_t tier;
-    _Atomic uint64_t scopes[SCOPES_PER_ENTRY];
-} entries[ENTRY_COUNT];
-
-static struct entry *entry_for(uint64_t pc, unsigned first)
+static struct site_entry *entry_for(const struct vm *vm, uint64_t pc, unsigned first)
 {
-    return &entries[(mix(0, pc) + first / SCOPES_PER_ENTRY) % ENTRY_COUNT];
+    return &vm->caches->sites[(mix(0, pc) + first / SCOPES_PER_ENTRY) % SITE_COUNT];
 }
 
 void call_site_add(struct call_site *site, const struct sigwalk_frame *frame)
@@ -50,11 +33,11 @@ int call_site_emit(const struct vm *vm, const struct call_site *site,
 void call_site_save(const struct vm *vm, const struct blob *blob, uint64_t pc,
                     const struct call_site *site)
 {
-    if (!vm->live || site->count > MAX_CACHED_SCOPES || !vm_spend(vm, 0))
+    if (!vm->caches || site->count > MAX_CACHED_SCOPES || !vm_spend(vm, 0))
         return;
     uint32_t compile_id = (uint32_t)vm_field(vm, blob->start, vm->layout->nmethod_id);
     for (uint16_t first = 0; first < site->count; first += SCOPES_PER_ENTRY) {
-        struct entry *entry = entry_for(pc, first);
+        struct site_entry *entry = entry_for(vm, pc, first);
         uint32_t version = GET(entry->version);
         if (version % 2 || !atomic_compare_exchange_strong(&entry->version, &version, version + 1))
             return;
@@ -75,15 +58,15 @@ void call_site_save(const struct vm *vm, const struct blob *blob, uint64_t pc,
 void call_site_prefetch(const struct vm *vm, const uint64_t *pcs, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        __builtin_prefetch(entry_for(pcs[i], 0));
+        prefetch((uint64_t)entry_for(vm, pcs[i], 0));
     for (size_t i = 0; i < count; i++) {
-        const struct entry *entry = entry_for(pcs[i], 0);
+        const struct site_entry *entry = entry_for(vm, pcs[i], 0);
         if (GET(entry->pc) != pcs[i])
             continue;
-        const char *blob = (const char *)(pcs[i] - GET(entry->blob_offset));
-        __builtin_prefetch(blob + vm->layout->nmethod_id.offset);
-        __builtin_prefetch(blob - WORD);
-        __builtin_prefetch(entry + (GET(entry->count) > SCOPES_PER_ENTRY));
+        uint64_t blob = pcs[i] - GET(entry->blob_offset);
+        prefetch(blob + vm->layout->nmethod_id.offset);
+        prefetch(blob - WORD);
+        prefetch((uint64_t)(entry + (GET(entry->count) > SCOPES_PER_ENTRY)));
     }
 }
 
@@ -103,11 +86,13 @@ bool call_site_find(const struct vm *vm, uint64_t pc, struct call_site *site)
 {
     uint32_t compile_id = 0;
     uint64_t blob = 0;
+    if (!vm->caches)
+        return false;
     site->count = 1;
     for (unsigned first = 0; first < site->count; first += SCOPES_PER_ENTRY) {
-        struct entry *entry = entry_for(pc, first);
+        struct site_entry *entry = entry_for(vm, pc, first);
         uint32_t version = atomic_load_explicit(&entry->version, memory_order_acquire);
-        if (!vm->live || GET(entry->pc) != pc || GET(entry->first) != first ||
+        if (GET(entry->pc) != pc || GET(entry->first) != first ||
             (first && GET(entry->compile_id) != compile_id))
             return false;
         compile_id = GET(entry->compile_id);

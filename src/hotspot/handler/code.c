@@ -3,10 +3,11 @@
 #include "hotspot/handler/stream.h"
 #include "hotspot/handler/stub_names.h"
 
-enum { NAME_SIZE = 64, MAX_FRAME_WORDS = 1 << 20 };
+enum { NAME_SIZE = 64, MAX_FRAME_WORDS = 1 << 20, LONGEST_HEADER = 384, CACHE_LINE = 64 };
 
-static void read_heap(const struct vm *vm, uint64_t address, struct code_heap *heap)
+static void read_heap(const struct vm *vm, uint64_t address, struct code_map *map, unsigned index)
 {
+    struct code_heap *heap = &map->heaps[index];
     const struct vm_layout *layout = vm->layout;
     if (!address)
         return;
@@ -16,6 +17,10 @@ static void read_heap(const struct vm *vm, uint64_t address, struct code_heap *h
     heap->size = heap->low && end > heap->low ? end - heap->low : 0;
     heap->segment_map = vm_field(vm, address + layout->heap_map.offset, layout->space_low);
     heap->segment_shift = vm_field(vm, address, layout->heap_shift) & 31;
+    if (heap->size && (!map->low || heap->low < map->low))
+        map->low = heap->low;
+    if (heap->size && end > map->high)
+        map->high = end;
 }
 
 static void read_code_map(const struct vm *vm, struct code_map *map)
@@ -30,13 +35,13 @@ static void read_code_map(const struct vm *vm, struct code_map *map)
 
     uint64_t heaps = vm_word(vm, layout->code_heaps);
     if (layout->version == 8) {
-        read_heap(vm, heaps, &map->heaps[0]);
+        read_heap(vm, heaps, map, 0);
         return;
     }
     uint64_t count = vm_field(vm, heaps, layout->array_length);
     uint64_t array = vm_field(vm, heaps, layout->array_data);
     for (unsigned i = 0; i < count && i < MAX_CODE_HEAPS; i++)
-        read_heap(vm, vm_word(vm, slot_of(array, i)), &map->heaps[i]);
+        read_heap(vm, vm_word(vm, slot_of(array, i)), map, i);
 }
 
 void code_map_load(const struct vm *vm)
@@ -46,7 +51,7 @@ void code_map_load(const struct vm *vm)
     static atomic_int status;
 
     struct code_map *map = &vm->state->code;
-    if (vm->live && status == READY) {
+    if (vm->caches && status == READY) {
         *map = saved;
         return;
     }
@@ -54,11 +59,20 @@ void code_map_load(const struct vm *vm)
     /* The VM frees what the interpreter left of its buffer, and other blobs may then lie there.
      * It has done so by the time that it has a second thread. */
     int expected = EMPTY;
-    if (vm->live && map->interpreter && vm_number(vm, vm->layout->thread_count, 4) > 1 &&
+    if (vm->caches && map->interpreter && vm_number(vm, vm->layout->thread_count, 4) > 1 &&
         atomic_compare_exchange_strong(&status, &expected, BEING_WRITTEN)) {
         read_code_map(vm, &saved);
         status = READY;
     }
+}
+
+static const struct code_heap *heap_holding(const struct code_map *map, uint64_t pc)
+{
+    for (const struct code_heap *heap = map->heaps; heap < map->heaps + MAX_CODE_HEAPS; heap++) {
+        if (pc - heap->low < heap->size)
+            return heap;
+    }
+    return NULL;
 }
 
 /* Each byte of the segment map says how many segments to go back, up to 254. */
@@ -127,9 +141,11 @@ bool blob_find(const struct vm *vm, uint64_t pc, struct blob *blob)
         *blob = (struct blob){map->interpreter, map->interpreter_size, 0, BLOB_INTERPRETER};
         return true;
     }
-    const struct code_heap *heap = heap_holding(vm, pc);
+    const struct code_heap *heap = heap_holding(map, pc);
     uint64_t block = heap ? find_block(vm, heap, pc) : 0;
     blob->start = block + vm->layout->block_size;
+    for (uint64_t offset = 0; block && offset < LONGEST_HEADER; offset += CACHE_LINE)
+        prefetch(block + offset);
     if (!block || !blob_in_use(vm, blob->start))
         return false;
     blob->size = vm_field(vm, blob->start, vm->layout->blob_size);
@@ -158,5 +174,5 @@ uint32_t blob_name(const struct vm *vm, const struct blob *blob, uint64_t pc)
     char text[NAME_SIZE] = "Interpreter";
     if (blob->kind != BLOB_INTERPRETER)
         read_name(vm, blob, text);
-    return sigwalk_name_intern(&(struct sigwalk_name){sizeof(struct sigwalk_name), .method = text});
+    return stub_name(text);
 }

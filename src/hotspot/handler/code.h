@@ -25,14 +25,9 @@ struct blob {
 /* Fills in the walk's code map, from the VM's statics or from an earlier walk. */
 void code_map_load(const struct vm *vm);
 
-static inline const struct code_heap *heap_holding(const struct vm *vm, uint64_t pc)
+static inline bool in_code_cache(const struct vm *vm, uint64_t pc)
 {
-    const struct code_heap *heaps = vm->state->code.heaps;
-    for (const struct code_heap *heap = heaps; heap < heaps + MAX_CODE_HEAPS; heap++) {
-        if (pc - heap->low < heap->size)
-            return heap;
-    }
-    return NULL;
+    return pc >= vm->state->code.low && pc < vm->state->code.high;
 }
 
 static inline bool in_interpreter(const struct vm *vm, uint64_t pc)

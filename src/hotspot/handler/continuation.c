@@ -142,13 +142,21 @@ static int emit_chunks(const struct vm *vm, uint64_t continuation)
     return result;
 }
 
+/* The chunks then gain copies of the frames just walked. From JDK 24 the VM also freezes a thread
+ * that blocks on a monitor, and shows it by moving the anchor up to the entry. */
+static bool is_being_frozen(const struct vm *vm, uint64_t sp)
+{
+    const struct vm_layout *layout = vm->layout;
+    uint64_t anchor = thread_find(vm, sp) + layout->thread_anchor.offset;
+    return vm->state->yielding || vm_field(vm, anchor, layout->anchor_sp) >= sp;
+}
+
 int step_return_barrier(const struct vm *vm, const struct blob *blob, struct java_frame *frame)
 {
     static const struct sigwalk_name enter = {sizeof enter, "jdk.internal.vm.Continuation",
                                               "enterSpecial", "(Ljdk/internal/vm/Continuation;ZZ)V",
                                               "Continuation.java"};
-    /* During a yield the chunks gain copies of the frames just walked. */
-    uint64_t entry = vm->state->yielding ? 0 : find_entry(vm, blob, frame);
+    uint64_t entry = is_being_frozen(vm, frame->sp) ? 0 : find_entry(vm, blob, frame);
     if (entry < frame->sp)
         return SIGWALK_STOP_FROZEN_FRAMES;
     int result = emit_chunks(vm, vm_word(vm, entry + ENTRY_CONTINUATION));

@@ -32,8 +32,13 @@ static int move_to_caller(const struct vm *vm, uint64_t array, struct java_frame
     uint64_t caller = array + vm->layout->deopt_caller.offset;
     uint64_t sp = vm_word(vm, caller), pc = vm_word(vm, slot_of(caller, 1));
     uint64_t fp = vm_word(vm, slot_of(caller, vm->layout->version >= 19 ? 5 : 4));
-    if (sp < frame->sp || !heap_holding(vm, pc))
+    if (sp < frame->sp || !in_code_cache(vm, pc))
         return SIGWALK_STOP_DEOPTIMIZING;
+    /* The one native method that calls Java is a continuation's entry. The VM gives it as the
+     * caller even when there are frozen frames between. */
+    struct blob blob;
+    if (blob_find(vm, pc, &blob) && blob.kind == BLOB_NATIVE_METHOD)
+        return SIGWALK_STOP_FROZEN_FRAMES;
     return move_to(frame, pc, sp, fp, FROM_JAVA);
 }
 

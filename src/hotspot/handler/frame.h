@@ -82,6 +82,7 @@ enum { SENDER_SP_SLOT = -1, METHOD_SLOT = -3, FRAME_TOP_SLOT = 2 };
 int step_interpreted(const struct vm *vm, const struct blob *blob, struct java_frame *frame);
 int step_compiled(const struct vm *vm, const struct blob *blob, struct java_frame *frame);
 int step_stub(const struct vm *vm, const struct blob *blob, struct java_frame *frame);
+int step_entry(const struct vm *vm, struct java_frame *frame);
 int step_deoptimizer(const struct vm *vm, const struct blob *blob, struct java_frame *frame);
 int step_return_barrier(const struct vm *vm, const struct blob *blob, struct java_frame *frame);
 

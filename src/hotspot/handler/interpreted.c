@@ -73,7 +73,7 @@ static bool read_from_run(const struct run *run, uint64_t fp, struct slots *slot
         return false;
     for (int i = 0; i < SLOT_COUNT; i++)
         slots->word[i] = run_word(run, slot_of(fp, LOWEST_SLOT + i));
-    return heap_holding(run->vm, cpu_java_return_address(slot(slots, 1)));
+    return in_code_cache(run->vm, cpu_java_return_address(slot(slots, 1)));
 }
 
 /* Not inlined, so that a run is on the stack only while it is needed. */

@@ -94,38 +94,30 @@ static uint64_t fingerprint(const struct vm *vm, const struct method *method)
     return symbol_hash(vm, method->name, symbol_hash(vm, method->holder_name, hash));
 }
 
-/* An entry holds `key ^ value` beside `value`, so one that is torn or empty matches no key. */
-enum { CACHE_SIZE = 1 << 15 };
-static struct cache_entry {
-    _Atomic uint64_t check, value;
-} cache[CACHE_SIZE];
+static struct line_entry *entry_for(const struct vm *vm, uint64_t key)
+{
+    return &vm->caches->lines[key % LINE_COUNT];
+}
 
 static bool cache_get(const struct vm *vm, uint64_t key, uint64_t *value)
 {
-    struct cache_entry *entry = &cache[key % CACHE_SIZE];
-    *value = atomic_load_explicit(&entry->value, memory_order_relaxed);
-    return vm->live && (atomic_load_explicit(&entry->check, memory_order_relaxed) ^ *value) == key;
+    if (!vm->caches)
+        return false;
+    *value = GET(entry_for(vm, key)->value);
+    return (GET(entry_for(vm, key)->check) ^ *value) == key;
 }
 
 static void cache_put(const struct vm *vm, uint64_t key, uint64_t value)
 {
-    struct cache_entry *entry = &cache[key % CACHE_SIZE];
-    if (vm->live && vm_spend(vm, 0)) {
-        atomic_store_explicit(&entry->value, value, memory_order_relaxed);
-        atomic_store_explicit(&entry->check, key ^ value, memory_order_relaxed);
+    if (vm->caches && vm_spend(vm, 0)) {
+        SET(entry_for(vm, key)->value, value);
+        SET(entry_for(vm, key)->check, key ^ value);
     }
 }
 
-/* The places that describing a method read, and the cache entry that it ended with. */
-enum { TRAIL_COUNT = 1 << 13, TRAIL_LENGTH = 7 };
-static struct trail {
-    _Alignas(64) _Atomic uint64_t method;
-    _Atomic uint64_t places[TRAIL_LENGTH];
-} trails[TRAIL_COUNT];
-
-static struct trail *trail_of(uint64_t method)
+static struct trail *trail_of(const struct vm *vm, uint64_t method)
 {
-    return &trails[mix(0, method) % TRAIL_COUNT];
+    return &vm->caches->trails[mix(0, method) % TRAIL_COUNT];
 }
 
 static void save_trail(const struct vm *vm, const struct method *method, uint64_t key)
@@ -136,26 +128,25 @@ static void save_trail(const struct vm *vm, const struct method *method, uint64_
                                      method->holder_name,
                                      method->name_slot,
                                      method->name,
-                                     (uint64_t)&cache[key % CACHE_SIZE]};
-    struct trail *trail = trail_of(method->address);
-    atomic_store_explicit(&trail->method, method->address, memory_order_relaxed);
+                                     (uint64_t)entry_for(vm, key)};
+    struct trail *trail = trail_of(vm, method->address);
+    SET(trail->method, method->address);
     for (size_t i = 0; i < TRAIL_LENGTH; i++)
-        atomic_store_explicit(&trail->places[i], places[i], memory_order_relaxed);
+        SET(trail->places[i], places[i]);
 }
 
-void method_prefetch(const uint64_t *addresses, size_t count)
+void method_prefetch(const struct vm *vm, const uint64_t *addresses, size_t count)
 {
+    if (!vm->caches)
+        return;
     for (size_t i = 0; i < count; i++) {
-        __builtin_prefetch(trail_of(addresses[i]));
-        __builtin_prefetch((const char *)addresses[i] + WORD);
+        prefetch((uint64_t)trail_of(vm, addresses[i]));
+        prefetch(addresses[i] + vm->layout->method_const.offset);
     }
     for (size_t i = 0; i < count; i++) {
-        const struct trail *trail = trail_of(addresses[i]);
-        if (atomic_load_explicit(&trail->method, memory_order_relaxed) != addresses[i])
-            continue;
-        for (size_t j = 0; j < TRAIL_LENGTH; j++)
-            __builtin_prefetch(
-                (const void *)atomic_load_explicit(&trail->places[j], memory_order_relaxed));
+        const struct trail *trail = trail_of(vm, addresses[i]);
+        for (size_t j = 0; j < TRAIL_LENGTH && GET(trail->method) == addresses[i]; j++)
+            prefetch(GET(trail->places[j]));
     }
 }
 
@@ -176,7 +167,7 @@ bool method_describe(const struct vm *vm, const struct method *method, int32_t p
         value |= (uint64_t)find_line(vm, method, start) << 32;
         cache_put(vm, line_key, value);
     }
-    if (vm->live)
+    if (vm->caches)
         save_trail(vm, method, line_key);
     frame->name = (uint32_t)value;
     frame->line = (uint32_t)(value >> 32);

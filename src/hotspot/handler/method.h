@@ -13,7 +13,7 @@ struct method {
 };
 
 /* Starts to fetch what these led to when they were last described. */
-void method_prefetch(const uint64_t *addresses, size_t count);
+void method_prefetch(const struct vm *vm, const uint64_t *addresses, size_t count);
 
 bool method_read(const struct vm *vm, uint64_t address, struct method *method);
 

@@ -44,6 +44,9 @@ static uint64_t find_record(const struct vm *vm, const struct blob *blob, uint64
     *exact = false;
     if (high > MAX_RECORDS)
         return 0;
+    /* The search's first steps, all at once. */
+    for (uint64_t eighth = 1; eighth < 8; eighth++)
+        prefetch(first + high * eighth / 8 * layout->record_size);
     while (low < high) {
         uint64_t middle = (low + high) / 2, record = first + middle * layout->record_size;
         int32_t record_offset = (int32_t)vm_field(vm, record, layout->record_pc);
@@ -112,7 +115,7 @@ static bool read_scopes(const struct vm *vm, const struct blob *blob, struct sco
         scopes->methods[scopes->count] = vm_word(vm, slot_of(methods, index - 1));
         scopes->next = caller;
     }
-    method_prefetch(scopes->methods, scopes->count);
+    method_prefetch(vm, scopes->methods, scopes->count);
     return true;
 }
 

@@ -6,9 +6,12 @@
 
 _Static_assert(sizeof(struct walk_state) <= SIGWALK_RUNTIME_STATE_SIZE, "the state must fit");
 
+struct caches *hotspot_caches;
+
 static struct vm view_of(const struct vm_layout *layout, struct sigwalk_walk *walk)
 {
-    struct vm vm = {layout, walk, sigwalk_walk_state(walk), sigwalk_walk_is_live(walk)};
+    struct vm vm = {layout, walk, sigwalk_walk_state(walk),
+                    sigwalk_walk_is_live(walk) ? hotspot_caches : NULL};
     if (!vm.state->has_code) {
         code_map_load(&vm);
         vm.state->has_code = true;
@@ -19,11 +22,13 @@ static struct vm view_of(const struct vm_layout *layout, struct sigwalk_walk *wa
 bool hotspot_claims(void *layout, struct sigwalk_walk *walk, uint64_t pc)
 {
     struct vm vm = view_of(layout, walk);
-    return heap_holding(&vm, pc);
+    return in_code_cache(&vm, pc);
 }
 
 static int step(const struct vm *vm, struct java_frame *frame)
 {
+    if (frame->pc == vm->state->code.call_stub_return)
+        return step_entry(vm, frame);
     struct call_site site;
     if (frame->arrival != INTERRUPTED && !in_interpreter(vm, frame->pc) &&
         call_site_find(vm, frame->pc, &site)) {
@@ -70,7 +75,7 @@ int hotspot_step(void *layout, struct sigwalk_walk *walk, struct sigwalk_cursor 
     struct vm vm = view_of(layout, walk);
     struct java_frame frame;
     start_at(&vm, cursor, &frame);
-    uint64_t prefetched = vm.live ? 0 : UINT64_MAX;
+    uint64_t prefetched = vm.caches ? 0 : UINT64_MAX;
     do {
         if (frame.sp >= prefetched)
             prefetched = prefetch_frames(&vm, frame.sp - 2 * WORD);
@@ -82,7 +87,7 @@ int hotspot_step(void *layout, struct sigwalk_walk *walk, struct sigwalk_cursor 
             return result;
         if (frame.sp < sp || (frame.sp == sp && frame.pc == pc))
             return SIGWALK_STOP_NO_PROGRESS;
-    } while (heap_holding(&vm, frame.pc));
+    } while (in_code_cache(&vm, frame.pc));
     /* C calls methods only through stubs. */
     if (frame.arrival == FROM_JAVA)
         return SIGWALK_STOP_BAD_RUNTIME_FRAME;

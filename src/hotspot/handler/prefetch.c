@@ -17,8 +17,8 @@ static void guess(const struct vm *vm, const uint64_t words[BLOCK_WORDS], uint64
                   struct guesses *guesses)
 {
     for (size_t i = 0; i < BLOCK_WORDS; guesses->previous_word = words[i++]) {
-        uint64_t pc = cpu_java_return_address(words[i]), fp = guesses->previous_word;
-        if (!heap_holding(vm, pc))
+        uint64_t pc = words[i], fp = guesses->previous_word;
+        if (!in_code_cache(vm, pc))
             continue;
         if (pc == vm->state->code.call_stub_return)
             guesses->met_entry = true;
@@ -43,6 +43,6 @@ uint64_t prefetch_frames(const struct vm *vm, uint64_t sp)
         guess(vm, words, address, &guesses);
     }
     call_site_prefetch(vm, guesses.sites, guesses.site_count);
-    method_prefetch(guesses.methods, guesses.method_count);
+    method_prefetch(vm, guesses.methods, guesses.method_count);
     return address;
 }

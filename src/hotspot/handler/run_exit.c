@@ -17,7 +17,7 @@ static bool follows_call(const struct vm *vm, uint64_t pc)
 
 bool is_return_address(const struct vm *vm, uint64_t pc)
 {
-    if (!heap_holding(vm, pc))
+    if (!in_code_cache(vm, pc))
         return false;
     if (in_interpreter(vm, pc) || follows_call(vm, pc))
         return true;
@@ -57,7 +57,7 @@ bool run_leave_frame(const struct run *run, uint64_t top, struct java_frame *cal
 /* C calls some stubs, but no other generated code. */
 static bool may_return_to(const struct run *run, uint64_t pc)
 {
-    if (heap_holding(run->vm, pc))
+    if (in_code_cache(run->vm, pc))
         return true;
     return (run->blob->kind == BLOB_STUB || run->blob->kind == BLOB_UPCALL) &&
            follows_call(run->vm, pc);
@@ -75,7 +75,7 @@ static uint64_t popped_return_address(const struct run *run, uint64_t sp)
     if (is_return_address(vm, thrower) &&
         (thrower == run_word(run, sp - WORD) || thrower == run_word(run, sp - 2 * WORD)))
         return thrower;
-    if (heap_holding(vm, target) && target == run_word(run, sp - WORD))
+    if (in_code_cache(vm, target) && target == run_word(run, sp - WORD))
         return target;
     return run->blob->kind == BLOB_INTERPRETER && is_return_address(vm, target) ? target : 0;
 }

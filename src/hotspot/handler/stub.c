@@ -1,6 +1,7 @@
 /* Frames of stubs and adapters, and those by which C enters Java. */
 #include "hotspot/handler/anchor.h"
 #include "hotspot/handler/run.h"
+#include "hotspot/handler/stub_names.h"
 
 /* The longest intrinsics are unrolled hashes and ciphers. */
 enum { MAX_STEPS = 16384 };
@@ -30,22 +31,38 @@ __attribute__((noinline)) static int leave_by_running(const struct vm *vm, const
     return SIGWALK_STOP_UNKNOWN_STUB_FRAME;
 }
 
-/* The older Java frames are recorded in an anchor that this frame saved. */
-static int leave_java(const struct vm *vm, const struct blob *blob, struct java_frame *frame)
+/* The older Java frames are recorded in an anchor that this frame saved, or 0 if unknown. */
+static int leave_java(const struct vm *vm, struct java_frame *frame, uint64_t saved_anchor)
 {
-    const struct vm_layout *layout = vm->layout;
     if (frame->fp < frame->sp || frame->fp % WORD)
         return SIGWALK_STOP_BAD_RUNTIME_FRAME;
-    uint64_t saved = 0;
-    if (blob->kind != BLOB_UPCALL)
-        saved = vm_word(vm, slot_of(frame->fp, layout->cpu.call_wrapper_slot)) +
-                layout->wrapper_anchor.offset;
-    else if (layout->upcall_data.size)
-        saved = frame->sp + vm_field(vm, blob->start, layout->upcall_data) +
-                layout->upcall_anchor.offset;
     vm->state->left_java = true;
-    vm->state->next_anchor = saved > frame->sp ? saved : 0;
+    vm->state->next_anchor = saved_anchor > frame->sp ? saved_anchor : 0;
     return leave_frame(vm, frame, slot_of(frame->fp, FRAME_TOP_SLOT), FROM_STUB);
+}
+
+int step_entry(const struct vm *vm, struct java_frame *frame)
+{
+    struct sigwalk_frame found = unnamed(frame, SIGWALK_FRAME_STUB);
+    found.name = vm->caches ? GET(vm->caches->call_stub_name) : 0;
+    if (!found.name) {
+        found.name = stub_name("call_stub");
+        if (vm->caches)
+            SET(vm->caches->call_stub_name, found.name);
+    }
+    uint64_t wrapper = vm_word(vm, slot_of(frame->fp, vm->layout->cpu.call_wrapper_slot));
+    int result = emit(vm, &found);
+    return result == SIGWALK_CONTINUE
+               ? leave_java(vm, frame, wrapper + vm->layout->wrapper_anchor.offset)
+               : result;
+}
+
+static uint64_t anchor_of_upcall(const struct vm *vm, const struct blob *blob, uint64_t sp)
+{
+    const struct vm_layout *layout = vm->layout;
+    return layout->upcall_data.size
+               ? sp + vm_field(vm, blob->start, layout->upcall_data) + layout->upcall_anchor.offset
+               : 0;
 }
 
 int step_stub(const struct vm *vm, const struct blob *blob, struct java_frame *frame)
@@ -53,9 +70,8 @@ int step_stub(const struct vm *vm, const struct blob *blob, struct java_frame *f
     int result = emit_stub(vm, blob, frame);
     if (result != SIGWALK_CONTINUE)
         return result;
-    if (frame->pc == vm->state->code.call_stub_return ||
-        (blob->kind == BLOB_UPCALL && frame->arrival == FROM_JAVA))
-        return leave_java(vm, blob, frame);
+    if (blob->kind == BLOB_UPCALL && frame->arrival == FROM_JAVA)
+        return leave_java(vm, frame, anchor_of_upcall(vm, blob, frame->sp));
     /* A virtual thread's frames are being copied between its stack and the heap. */
     if (blob->kind == BLOB_CONTINUATION)
         return SIGWALK_STOP_FROZEN_FRAMES;

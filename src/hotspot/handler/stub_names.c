@@ -1,5 +1,7 @@
 #include "hotspot/handler/stub_names.h"
 
+#include <sigwalk/runtime.h>
+
 #include <stdatomic.h>
 #include <stddef.h>
 
@@ -11,6 +13,11 @@ static struct stub {
     uint32_t size, name;
 } stubs[MAX_STUBS];
 static atomic_size_t stub_count; /* publishes the entries below it */
+
+uint32_t stub_name(const char *text)
+{
+    return sigwalk_name_intern(&(struct sigwalk_name){sizeof(struct sigwalk_name), .method = text});
+}
 
 void stub_names_add(uint32_t name, uint64_t start, uint64_t size)
 {

@@ -4,6 +4,8 @@
 
 #include <stdint.h>
 
+uint32_t stub_name(const char *text);
+
 /* One thread at a time. */
 void stub_names_add(uint32_t name, uint64_t start, uint64_t size);
 

@@ -1,10 +1,6 @@
 /* Finds a JavaThread by its kernel id. The VM's thread register is no use outside Java code. */
 #include "hotspot/handler/anchor.h"
 
-/* Each is only a hint, checked before use. */
-enum { HINT_COUNT = 4096 };
-static _Atomic uint64_t hints[HINT_COUNT];
-
 static bool has_id(const struct vm *vm, uint64_t thread, int32_t tid)
 {
     uint64_t os_thread = vm_field(vm, thread, vm->layout->thread_os);
@@ -43,12 +39,12 @@ uint64_t thread_find(const struct vm *vm, uint64_t sp)
         return state->thread;
     state->sought_thread = true;
     int32_t tid = sigwalk_walk_thread(vm->walk);
-    _Atomic uint64_t *hint = &hints[(uint32_t)tid % HINT_COUNT];
-    state->thread = vm->live ? atomic_load_explicit(hint, memory_order_relaxed) : 0;
+    _Atomic uint64_t *hint = vm->caches ? &vm->caches->threads[(uint32_t)tid % THREAD_COUNT] : NULL;
+    state->thread = hint ? GET(*hint) : 0;
     if (!has_id(vm, state->thread, tid) || !owns_stack(vm, state->thread, sp)) {
         state->thread = search(vm, tid);
-        if (vm->live && state->thread)
-            atomic_store_explicit(hint, state->thread, memory_order_relaxed);
+        if (hint && state->thread)
+            SET(*hint, state->thread);
     }
     return state->thread;
 }

@@ -2,11 +2,10 @@
 #ifndef SIGWALK_HOTSPOT_VM_H
 #define SIGWALK_HOTSPOT_VM_H
 
+#include "hotspot/handler/caches.h"
 #include "hotspot/layout.h"
 
 #include <sigwalk/runtime.h>
-
-#include <stdatomic.h>
 
 enum { WORD = 8, MAX_CODE_HEAPS = 4 };
 
@@ -18,6 +17,7 @@ struct code_heap {
 /* Fixed once the VM has started. */
 struct code_map {
     struct code_heap heaps[MAX_CODE_HEAPS];
+    uint64_t low, high; /* of them all: they are parts of one reservation */
     uint64_t interpreter, interpreter_size;
     uint64_t call_stub_return;
 };
@@ -39,7 +39,7 @@ struct vm {
     const struct vm_layout *layout;
     struct sigwalk_walk *walk;
     struct walk_state *state;
-    bool live;
+    struct caches *caches; /* NULL unless reads show the process as it is */
 };
 
 /* Every loop whose length the VM's memory decides pays from one budget, of some 10 ms a walk. */
@@ -71,6 +71,11 @@ static inline uint64_t vm_number(const struct vm *vm, uint64_t address, size_t s
 static inline uint64_t vm_field(const struct vm *vm, uint64_t object, struct field field)
 {
     return object ? vm_number(vm, object + field.offset, field.size) : 0;
+}
+
+static inline void prefetch(uint64_t address)
+{
+    __builtin_prefetch((const void *)address);
 }
 
 static inline uint64_t slot_of(uint64_t base, int64_t index)

@@ -14,6 +14,9 @@ public class Traces {
 
     static native void compare();
 
+    /** Gives this class new methods, while the old ones run on. */
+    static native void redefine();
+
     private final Random random;
     private final boolean yields;
     private final MethodHandle handle;
@@ -58,6 +61,9 @@ public class Traces {
         // Every compiled descend() on the stack now awaits deoptimisation.
         if (stacks % 4000 == 3999) {
             SITE.setTarget(MethodHandles.constant(int.class, stacks));
+        }
+        if (stacks % 8000 == 7500) {
+            redefine();
         }
         compare();
         return 0;

@@ -125,6 +125,13 @@ JNIEXPORT void JNICALL Java_Traces_compare(JNIEnv *jni, jclass class)
     compare(jni);
 }
 
+JNIEXPORT void JNICALL Java_Traces_redefine(JNIEnv *jni, jclass class)
+{
+    (void)jni;
+    if ((*jvmti)->RetransformClasses(jvmti, 1, &class))
+        abort();
+}
+
 static void JNICALL on_class(jvmtiEnv *env, JNIEnv *jni, jthread thread, jclass class)
 {
     (void)env, (void)thread, (void)class;
@@ -145,7 +152,7 @@ static void JNICALL on_death(jvmtiEnv *env, JNIEnv *jni)
 JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, void *reserved)
 {
     (void)options, (void)reserved;
-    jvmtiCapabilities capabilities = {.can_get_line_numbers = 1};
+    jvmtiCapabilities capabilities = {.can_get_line_numbers = 1, .can_retransform_classes = 1};
     jvmtiEventCallbacks callbacks = {.ClassPrepare = on_class, .VMDeath = on_death};
     return sigwalk_hotspot_attach() || (*vm)->GetEnv(vm, (void **)&jvmti, JVMTI_VERSION_1_0) ||
            (*jvmti)->AddCapabilities(jvmti, &capabilities) ||

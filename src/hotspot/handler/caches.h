@@ -1,0 +1,50 @@
+/* The memory of every cache. It is one huge page where the kernel allows, because a walk reads it
+ * at random, long after the last walk's TLB entries are gone. */
+#ifndef SIGWALK_HOTSPOT_CACHES_H
+#define SIGWALK_HOTSPOT_CACHES_H
+
+#include <stdatomic.h>
+#include <stdint.h>
+
+#define GET(place) atomic_load_explicit(&(place), memory_order_relaxed)
+#define SET(place, value) atomic_store_explicit(&(place), value, memory_order_relaxed)
+
+enum { CACHES_SIZE = 2 << 20, SITE_COUNT = 23 << 10, LINE_COUNT = 16 << 10, TRAIL_COUNT = 4 << 10 };
+enum { THREAD_COUNT = 4 << 10, SCOPES_PER_ENTRY = 4, TRAIL_LENGTH = 7 };
+
+/* A call site with more scopes than fit goes on in the following entries, under the same pc. The
+ * version is odd during a write, and a reader that sees it change discards its copy. */
+struct site_entry {
+    _Alignas(64) _Atomic uint32_t version;
+    _Atomic uint32_t compile_id; /* never reused, unlike the nmethod's address */
+    _Atomic uint64_t pc;
+    _Atomic uint32_t blob_offset, frame_size;
+    _Atomic uint16_t count, first;
+    _Atomic uint8_t tier;
+    _Atomic uint64_t scopes[SCOPES_PER_ENTRY];
+};
+
+/* A method's name and line. `check` is key ^ value, so a torn or empty entry matches no key. */
+struct line_entry {
+    _Atomic uint64_t check, value;
+};
+
+/* The places that describing a method last read. They are only prefetched. */
+struct trail {
+    _Alignas(64) _Atomic uint64_t method;
+    _Atomic uint64_t places[TRAIL_LENGTH];
+};
+
+struct caches {
+    struct site_entry sites[SITE_COUNT];
+    struct line_entry lines[LINE_COUNT];
+    struct trail trails[TRAIL_COUNT];
+    _Atomic uint64_t threads[THREAD_COUNT]; /* JavaThreads by tid, checked before use */
+    _Atomic uint32_t call_stub_name;
+};
+_Static_assert(sizeof(struct caches) <= CACHES_SIZE, "the caches must fit");
+
+/* Set before the plug-in is registered. NULL if there was no memory. */
+extern struct caches *hotspot_caches;
+
+#endif
