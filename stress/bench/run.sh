@@ -12,6 +12,12 @@ export LC_ALL=C
 here=$SIGWALK_SOURCE/stress/bench
 results=$SIGWALK_BUILD/bench
 
+publish=false
+if [[ ${1-} == --publish ]]; then
+    publish=true
+    shift
+fi
+
 known=()
 for file in "$here"/*.bench.sh "$here"/*_bench.c; do
     file=${file##*/}
@@ -47,4 +53,11 @@ for name in "${names[@]}"; do
 done
 awk -f "$here/chart.awk" "$results"/*.tsv >"$results/chart.svg"
 echo "Ratios are medians, with quartiles. The chart is $results/chart.svg"
+if $publish; then
+    page=$SIGWALK_SOURCE/docs/performance.md
+    awk -F '\t' '{ printf "| %s | %.4g %s | %s | %.4g | %.3f | %.3f to %.3f |\n",
+        $1, $3, $2, $4, $5, $6, $7, $8 }' "$results"/*.tsv >"$scratch/rows"
+    sed -i -e "/^|---|--:/r $scratch/rows" -e '/^| .* to [-0-9.]* |$/d' "$page"
+    cp "$results/chart.svg" "${page%.md}.svg"
+fi
 exit "$status"

@@ -35,7 +35,7 @@ struct traced_thread {
 static struct {
     char capture[PATH_MAX];
     uint64_t call_limit, budget, calls, instructions;
-    bool wants_branches, is_over, is_finished;
+    bool wants_branches, is_over;
     int32_t pid;
     struct tally *tally;
     struct traced_thread *threads;
@@ -63,19 +63,13 @@ static void stop_for(const char *reason, uint64_t number, const char *unit)
     root_forget();
 }
 
-static void write_counts(bool is_last)
-{
-    if (trace.tally && !trace.is_finished)
-        tally_write(trace.tally, trace.is_finished = is_last);
-}
-
 static void release(struct traced_thread *thread)
 {
     if (thread->stack.was_too_deep)
         tally_note(trace.tally, "calls more than %d deep are shown at that depth", MAX_TRACE_DEPTH);
     thread->tid = 0;
     trace.threads_active--;
-    write_counts(trace.is_over && !trace.threads_active);
+    tally_write(trace.tally, !trace.threads_active);
 }
 
 static void after_instruction(struct cpu_stepper *stepper, const struct cpu_step *step)
@@ -88,7 +82,7 @@ static void after_instruction(struct cpu_stepper *stepper, const struct cpu_step
     if (trace.wants_branches && step->next_pc != step->end)
         tally_branch(trace.tally, thread->tid, step->pc, step->next_pc);
     if (++trace.instructions % WRITE_PERIOD == 0)
-        write_counts(false);
+        tally_write(trace.tally, false);
 }
 
 static void follow_loader(void)
@@ -96,7 +90,7 @@ static void follow_loader(void)
     int error = root_refresh();
     if (error && own_tally()) {
         tally_note(trace.tally, "cannot set a breakpoint on the root: %s", strerror(-error));
-        write_counts(false);
+        tally_write(trace.tally, true);
     }
 }
 
@@ -106,7 +100,7 @@ static bool before_instruction(struct cpu_stepper *stepper, void *ucontext, long
     const struct cpu_breakpoint *breakpoint = root_breakpoint_at(cpu_context_pc(ucontext));
     if (breakpoint && !is_root_breakpoint(breakpoint))
         follow_loader();
-    if (!thread->stack.depth || trace.is_finished || system_call == SYS_exit)
+    if (!thread->stack.depth || system_call == SYS_exit)
         return false;
     if (trace.instructions == trace.budget || tally_is_full(trace.tally)) {
         trace.is_over = false; /* so that this is said too, after the last call has begun */
@@ -116,7 +110,7 @@ static bool before_instruction(struct cpu_stepper *stepper, void *ucontext, long
         return false;
     }
     if (system_call >= 0) /* it may never return */
-        write_counts(system_call == SYS_exit_group);
+        tally_write(trace.tally, system_call == SYS_exit_group || system_call == SYS_execve);
     return true;
 }
 
@@ -187,14 +181,14 @@ static void handle_trap(void *argument)
     }
 }
 
-/* Runs `work` alone, on a stack that is large enough, with the host's state kept. */
-static void run_locked(int32_t tid, void (*work)(void *), void *argument)
+/* Under the lock, on a stack that is large enough, with the host's state kept. */
+static void handle_alone(struct trap *trap)
 {
-    for (int32_t none = 0; !atomic_compare_exchange_weak(&lock_owner, &none, tid); none = 0)
+    for (int32_t none = 0; !atomic_compare_exchange_weak(&lock_owner, &none, trap->tid); none = 0)
         kernel_call(SYS_sched_yield, 0, 0, 0, 0);
     int saved_errno = errno, cancel_state;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-    cpu_call_on_stack(work, argument, trace.stack + STACK_SIZE);
+    cpu_call_on_stack(handle_trap, trap, trace.stack + STACK_SIZE);
     pthread_setcancelstate(cancel_state, NULL);
     errno = saved_errno;
     lock_owner = 0;
@@ -206,26 +200,9 @@ static void on_trap(int signo, siginfo_t *info, void *ucontext)
     if (!trap.breakpoint && !cpu_is_step_trap(info, ucontext))
         forward_to_host(signo, info, ucontext);
     else if (lock_owner != trap.tid)
-        run_locked(trap.tid, handle_trap, &trap);
+        handle_alone(&trap);
     else if (trap.breakpoint) /* the root is a libc function that this handler uses too */
         cpu_breakpoint_pass(trap.breakpoint, ucontext);
-}
-
-static void finish(void *unused)
-{
-    (void)unused;
-    trace.is_over = true;
-    write_counts(true);
-}
-
-__attribute__((destructor)) static void finish_at_exit(void)
-{
-    /* A thread that exits from inside the root is still being stepped, up to its last call. */
-    if (!trace.tally || trace.pid != own_id(SYS_getpid) || find_thread(own_id(SYS_gettid)))
-        return;
-    uint64_t mask = change_signal_mask(SIG_SETMASK, ~signal_bit(SIGTRAP));
-    run_locked(own_id(SYS_gettid), finish, NULL);
-    change_signal_mask(SIG_SETMASK, mask);
 }
 
 /* Each process has its own limits, and its own stream in the capture. */

@@ -29,7 +29,7 @@ bool tally_is_full(const struct tally *tally);
 
 __attribute__((format(printf, 2, 3))) void tally_note(struct tally *tally, const char *format, ...);
 
-/* Writes what is new. `finish` says that nothing will follow. */
+/* Writes what is new. `finish` marks the capture as whole so far: the host may end at any time. */
 void tally_write(struct tally *tally, bool finish);
 
 #endif

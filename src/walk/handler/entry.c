@@ -42,7 +42,8 @@ static enum sigwalk_reason begin_in_caller(struct sigwalk_walk *walk)
     uint64_t own_pc;
     begin(walk, NULL, NULL, true);
     /* It has just saved them, so its pc may be looked up as a return address is. */
-    walk_take_registers(walk, 0);
+    walk->cursor.flags = 0;
+    walk->registers_interrupted = false;
     walk->output = (struct walk_output){(uint8_t *)&own_pc, sizeof own_pc, 0, 1};
     enum sigwalk_reason stop = walk_run(walk);
     walk->output.items = NULL;
