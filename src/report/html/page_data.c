@@ -124,7 +124,7 @@ json_object *page_data_of_profile(const struct profile *profile)
     json_object *data = new_data(profiles, profile->command);
     struct call_tree *tree = call_tree_new(profile, NULL, true);
     g_autofree uint32_t *node_of_call = page_add_tree(data, tree, profiles);
-    g_autofree uint32_t *series = add_series(data, profile);
+    uint32_t *series = add_series(data, profile);
     /* A trace's times are only those at which it was written. */
     bool timed = profile->slices->len > 0 && !profile->value.is_exact;
     if (timed)
@@ -141,6 +141,7 @@ json_object *page_data_of_profile(const struct profile *profile)
                                        series[context->metric->id],
                                        profile_value(profile, tally->context, slice.amount)});
     }
+    g_free(series);
     call_tree_free(tree);
     return data;
 }

@@ -136,9 +136,10 @@ static uint32_t *add_nodes(json_object *nodes, struct tables *tables, const stru
 {
     GString *depths = page_add_column(nodes, "depth"), *frames = page_add_column(nodes, "frame");
     /* The root is kept out of the table of names, where a real function could meet it. */
-    g_autofree struct known_function *root = add_function(tables, tree->calls[0].name, NULL);
+    struct known_function *root = add_function(tables, tree->calls[0].name, NULL);
     column_append(depths, 0);
     column_append(frames, frame_id(tables, root, PAGE_MARKER));
+    g_free(root);
 
     uint32_t *node_of_call = g_new0(uint32_t, tree->count);
     uint32_t count = 1, depth = 0;
@@ -155,7 +156,7 @@ static uint32_t *add_nodes(json_object *nodes, struct tables *tables, const stru
 uint32_t *page_add_tree(json_object *data, const struct call_tree *tree,
                         const struct profile *const profiles[SIDES])
 {
-    g_autofree struct origin *origins = g_new0(struct origin, tree->count);
+    struct origin *origins = g_new0(struct origin, tree->count);
     for (enum side side = BEFORE; side < SIDES && profiles[side]; side++)
         find_origins(origins, tree, side, profiles[side]);
 
@@ -169,5 +170,8 @@ uint32_t *page_add_tree(json_object *data, const struct call_tree *tree,
     tables.function_module = page_add_column(functions, "module");
     tables.frame_function = page_add_column(frames, "function");
     tables.frame_kind = page_add_column(frames, "kind");
-    return add_nodes(page_add(data, "nodes", json_object_new_object()), &tables, tree, origins);
+    json_object *nodes = page_add(data, "nodes", json_object_new_object());
+    uint32_t *node_of_call = add_nodes(nodes, &tables, tree, origins);
+    g_free(origins);
+    return node_of_call;
 }

@@ -126,7 +126,7 @@ static void add_stack(struct pools *pools, uint32_t leaf, GByteArray *frames)
 static void add_stacks(struct pools *pools)
 {
     const struct profile *profile = pools->profile;
-    g_autofree bool *added = g_new0(bool, profile->stacks->len);
+    bool *added = g_new0(bool, profile->stacks->len);
     g_autoptr(GByteArray) frames = g_byte_array_new();
     for (guint i = 0; i < profile->tallies->len; i++) {
         uint32_t stack = tally_at(profile, i)->stack;
@@ -134,6 +134,7 @@ static void add_stacks(struct pools *pools)
             add_stack(pools, stack, frames);
         added[stack] = true;
     }
+    g_free(added);
 }
 
 /* Captures do not hold Java's thread ids. The kernel's stands in, as readers group by it. */
