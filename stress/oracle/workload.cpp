@@ -84,6 +84,7 @@ static void libc()
     sink = strcmp(from, to + 1) + (strstr(from, "ab") != nullptr) + (strrchr(from, 'a') - from);
     (void)snprintf(to, sizeof to, "%d %g", lap, std::exp(lap % 9) + std::sin(lap));
     sink = static_cast<long>(strtod(to + 2, nullptr));
+    (void)snprintf(to, sizeof to, "%g", 1e200); /* through assembly whose CFI is wrong */
     clock_gettime(CLOCK_MONOTONIC, &now);
 }
 

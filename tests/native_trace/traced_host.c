@@ -34,7 +34,7 @@ ROOT void sort_numbers(void)
 static void count_signal(int signo)
 {
     total += signo;
-    known_leaf();
+    known_leaf(); // NOLINT(bugprone-signal-handler): it only returns
 }
 
 static void leave_handler(int signo)

@@ -4,9 +4,10 @@ static void expect_no_wrong_stack(const char *build)
 {
     const char *out = RUN_OK("SIGWALK_BUILD=$BUILD $SOURCE/stress/oracle/native.sh 1 %s", build);
     ASSERT_MSG(text_matches(out, "(?m)^sigwalk +[1-9][0-9]{4,} "), "%s", out);
-    /* Only the end of a throw may be truncated, and only OpenSSL's assembly has bad CFI. */
-    ASSERT_MSG(!text_matches(out, "truncated (?!libgcc_s| *wrong)|bad-cfi (?!libcrypto)"), "%s",
-               out);
+    /* Only the end of a throw may be truncated, and only libraries' assembly may have bad CFI. */
+    ASSERT_MSG(
+        !text_matches(out, "truncated (?!libgcc_s| *wrong)|bad-cfi (?!libcrypto|lib[cm]\\.so)"),
+        "%s", out);
     ASSERT_CONTAINS(out, " 0 stacks had a guess");
 }
 

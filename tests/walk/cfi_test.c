@@ -234,7 +234,7 @@ static int64_t evaluate(const uint8_t *bytes, size_t size)
 #define ASSERT_VALUE(value, ...) ASSERT_EQ(evaluate(BYTES(__VA_ARGS__)), value)
 #define ASSERT_STATUS(status, ...) ASSERT_VALUE(-1000 * (status), __VA_ARGS__)
 #define MINUS(n) 0x09, 256 - (n)
-#define LIT(n) 0x30 + (n)
+#define LIT(n) (0x30 + (n))
 
 TEST(expression, pushes_constants_registers_and_memory)
 {

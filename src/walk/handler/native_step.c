@@ -31,24 +31,6 @@ static int follow_rule(struct sigwalk_walk *walk, rule_t rule, struct sigwalk_cu
     return SIGWALK_CONTINUE;
 }
 
-static int cfi_rule_step(struct sigwalk_walk *walk, const struct module *module, rule_t rule)
-{
-    struct sigwalk_cursor caller;
-    bool needs_fp = rule & RULE_FROM_FP && !walk->cursor.fp;
-    int flags = needs_fp ? frame_pointer_recover(walk, module) : 0;
-    int result = follow_rule(walk, rule, &caller);
-    if (result != SIGWALK_CONTINUE)
-        return result;
-    caller.flags = (uint32_t)flags;
-    walk->cursor = caller;
-    walk->lag++;
-    if (needs_fp)
-        walk_forget_registers(walk);
-    if (rule & RULE_FROM_FP)
-        walk_enter_stack(walk);
-    return SIGWALK_CONTINUE;
-}
-
 static int code_rule_step(struct sigwalk_walk *walk, rule_t rule)
 {
     struct sigwalk_cursor caller;
@@ -58,6 +40,39 @@ static int code_rule_step(struct sigwalk_walk *walk, rule_t rule)
     caller.flags = rule_kind(rule) == RULE_GUESSED ? SIGWALK_FRAME_GUESSED : 0;
     walk->cursor = caller;
     walk_forget_registers(walk);
+    return SIGWALK_CONTINUE;
+}
+
+/* Some assembly, such as glibc's __mpn_addmul_1, has an FDE that does not mention its pushes. */
+static bool step_despite_cfi(struct sigwalk_walk *walk, uint64_t caller_pc)
+{
+    const struct module *module = modules_hinted(&walk->memory, &walk->checked, caller_pc);
+    struct cpu_reader code = code_reader(walk);
+    struct cpu_frame_shape shape;
+    return !(module && caller_pc - module->code_start < module->code_size) &&
+           !code_is_return_address(walk, caller_pc) &&
+           cpu_shape_from_code(&code, walk->cursor.pc, false, &shape) && shape.certain &&
+           code_rule_step(walk, rule_from_shape(RULE_READ, &shape)) == SIGWALK_CONTINUE;
+}
+
+static int cfi_rule_step(struct sigwalk_walk *walk, const struct module *module, rule_t rule)
+{
+    struct sigwalk_cursor caller;
+    bool needs_fp = rule & RULE_FROM_FP && !walk->cursor.fp;
+    int flags = needs_fp ? frame_pointer_recover(walk, module) : 0;
+    int result = follow_rule(walk, rule, &caller);
+    if (result != SIGWALK_CONTINUE)
+        return result;
+    if (walk_is_interrupted(walk) && !(rule & RULE_FROM_FP) && !rule_slot_offset(rule) &&
+        step_despite_cfi(walk, caller.pc))
+        return SIGWALK_CONTINUE;
+    caller.flags = (uint32_t)flags;
+    walk->cursor = caller;
+    walk->lag++;
+    if (needs_fp)
+        walk_forget_registers(walk);
+    if (rule & RULE_FROM_FP)
+        walk_enter_stack(walk);
     return SIGWALK_CONTINUE;
 }
 
