@@ -8,7 +8,8 @@ static void set_register(struct registers *registers, unsigned number, bool know
 {
     if (number == JAVA_ZERO || number == JAVA_UNKNOWN)
         return;
-    registers->known = (registers->known & ~(1ULL << number)) | (uint64_t)known << number;
+    uint64_t bit = 1ULL << number;
+    registers->known = known ? registers->known | bit : registers->known & ~bit;
     registers->value[number] = value;
 }
 
@@ -94,7 +95,8 @@ static bool store(struct run *run, uint64_t address, unsigned source)
     run->stores[index].address = address;
     run->stores[index].value = register_or_zero(&run->registers, source);
     run->stores_known &= ~(1ULL << index);
-    run->stores_known |= (uint64_t)register_known(&run->registers, source) << index;
+    if (register_known(&run->registers, source))
+        run->stores_known |= 1ULL << index;
     return true;
 }
 

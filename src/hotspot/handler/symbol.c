@@ -91,7 +91,7 @@ bool symbol_is(const struct vm *vm, uint64_t symbol, const char *text)
 {
     struct vm_stream stream = {vm, .address = symbol + vm->layout->symbol_body.offset};
     size_t left = length_of(vm, symbol);
-    for (; left > 0 && *text && vm_stream_byte(&stream) == *text; left--)
+    for (; left > 0 && *text && vm_stream_byte(&stream) == (uint8_t)*text; left--)
         text++;
     return left == 0 && !*text;
 }
