@@ -33,16 +33,19 @@ struct sigwalk_runtime {
     const char *name;
     void *data; /* passed to each callback */
 
-    /* Whether `pc`, which no ELF module holds, is this runtime's code. */
+    /* Whether `pc` is code that this runtime generated. It may be asked about any value, and must
+     * not claim code in an ELF file. */
     bool (*claims)(void *data, struct sigwalk_walk *walk, uint64_t pc);
 
-    /* Emits the frames at the cursor, innermost first, and moves the cursor to their caller.
-     * Returns SIGWALK_CONTINUE, or why the walk ends. */
+    /* Emits the frames at the cursor, innermost first, and moves the cursor to their caller,
+     * setting its flags too. The stack pointer must not fall. Returns SIGWALK_CONTINUE, or why the
+     * walk ends. */
     int (*step)(void *data, struct sigwalk_walk *walk, struct sigwalk_cursor *cursor);
 
     /* Optional. Called when native code cannot be unwound. Moves the cursor to the runtime's
      * youngest frame above it, from a validated copy of an anchor, and returns SIGWALK_CONTINUE.
-     * Else returns SIGWALK_STOP_NO_ANCHOR, or what is wrong with the anchor. */
+     * Else returns SIGWALK_STOP_NO_ANCHOR, or what is wrong with the anchor. The cursor's flags
+     * start as SIGWALK_FRAME_GUESSED: clear that if no frame is skipped. */
     int (*anchor)(void *data, struct sigwalk_walk *walk, struct sigwalk_cursor *cursor);
 };
 

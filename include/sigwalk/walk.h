@@ -59,7 +59,7 @@ SIGWALK_API int sigwalk_walk_self(struct sigwalk_stack *stack);
 SIGWALK_API int sigwalk_walk_context(const void *ucontext, struct sigwalk_stack *stack);
 
 /* Walks from any registers. A null `reader` means this process's memory, with every read checked.
- */
+ * Code and CFI always come from this process. */
 SIGWALK_API int sigwalk_walk_registers(const struct sigwalk_registers *registers,
                                        const struct sigwalk_reader *reader,
                                        struct sigwalk_stack *stack);

@@ -4,9 +4,12 @@
 #include "cpu_step.h"
 #include "profile/symbols/lookup.h"
 
+#include <fcntl.h>
+#include <gelf.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 /* The program, then each library that the loader would give it. */
 static GPtrArray *files_of(const char *program)
@@ -81,10 +84,31 @@ static void complain_ambiguous(const struct lookup *lookup)
     }
 }
 
+/* Whether the address is that of an IFUNC's resolver, as strlen's is. */
+static bool is_resolver(const char *path, uint64_t address)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    elf_version(EV_CURRENT);
+    Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+    bool found = false;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        GElf_Shdr header;
+        GElf_Sym symbol;
+        if (gelf_getshdr(section, &header) &&
+            (header.sh_type == SHT_DYNSYM || header.sh_type == SHT_SYMTAB))
+            for (int i = 0; gelf_getsym(elf_getdata(section, NULL), i, &symbol); i++)
+                found |=
+                    symbol.st_value == address && GELF_ST_TYPE(symbol.st_info) == STT_GNU_IFUNC;
+    }
+    elf_end(elf);
+    close(fd);
+    return found;
+}
+
 static bool set_root(struct options *options, const char *path, uint64_t address)
 {
-    if ((size_t)g_snprintf(options->root, sizeof options->root, "%s:0x%" PRIx64, path, address) <
-        sizeof options->root)
+    if ((size_t)g_snprintf(options->root, sizeof options->root, "%s:0x%" PRIx64 "%s", path, address,
+                           is_resolver(path, address) ? "*" : "") < sizeof options->root)
         return true;
     complain("the path of the root's file is too long");
     return false;

@@ -81,7 +81,8 @@ static void libc()
     memset(from, 'a', size);
     from[size] = 0;
     memmove(to + 1, from, strlen(from) + 1);
-    sink = strcmp(from, to + 1) + (strstr(from, "ab") != nullptr) + (strrchr(from, 'a') - from);
+    sink =
+        (strcmp(from, to + 1) == 0) + (strstr(from, "ab") != nullptr) + (strrchr(from, 'a') - from);
     (void)snprintf(to, sizeof to, "%d %g", lap, std::exp(lap % 9) + std::sin(lap));
     sink = static_cast<long>(strtod(to + 2, nullptr));
     (void)snprintf(to, sizeof to, "%g", 1e200); /* through assembly whose CFI is wrong */

@@ -151,6 +151,12 @@ TEST(root, may_be_in_a_library)
     ASSERT_STREQ(counts("calls"), "plugin_root 2\n");
 }
 
+TEST(root, may_be_chosen_at_load_time)
+{
+    trace("--root strcmp", "known");
+    ASSERT_TRUE(text_matches(counts("calls"), "^\\S+ 8\n$"));
+}
+
 TEST(root, may_be_a_function_that_the_tracer_uses)
 {
     trace("--root libc.so:close", "known");

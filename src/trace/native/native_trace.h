@@ -4,9 +4,9 @@
 
 #include "sample/options.h"
 
-/* `options->root` is "/FILE:0xADDRESS", as the command resolves it. Call it once, before the host
- * has threads. If this process never loads the file, nothing happens. Returns 0 or a
- * negative errno. */
+/* `options->root` is "/FILE:0xADDRESS", as the command resolves it, with "*" after it for an
+ * IFUNC's resolver. Call it once, before the host has threads. If this process never loads the
+ * file, nothing happens. Returns 0 or a negative errno. */
 int native_trace_start(const struct options *options);
 
 #endif

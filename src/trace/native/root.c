@@ -16,6 +16,7 @@ static bool root_is_set, loader_is_set;
 static const struct r_debug *loader;
 static struct stat root_file;
 static uint64_t root_address;
+static bool is_resolver;
 
 static int find_loader(struct dl_phdr_info *program, size_t size, void *unused)
 {
@@ -44,6 +45,10 @@ static const struct link_map *find_root_file(void)
 
 static int break_on_root(uint64_t pc)
 {
+    if (is_resolver && loader_is_set)
+        return -ENOTSUP; /* a file that has just been opened is not yet relocated */
+    if (is_resolver)
+        pc = ((uint64_t(*)(void))pc)();
     uint64_t start = walk_function_start(pc);
     return start && start != pc ? -ENOEXEC : cpu_breakpoint_set(&on_root, pc);
 }
@@ -64,6 +69,7 @@ int root_watch(const char *name)
     const char *colon = strrchr(name, ':');
     if (name[0] != '/' || !colon || !(root_address = strtoull(colon + 1, NULL, 16)))
         return -EINVAL;
+    is_resolver = strchr(colon, '*');
     snprintf(path, sizeof path, "%.*s", (int)(colon - name), name);
     if (stat(path, &root_file) != 0)
         return -errno;

@@ -4,7 +4,7 @@
 
 #include "cpu_step.h"
 
-/* `name` is "/FILE:0xADDRESS". These return 0 or a negative errno. */
+/* `name` is as for native_trace_start(). These return 0 or a negative errno. */
 int root_watch(const char *name);
 /* Call it when the loader's breakpoint is reached. */
 int root_refresh(void);
