@@ -13,9 +13,9 @@ import jdk.jfr.Recording;
 import jdk.jfr.consumer.RecordingFile;
 
 public class SamplingCost {
-    private static final int ROUNDS = 9;
-    private static final double WARM_UP_NANOS = 25e9;
-    private static final double TURN_NANOS = 1.5e9;
+    private static final int ROUNDS = 5;
+    private static final double WARM_UP_NANOS = 15e9;
+    private static final double TURN_NANOS = 1e9;
 
     private static Callable<?> work;
 
@@ -83,10 +83,14 @@ public class SamplingCost {
         return (1 - (bareBefore + bareAfter) / 2 / turn[0]) * turn[1];
     }
 
+    private static Object compile(String[] arguments) {
+        Workload.check(ToolProvider.getSystemJavaCompiler().run(null, null, null, arguments) == 0, "javac failed");
+        return null;
+    }
+
     public static void main(String[] args) throws Exception {
         String[] javacArguments = Arrays.copyOfRange(args, 1, args.length);
-        work = args[0].equals("H2") ? new Bank()::round
-                : () -> ToolProvider.getSystemJavaCompiler().run(null, null, null, javacArguments);
+        work = args[0].equals("H2") ? new Bank()::round : () -> compile(javacArguments);
         jfrTurn();
         turn(WARM_UP_NANOS);
         double writer = writerShare(), before = turn(TURN_NANOS);
