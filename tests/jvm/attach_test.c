@@ -15,8 +15,9 @@ static const char *server(const char *flags)
 
 static void expect_server_profile(void)
 {
-    const char *stacks =
-        RUN_OK("sigwalk report -f collapsed --thread 'worker with a rather long name'");
+    /* There may be just one sample, beside any amount of time that had none. */
+    const char *stacks = RUN_OK("sigwalk report -f collapsed --thread"
+                                " 'worker with a rather long name' | grep -v unsampled");
     ASSERT_SHARE(stacks, "JavaCalls::call_helper;.*Server\\.work", 0.5);
     ASSERT_STREQ(read_file("server.out", NULL), "Server ok\n");
 }
