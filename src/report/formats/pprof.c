@@ -36,10 +36,7 @@ static Pprof__ValueType value_type(struct pprof *pprof, const char *name, bool i
 static void write_sample_type(struct pprof *pprof, const char *name, bool is_time)
 {
     Pprof__ValueType type = value_type(pprof, name, is_time);
-    Pprof__Profile piece = PPROF__PROFILE__INIT;
-    piece.n_sample_type = 1;
-    piece.sample_type = (Pprof__ValueType *[]){&type};
-    pprof_write(pprof, &piece);
+    PPROF_WRITE_ONE(pprof, sample_type, &type);
 }
 
 static void write_header(struct pprof *pprof, const struct profile *profile, struct columns columns)
@@ -131,10 +128,7 @@ static void write_samples(struct pprof *pprof, const struct profile *profile,
         sample.value = values;
         sample.n_label = own->len;
         sample.label = (Pprof__Label **)own->pdata;
-        Pprof__Profile piece = PPROF__PROFILE__INIT;
-        piece.n_sample = 1;
-        piece.sample = (Pprof__Sample *[]){&sample};
-        pprof_write(pprof, &piece);
+        PPROF_WRITE_ONE(pprof, sample, &sample);
     }
 }
 

@@ -58,12 +58,8 @@ int64_t pprof_string(struct pprof *pprof, const char *text)
 {
     bool is_new;
     uint32_t id = id_of(pprof->strings, text, strlen(text), &is_new);
-    if (is_new) {
-        Pprof__Profile piece = PPROF__PROFILE__INIT;
-        piece.n_string_table = 1;
-        piece.string_table = (char *[]){(char *)text};
-        pprof_write(pprof, &piece);
-    }
+    if (is_new)
+        PPROF_WRITE_ONE(pprof, string_table, (char *)text);
     return id - 1;
 }
 
@@ -77,12 +73,8 @@ static uint32_t function_id(struct pprof *pprof, const struct source_frame *fram
     int64_t key[] = {function.name, function.filename};
     bool is_new;
     function.id = id_of(pprof->functions, key, sizeof key, &is_new);
-    if (is_new) {
-        Pprof__Profile piece = PPROF__PROFILE__INIT;
-        piece.n_function = 1;
-        piece.function = (Pprof__Function *[]){&function};
-        pprof_write(pprof, &piece);
-    }
+    if (is_new)
+        PPROF_WRITE_ONE(pprof, function, &function);
     return (uint32_t)function.id;
 }
 
@@ -106,10 +98,7 @@ static void write_location(struct pprof *pprof, uint32_t id, const GArray *parts
     location.id = id;
     location.n_line = lines->len;
     location.line = (Pprof__Line **)lines->pdata;
-    Pprof__Profile piece = PPROF__PROFILE__INIT;
-    piece.n_location = 1;
-    piece.location = (Pprof__Location *[]){&location};
-    pprof_write(pprof, &piece);
+    PPROF_WRITE_ONE(pprof, location, &location);
 }
 
 /* A runtime's inlined methods join the method that they were compiled into. */
@@ -152,10 +141,7 @@ static void write_mapping(struct pprof *pprof, const struct mapping *from)
     mapping.build_id = pprof_string(pprof, from->build_id);
     mapping.has_functions = mapping.has_filenames = true;
     mapping.has_line_numbers = mapping.has_inline_frames = true;
-    Pprof__Profile piece = PPROF__PROFILE__INIT;
-    piece.n_mapping = 1;
-    piece.mapping = (Pprof__Mapping *[]){&mapping};
-    pprof_write(pprof, &piece);
+    PPROF_WRITE_ONE(pprof, mapping, &mapping);
 }
 
 /* Readers take the first mapping for the program, so libraries go last. */

@@ -16,6 +16,15 @@ void pprof_close(struct pprof *pprof);
 
 void pprof_write(struct pprof *pprof, const Pprof__Profile *piece);
 
+/* Writes a piece that adds one item to a repeated field. */
+#define PPROF_WRITE_ONE(pprof, field, item)                                                        \
+    do {                                                                                           \
+        Pprof__Profile piece = PPROF__PROFILE__INIT;                                               \
+        piece.n_##field = 1;                                                                       \
+        piece.field = (__typeof__(item)[]){item};                                                  \
+        pprof_write(pprof, &piece);                                                                \
+    } while (0)
+
 /* A string's index. The string is copied. */
 int64_t pprof_string(struct pprof *pprof, const char *text);
 

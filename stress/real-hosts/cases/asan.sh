@@ -6,6 +6,6 @@ prepare() {
 }
 
 work() {
-    ./allocate 300000
+    ./allocate 800000
     { ./allocate 0 overflow || echo "status $?"; } 2>&1 | grep -Eo '^SUMMARY: \S+ \S+|^status.*'
 }
