@@ -10,7 +10,7 @@ export QEMU_CPU=max,pauth-impdef=on
 
 cmake -S . -B "$tree" -G Ninja --no-warn-unused-cli --toolchain stress/cross/aarch64.cmake -DSIGWALK_TOOLS=OFF \
     -DSIGWALK_TESTS=ON -DSIGWALK_WERROR=ON >/dev/null
-cmake --build "$tree" --target sigwalk_agent trace_oracle {aarch64,hotspot}_tests
+cmake --build "$tree" --target sigwalk_agent trace_oracle {aarch64,walk,hotspot}_tests
 cmake --build "$SIGWALK_BUILD" --target emulated_tests
 # With signed return addresses, as current distributions build.
 options="--sysroot=$root -mbranch-protection=standard"
@@ -20,6 +20,6 @@ make -s -C stress/jvm OUT="$tree/jvm" CC="aarch64-linux-gnu-gcc $options"
 
 status=0
 ctest --test-dir "$tree" -j "$(nproc)" --output-on-failure --no-tests=error \
-    -R '^(aarch64|hotspot\.(anchor|frames))\.' || status=1
+    -R '^(aarch64|walk|hotspot\.(anchor|frames))\.' || status=1
 "$SIGWALK_BUILD/tests/bin/emulated_tests" --gtest_filter="${1-*}" || status=1
 exit "$status"

@@ -19,33 +19,42 @@ hosts=(big_frame blocked_signals close_fds coroutines cxx_throw deep dlclose_reu
 workloads=(Clinit Deopt Exceptions GcChurn Handles Intrinsics Loader Megamorphic Overflow Split
     Unload Upcall Virtual)
 mapfile -t homes < <(jdk_homes)
-declare -A walks=([native]=0 [jvm]=0)
-runs=0
 
-# fuzz KIND MUTATIONS COMMAND...
+# fuzz KIND MUTATIONS COMMAND...: adds to `walks`, or ends this shell.
 fuzz() {
-    if ! "$SIGWALK_BUILD/bin/sigwalk" fuzz -o "$PWD/hosts.case" --mutations "$2" -- "${@:3}" \
-        >hosts.log 2>&1; then
-        cat hosts.log
+    if ! "$SIGWALK_BUILD/bin/sigwalk" fuzz -o "$PWD/$1.case" --mutations "$2" -- "${@:3}" \
+        >"$1.log" 2>&1; then
+        cat "$1.log"
         echo "FAILED: ${*:3}"
         exit 1
     fi
-    walks[$1]=$((walks[$1] + $(sed -En 's/^sigwalk: ([0-9]+) mutated.*/\1/p' hosts.log)))
-    runs=$((runs + 1))
-    echo "$((walks[native] + walks[jvm])) walks after $name"
+    walks=$((walks + $(sed -En 's/^sigwalk: ([0-9]+) mutated.*/\1/p' "$1.log")))
+    echo "$1: $walks walks after $name"
 }
 
 # A Java walk costs some twenty times a native one, so the JVMs get a twentieth of the total.
-for ((turn = 0; walks[jvm] < millions * 50000; turn++)); do
-    use_jdk "${homes[turn / ${#workloads[@]} % ${#homes[@]}]}"
-    name=${workloads[turn % ${#workloads[@]}]}
-    [[ ! -f $classes/$name.class ]] || fuzz jvm 2000 "${java[@]}" "$name" 3
-done
-for ((turn = 0; walks[native] < millions * 950000; turn++)); do
-    name=${hosts[turn % ${#hosts[@]}]}
-    mutations=50000
-    [[ $name != deep ]] || mutations=500
-    fuzz native "$mutations" "$SIGWALK_BUILD/tests/hosts/$name"
-done
-echo "${walks[native]} mutated walks in native hosts and ${walks[jvm]} in JVMs, over $runs runs:" \
-    "no finding, and every host passed its own checks"
+fuzz_jvms() {
+    for ((turn = walks = 0; walks < millions * 50000; turn++)); do
+        use_jdk "${homes[turn % ${#homes[@]}]}"
+        name=${workloads[turn % ${#workloads[@]}]}
+        [[ ! -f $classes/$name.class ]] || fuzz "jdk$version" 2000 "${java[@]}" "$name" 10
+    done
+}
+
+fuzz_native_hosts() {
+    for ((turn = walks = 0; walks < millions * 950000; turn++)); do
+        name=${hosts[turn % ${#hosts[@]}]}
+        mutations=50000
+        [[ $name != deep ]] || mutations=500
+        fuzz native "$mutations" "$SIGWALK_BUILD/tests/hosts/$name"
+    done
+}
+
+status=0
+fuzz_jvms &
+jvms=$!
+fuzz_native_hosts &
+wait $! || status=1
+wait "$jvms" || status=1
+((status)) || echo "$millions million mutated walks: no finding, and each host passed its own checks"
+exit "$status"

@@ -38,9 +38,11 @@ static void widen_image(void)
 static void save_sample(const void *ucontext, int32_t tid)
 {
     static atomic_bool busy;
+    static atomic_uint signals;
     static unsigned saved;
     char path[PATH_MAX + 16];
-    if (atomic_exchange(&busy, true))
+    /* Saving can outlast the interval, and then the thread would do nothing else. */
+    if (signals++ % 3 || atomic_exchange(&busy, true))
         return;
     mutator.trial = (struct trial){.registers.size = sizeof(struct sigwalk_registers),
                                    .capacity = TRIAL_MAX_FRAMES};
