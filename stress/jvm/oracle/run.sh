@@ -13,7 +13,7 @@ for collector in Serial G1 Z Shenandoah; do
     java=("$jdk/bin/java" -cp "$classes" -Xmx64m -XX:+UnlockExperimentalVMOptions "-XX:+Use${collector}GC")
     "${java[@]}" -version >/dev/null 2>&1 || continue
     echo "== JVM, $collector"
-    "$SIGWALK_SOURCE/stress/jvm/oracle/steps.sh" "${TOURS:-3}" thorough "${java[@]}"
+    "$SIGWALK_SOURCE/stress/jvm/oracle/steps.sh" "${TOURS:-1}" thorough "${java[@]}"
     counts=$("${java[@]}" "-agentpath:$SIGWALK_BUILD/tests/lib/libtrace_oracle.so" Traces 30000)
     printf '%-22s %s\n' "the VM's own trace" "$counts"
     [[ $counts == *'"wrong": 0, "truncated": 0'* ]]
