@@ -19,10 +19,12 @@ TEST(continuous, a_duration_ends_the_recording_and_its_thread)
 
 TEST(continuous, each_file_of_a_loop_stands_alone_and_nothing_falls_between)
 {
-    RUN_OK("SIGWALK_OPTIONS=loop=200ms,file=part-%%p-%%n " PRELOAD WORK " compute 900");
+    struct outcome outcome =
+        run("SIGWALK_OPTIONS=loop=200ms,file=part-%%p-%%n " PRELOAD WORK " compute 900");
+    ASSERT_EQ(outcome.status, 0);
     ASSERT_GE(count_lines(RUN_OK("ls part-*")), 4);
     ASSERT_SHARE(collapsed("part-*-2"), "^_start;.*;main;compute;burn|^\\[unsampled\\]", 0.99);
-    ASSERT_WITHIN(stat_of("part-*", "cpu_ns"), 900 * MS, 925 * MS);
+    ASSERT_WITHIN(stat_of("part-*", "cpu_ns"), 900 * MS, (int64_t)outcome.cpu_ns);
 }
 
 TEST(continuous, a_tree_shares_the_files_that_are_named_by_time)
@@ -38,7 +40,9 @@ TEST(continuous, conversion_is_unseen_by_the_host)
 {
     RUN_OK("SIGWALK_OPTIONS=loop=300ms,file=%%p-%%n.collapsed " PRELOAD WORK " childless 800");
     ASSERT_TRUE(text_matches(RUN_OK("ls"), "^(\\d+-\\d+\\.collapsed\n){3,}$"));
-    ASSERT_WITHIN(weight_of(RUN_OK("cat *.collapsed"), "childless"), 700 * MS, 900 * MS);
+    const char *stacks = RUN_OK("cat *.collapsed");
+    ASSERT_WITHIN(weight_of(stacks, "."), 800 * MS, 900 * MS);
+    ASSERT_CONTAINS(stacks, "main;childless;compute;burn");
 }
 
 TEST(continuous, takes_async_profilers_agent_string)
