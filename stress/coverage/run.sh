@@ -19,5 +19,6 @@ for folder in "$corpora"/*/; do
     find "$folder"{seeds,corpus} -type f -print0 |
         SNAPSHOTS=$folder/snapshots xargs -0 -r "$tree/tests/bin/$(basename "$folder")_fuzzer"
 done
-gcovr --root . --filter 'src/.*/handler/' --filter arch/ --fail-under-line 95 \
+# A process that dumps its counts while other threads run leaves some branch counts negative.
+gcovr --gcov-ignore-parse-errors --root . --filter 'src/.*/handler/' --filter arch/ --fail-under-line 95 \
     "$tree/src/CMakeFiles/sigwalk_handler.dir"

@@ -85,7 +85,7 @@ static int seed_in_callback(const void *left, const void *right)
 static void seed_in_handler(int number)
 {
     (void)number;
-    write_seed(); /* NOLINT(bugprone-signal-handler): the signal is raised, so it is synchronous */
+    write_seed(); /* the signal is raised, so any call is safe */
 }
 
 static void *seed_in_thread(void *argument)
@@ -102,7 +102,7 @@ static void write_seeds(void)
     pthread_t thread;
     ucontext_t coroutine, back;
     qsort(letters, strlen(letters), 1, seed_in_callback);
-    signal(SIGUSR1, seed_in_handler);
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = seed_in_handler}, NULL);
     pthread_create(&thread, NULL, seed_in_thread, NULL);
     pthread_join(thread, NULL);
     getcontext(&coroutine);
