@@ -52,10 +52,9 @@ AGENT_EXPORT int fexecve(int fd, char *const arguments[], char *const environmen
     return after_failure(real_fexecve()(fd, arguments, environment));
 }
 
-/* Older C libraries have no such function to call. */
+/* NOLINTNEXTLINE(readability-redundant-declaration): older C libraries have no such function. */
 AGENT_EXPORT int execveat(int folder, const char *path, char *const arguments[],
-                          char *const environment[],
-                          int flags); /* NOLINT(readability-redundant-declaration) */
+                          char *const environment[], int flags);
 int execveat(int folder, const char *path, char *const arguments[], char *const environment[],
              int flags)
 {
