@@ -43,6 +43,10 @@ static int run_check(const struct invocation *invocation)
     g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
     g_autofree char *folder = g_path_get_dirname(self ? self : ".");
     g_autofree char *auditor = g_canonicalize_filename("../libexec/sigwalk/sigwalk-check", folder);
+    if (access(auditor, X_OK) != 0) {
+        complain("check needs %s, which is built only with libdwarf 20210528", auditor);
+        return EXIT_UNUSABLE;
+    }
     char *mode = flag_given(invocation, "summary") ? "summary" : "list";
     int worst = EXIT_SUCCESS;
     for (char **name = invocation->operands; *name; name++) {
