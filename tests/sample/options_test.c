@@ -75,6 +75,11 @@ TEST(options, async_profilers_string_is_understood)
     ASSERT_EQ(parsed("event=page-faults,interval=50").period, 50);
 }
 
+TEST(options, the_longest_wall_interval_is_kept)
+{
+    ASSERT_EQ(parsed("wall=1h").wall_ns, 3600000000000);
+}
+
 TEST(options, any_file_name_survives_the_trip_to_a_child)
 {
     static char text[OPTIONS_STRING_SIZE], again[OPTIONS_STRING_SIZE];
