@@ -1,7 +1,8 @@
 /* Frame shapes read from the instructions, for code with no CFI. That includes every PLT. */
 #include "cpu_decode.h"
+#include "cpu_targets.h"
 
-enum { MAX_INSTRUCTIONS = 1024, MAX_BRANCHES = 12, MAX_JUMPS = 32, MAX_FRAME = 1 << 24 };
+enum { MAX_INSTRUCTIONS = 1024, MAX_BRANCHES = 12, MAX_FRAME = 1 << 24 };
 
 /* A register's value, in terms of those that the frame had at the start. */
 struct value {
@@ -109,19 +110,10 @@ static enum outcome at_return(const struct path *path, struct cpu_frame_shape *s
 
 struct search {
     struct path pending[MAX_BRANCHES];
-    uint32_t jumps[MAX_JUMPS]; /* the targets met so far, so that loops end */
-    unsigned pending_count, jump_count;
+    struct targets targets;
+    unsigned pending_count;
     bool assumed;
 };
-
-static bool is_new_target(struct search *search, uint64_t target)
-{
-    for (unsigned i = 0; i < search->jump_count && i < MAX_JUMPS; i++)
-        if (search->jumps[i] == (uint32_t)target)
-            return false;
-    search->jumps[search->jump_count++ % MAX_JUMPS] = (uint32_t)target;
-    return true;
-}
 
 /* The jump in a PLT's header, which began with stp x16, x30, [sp, -16]! */
 static bool enters_resolver(const struct cpu_reader *code, uint64_t pc)
@@ -149,9 +141,9 @@ static enum outcome follow(const struct cpu_reader *code, struct search *search,
         return GO_ON;
     case FLOW_JUMP:
         path->pc = in.target;
-        return is_new_target(search, in.target) ? GO_ON : DEAD_END;
+        return is_new_target(&search->targets, in.target) ? GO_ON : DEAD_END;
     case FLOW_BRANCH:
-        if (search->pending_count < MAX_BRANCHES && is_new_target(search, in.target)) {
+        if (search->pending_count < MAX_BRANCHES && is_new_target(&search->targets, in.target)) {
             search->pending[search->pending_count] = *path;
             search->pending[search->pending_count++].pc = in.target;
         }

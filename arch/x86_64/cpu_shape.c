@@ -1,7 +1,8 @@
 /* Frame shapes read from the instructions, for code with no CFI. */
 #include "cpu_decode.h"
+#include "cpu_targets.h"
 
-enum { MAX_INSTRUCTIONS = 1024, MAX_BRANCHES = 24, MAX_JUMPS = 32, MAX_FRAME = 1 << 24 };
+enum { MAX_INSTRUCTIONS = 1024, MAX_BRANCHES = 24, MAX_FRAME = 1 << 24 };
 
 /* One way through the code. Offsets are from the sp, or the fp, that the frame had at the start. */
 struct path {
@@ -117,19 +118,10 @@ static enum outcome at_return(const struct path *path)
 
 struct search {
     struct path pending[MAX_BRANCHES];
-    uint32_t jumps[MAX_JUMPS]; /* the targets met so far, so that loops end */
-    unsigned pending_count, jump_count;
+    struct targets targets;
+    unsigned pending_count;
     bool assumed;
 };
-
-static bool is_new_target(struct search *search, uint64_t target)
-{
-    for (unsigned i = 0; i < search->jump_count && i < MAX_JUMPS; i++)
-        if (search->jumps[i] == (uint32_t)target)
-            return false;
-    search->jumps[search->jump_count++ % MAX_JUMPS] = (uint32_t)target;
-    return true;
-}
 
 /* The jump in a PLT's header, after the pushes of the entry and of the header itself. */
 static bool enters_resolver(const struct cpu_reader *code, uint64_t pc)
@@ -162,9 +154,9 @@ static enum outcome follow(const struct cpu_reader *code, struct search *search,
         return at_return(path);
     } else if (x86_is_jump(&in)) {
         path->pc = target;
-        return is_new_target(search, target) ? GO_ON : DEAD_END;
+        return is_new_target(&search->targets, target) ? GO_ON : DEAD_END;
     } else if (x86_is_branch(&in) && search->pending_count < MAX_BRANCHES &&
-               is_new_target(search, target)) {
+               is_new_target(&search->targets, target)) {
         search->pending[search->pending_count] = *path;
         search->pending[search->pending_count++].pc = target;
     }

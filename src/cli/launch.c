@@ -15,11 +15,16 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-char *find_agent(void)
+char *installed_path(const char *from_bin)
 {
     g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
     g_autofree char *folder = g_path_get_dirname(self ? self : "/usr/bin/sigwalk");
-    char *agent = g_canonicalize_filename("../lib/libsigwalk-agent.so", folder);
+    return g_canonicalize_filename(from_bin, folder);
+}
+
+char *find_agent(void)
+{
+    char *agent = installed_path("../lib/libsigwalk-agent.so");
     if (access(agent, R_OK) != 0)
         complain("cannot read the agent, %s: %s", agent, g_strerror(errno));
     else if (strchr(agent, ':'))

@@ -12,6 +12,9 @@ bool option_flag_at(enum option_use use, size_t index, struct flag *flag);
 bool options_from_flags(const struct invocation *invocation, enum option_use use,
                         struct options *options);
 
+/* Resolves a path against this command's own folder. The caller frees it. */
+char *installed_path(const char *from_bin);
+
 /* The agent library's absolute path, which the caller frees. Complains, or returns it. */
 char *find_agent(void);
 

@@ -1,4 +1,4 @@
-#include "cli/command.h"
+#include "cli/launch.h"
 
 #include <glib.h>
 #include <stdlib.h>
@@ -40,9 +40,7 @@ static int run_check(const struct invocation *invocation)
         complain("check needs a program or library, as in: sigwalk check /bin/ls");
         return EXIT_USAGE;
     }
-    g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
-    g_autofree char *folder = g_path_get_dirname(self ? self : ".");
-    g_autofree char *auditor = g_canonicalize_filename("../libexec/sigwalk/sigwalk-check", folder);
+    g_autofree char *auditor = installed_path("../libexec/sigwalk/sigwalk-check");
     if (access(auditor, X_OK) != 0) {
         complain("check needs %s, which is built only with libdwarf 20210528", auditor);
         return EXIT_UNUSABLE;
