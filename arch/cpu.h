@@ -5,6 +5,7 @@
 #define CPU_H
 
 #include "cpu_inline.h"
+#include "hot_code.h"
 
 #include <errno.h>
 #include <stdbool.h>
@@ -32,6 +33,7 @@ bool cpu_read_signal_frame(const struct cpu_reader *stack, uint64_t sp,
                            struct cpu_registers *registers);
 
 uint64_t cpu_context_pc(const void *ucontext);
+uint64_t cpu_context_sp(const void *ucontext);
 void cpu_set_context_pc(void *ucontext, uint64_t pc);
 
 /* Code that is known by its instructions, because its CFI is missing or cannot be relied on. */

@@ -7,6 +7,8 @@
 #ifndef SIGWALK_CPU_HOTSPOT_H
 #define SIGWALK_CPU_HOTSPOT_H
 
+#include "hot_code.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 

@@ -4,7 +4,9 @@ file(GLOB handler_sources CONFIGURE_DEPENDS ${SIGWALK_ARCH_DIR}/*.[cS]
 add_library(sigwalk_handler OBJECT ${handler_sources})
 target_link_libraries(sigwalk_handler PRIVATE sigwalk_source)
 # The stack protector reads its canary through the thread pointer; fortified calls can abort.
-target_compile_options(sigwalk_handler PRIVATE -fno-stack-protector -U_FORTIFY_SOURCE -fno-plt)
+# A jump table is one more cache miss.
+target_compile_options(sigwalk_handler PRIVATE
+  -fno-stack-protector -U_FORTIFY_SOURCE -fno-plt -fno-jump-tables)
 
 # The rest of what lives inside a host. It may use libc and nothing else.
 file(GLOB host_sources CONFIGURE_DEPENDS walk/*.c hotspot/*.c sample/*.c capture/encode/*.c)

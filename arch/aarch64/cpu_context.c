@@ -17,7 +17,7 @@ static void from_saved(const uint64_t saved[SAVED_WORDS], struct cpu_registers *
     registers->known = UINT32_MAX;
 }
 
-void cpu_registers_from_context(const void *ucontext, struct cpu_registers *registers)
+HOT_IN_WALK void cpu_registers_from_context(const void *ucontext, struct cpu_registers *registers)
 {
     from_saved((const uint64_t *)((const char *)ucontext + SAVED_OFFSET), registers);
 }
@@ -35,6 +35,11 @@ bool cpu_read_signal_frame(const struct cpu_reader *stack, uint64_t sp,
 uint64_t cpu_context_pc(const void *ucontext)
 {
     return ((const ucontext_t *)ucontext)->uc_mcontext.pc;
+}
+
+HOT_IN_WALK uint64_t cpu_context_sp(const void *ucontext)
+{
+    return ((const ucontext_t *)ucontext)->uc_mcontext.sp;
 }
 
 void cpu_set_context_pc(void *ucontext, uint64_t pc)

@@ -1,6 +1,6 @@
 /* bool cpu_guarded_copy(void *buffer, uint64_t address, size_t size)
  * It keeps no frame, so a fault anywhere in it can resume at cpu_guarded_failure. */
-    .text
+    .section sigwalk_walk, "ax", %progbits
     .globl cpu_guarded_copy, cpu_guarded_start, cpu_guarded_failure
     .hidden cpu_guarded_copy, cpu_guarded_start, cpu_guarded_failure
     .type cpu_guarded_copy, %function

@@ -12,8 +12,8 @@ static bool needs_frame(uint32_t word)
     return leaves || (uses_memory && (base == CPU_FP || base == DISPATCH_TABLE));
 }
 
-void cpu_decode_instruction(const uint8_t code[MAX_INSTRUCTION_SIZE], uint64_t pc,
-                            struct instruction *instruction)
+HOT_IN_JAVA void cpu_decode_instruction(const uint8_t code[MAX_INSTRUCTION_SIZE], uint64_t pc,
+                                        struct instruction *instruction)
 {
     uint32_t word;
     memcpy(&word, code, sizeof word);

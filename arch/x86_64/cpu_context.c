@@ -13,7 +13,7 @@ static void from_saved(const greg_t *saved, struct cpu_registers *registers)
     registers->known = (1U << CPU_REGISTER_COUNT) - 1;
 }
 
-void cpu_registers_from_context(const void *ucontext, struct cpu_registers *registers)
+HOT_IN_WALK void cpu_registers_from_context(const void *ucontext, struct cpu_registers *registers)
 {
     from_saved(((const ucontext_t *)ucontext)->uc_mcontext.gregs, registers);
 }
@@ -31,6 +31,11 @@ bool cpu_read_signal_frame(const struct cpu_reader *stack, uint64_t sp,
 uint64_t cpu_context_pc(const void *ucontext)
 {
     return (uint64_t)((const ucontext_t *)ucontext)->uc_mcontext.gregs[REG_RIP];
+}
+
+HOT_IN_WALK uint64_t cpu_context_sp(const void *ucontext)
+{
+    return (uint64_t)((const ucontext_t *)ucontext)->uc_mcontext.gregs[REG_RSP];
 }
 
 void cpu_set_context_pc(void *ucontext, uint64_t pc)

@@ -51,7 +51,7 @@ static unsigned next_byte(struct decoder *decoder)
     return decoder->at++ < decoder->size ? decoder->bytes[decoder->at - 1] : 0;
 }
 
-static int64_t next_signed(struct decoder *decoder, unsigned size)
+HOT_IN_JAVA static int64_t next_signed(struct decoder *decoder, unsigned size)
 {
     uint64_t value = 0;
     for (unsigned i = 0; i < size; i++)
@@ -139,7 +139,7 @@ static unsigned immediate_size(const struct decoder *decoder, char form,
     }
 }
 
-bool x86_decode(const uint8_t *bytes, size_t size, struct x86_instruction *instruction)
+HOT_IN_JAVA bool x86_decode(const uint8_t *bytes, size_t size, struct x86_instruction *instruction)
 {
     struct decoder decoder = {.bytes = bytes, .size = size};
     *instruction = (struct x86_instruction){.base = X86_NO_BASE};

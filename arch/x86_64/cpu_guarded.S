@@ -1,6 +1,6 @@
 /* bool cpu_guarded_copy(void *buffer, uint64_t address, size_t size)
  * It keeps no frame, so a fault anywhere in it can resume at cpu_guarded_failure. */
-    .text
+    .section sigwalk_walk, "ax", @progbits
     .globl cpu_guarded_copy, cpu_guarded_start, cpu_guarded_failure
     .hidden cpu_guarded_copy, cpu_guarded_start, cpu_guarded_failure
     .type cpu_guarded_copy, @function
@@ -9,16 +9,20 @@ cpu_guarded_copy:
 cpu_guarded_start:
     .cfi_startproc
     cmp $8, %rdx
-    jb 3f
+    jne 0f
+    mov (%rsi), %rax /* the usual size takes no jump */
+    mov %rax, (%rdi)
+    mov $1, %eax
+    ret
+0:  jb 3f
     sub $8, %rdx
-    jz 2f
     xor %ecx, %ecx
 1:  mov (%rsi,%rcx), %rax
     mov %rax, (%rdi,%rcx)
     add $8, %rcx
     cmp %rdx, %rcx
     jb 1b
-2:  mov (%rsi,%rdx), %rax /* the last word, which may overlap the one before */
+    mov (%rsi,%rdx), %rax /* the last word, which may overlap the one before */
     mov %rax, (%rdi,%rdx)
     mov $1, %eax
     ret

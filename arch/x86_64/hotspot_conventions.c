@@ -21,7 +21,7 @@ struct java_conventions cpu_java_conventions(unsigned version)
     };
 }
 
-uint64_t cpu_java_return_address(uint64_t word)
+HOT_IN_JAVA uint64_t cpu_java_return_address(uint64_t word)
 {
     return word;
 }

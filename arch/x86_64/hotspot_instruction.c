@@ -184,8 +184,8 @@ static void describe(const struct encoding *in, struct instruction *out)
     }
 }
 
-void cpu_decode_instruction(const uint8_t code[MAX_INSTRUCTION_SIZE], uint64_t pc,
-                            struct instruction *instruction)
+HOT_IN_JAVA void cpu_decode_instruction(const uint8_t code[MAX_INSTRUCTION_SIZE], uint64_t pc,
+                                        struct instruction *instruction)
 {
     static const uint8_t dwarf_number[] = {
         0, 2, 1, 3, RSP, RBP, 4, 5, 8, 9, 10, 11, 12, 13, 14, 15, [X86_NO_BASE] = JAVA_UNKNOWN};

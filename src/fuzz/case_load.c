@@ -45,7 +45,7 @@ static bool is_valid(const struct case_head *head, const union body *body)
     case CASE_MODULE:
         return head->size == sizeof body->header;
     case CASE_HOTSPOT:
-        return head->size == sizeof body->layout;
+        return head->size >= offsetof(struct vm_layout, counters);
     default:
         return false;
     }
@@ -68,8 +68,10 @@ static const char *load_records(FILE *file, bool alone, struct mutator *mutator,
             return "an address that it needs is in use; try again";
         if (alone && head.kind == CASE_MODULE)
             walk_add_module("saved module", body.header);
-        if (head.kind == CASE_HOTSPOT)
-            *layout = body.layout;
+        if (head.kind == CASE_HOTSPOT) {
+            *layout = (struct vm_layout){0};
+            memcpy(layout, &body.layout, head.size);
+        }
     }
     return DAMAGED;
 }

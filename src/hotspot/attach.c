@@ -15,7 +15,7 @@
 #include <sys/mman.h>
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct vm_layout layout_in_use;
+HOT_DATA static struct vm_layout layout_in_use;
 static atomic_bool registered;
 
 const struct vm_layout *hotspot_layout(void)

@@ -127,6 +127,8 @@ static const struct need needs[] = {
     NEED(FIELD, flag_name, 8, "JVMFlag::_name Flag::_name"),
     NEED(FIELD, flag_value, 8, "JVMFlag::_addr Flag::_addr"),
     NEED(TYPE, flag_size, 8, "JVMFlag Flag"),
+
+    NEED(STATIC, counters, OPTIONAL, "PerfMemory::_prologue"),
 };
 
 static bool fill(const struct vm_tables *tables, const struct need *need, void *place)

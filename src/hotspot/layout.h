@@ -58,6 +58,9 @@ struct vm_layout {
     uint64_t flags, flag_count;
     struct field flag_name, flag_value;
     uint32_t flag_size;
+
+    /* Saved fuzz cases hold this struct, so later members go here, and may be 0. */
+    uint64_t counters;
 };
 
 /* Reads the tables that a libjvm exports. Returns 0, -EAGAIN, or -ENOTSUP with a phrase in

@@ -18,6 +18,18 @@ void walk_from_context(const void *ucontext, const struct walk_hints *hints,
 void walk_from_registers(const struct sigwalk_registers *registers, const struct walk_hints *hints,
                          struct sigwalk_stack *stack);
 
+/* Where a thread's last walk found its rules. It affects only speed, and starts as zero. */
+enum { WALK_TRAIL_SIZE = 63 };
+struct walk_trail {
+    uint32_t count;
+    int32_t offsets[WALK_TRAIL_SIZE];
+};
+
+/* For walks that are far apart in time: call the first as early as can be before each, and the
+ * second after it. */
+void walk_prefetch(const struct walk_trail *trail, const void *ucontext);
+void walk_leave_trail(struct walk_trail *trail, const struct sigwalk_stack *stack);
+
 /* Copies this process's memory, or returns false. Never faults. */
 bool walk_copy(uint64_t address, void *buffer, size_t size);
 

@@ -34,6 +34,7 @@ struct call_trace {
 struct thread {
     JNIEnv *jni;
     struct walk_hints hints;
+    struct walk_trail trail;
     struct sigwalk_frame ours[MAX_FRAMES];
     struct call_frame theirs[MAX_FRAMES];
 };
@@ -54,6 +55,13 @@ static uint64_t now_ns(void)
     return time.tv_sec * 1000000000ULL + time.tv_nsec;
 }
 
+static void walk_as_the_sampler_does(const void *context, struct sigwalk_stack *stack)
+{
+    walk_prefetch(&self->trail, context);
+    walk_from_context(context, &self->hints, stack);
+    walk_leave_trail(&self->trail, stack);
+}
+
 static void on_signal(int signal, siginfo_t *info, void *context)
 {
     (void)signal, (void)info;
@@ -69,7 +77,7 @@ static void on_signal(int signal, siginfo_t *info, void *context)
         if (turn % 2)
             get_call_trace(&trace, MAX_FRAMES, context);
         else
-            walk_from_context(context, &self->hints, &stack);
+            walk_as_the_sampler_does(context, &stack);
         ns[turn % 2] = now_ns() - start;
     }
     if (number >= warm_up_signals && trace.count > 0 && ns[0] < LONGEST_NS && ns[1] < LONGEST_NS) {

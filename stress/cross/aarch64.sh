@@ -20,6 +20,6 @@ make -s -C stress/jvm OUT="$tree/jvm" CC="aarch64-linux-gnu-gcc $options"
 
 status=0
 ctest --test-dir "$tree" -j "$(nproc)" --output-on-failure --no-tests=error \
-    -R '^(aarch64|walk|hotspot\.(anchor|frames))\.' || status=1
+    -R '^(aarch64|walk|hotspot\.(anchor|caches|frames))\.' || status=1
 "$SIGWALK_BUILD/tests/bin/emulated_tests" --gtest_filter="${1-*}" || status=1
 exit "$status"

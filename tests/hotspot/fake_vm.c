@@ -156,6 +156,23 @@ struct fake_vm *fake_vm_create(unsigned version)
     return vm;
 }
 
+uint64_t *fake_add_counters(struct fake_vm *vm)
+{
+    enum { PROLOGUE_SIZE = 32, ENTRY_SIZE = 64, NAME_AT = 20, VALUE_AT = 56, COUNT = 2 };
+    static const char *const names[COUNT] = {"java.cls.loadedClasses", "java.cls.unloadedClasses"};
+    uint32_t *prologue = (uint32_t *)fake_allocate(vm, PROLOGUE_SIZE + COUNT * ENTRY_SIZE);
+    char *entry = NULL;
+    prologue[1] = 2 << 8, prologue[6] = PROLOGUE_SIZE, prologue[7] = COUNT;
+    for (size_t i = 0; i < COUNT; i++) {
+        entry = (char *)prologue + PROLOGUE_SIZE + i * ENTRY_SIZE;
+        memcpy(entry, (uint32_t[]){ENTRY_SIZE, NAME_AT, 0, 0, VALUE_AT}, NAME_AT);
+        memcpy(entry + NAME_AT, names[i], strlen(names[i]) + 1);
+    }
+    vm->layout.counters = new_word(vm, (uint64_t)prologue);
+    *(struct vm_layout *)hotspot_layout() = vm->layout;
+    return (uint64_t *)(entry + VALUE_AT);
+}
+
 uint64_t fake_put_number(const struct fake_vm *vm, uint64_t address, uint32_t number)
 {
     uint32_t excluded = vm->layout.version >= 20, low_count = 192 - excluded;

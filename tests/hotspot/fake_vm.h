@@ -24,6 +24,9 @@ struct fake_vm {
  * plug-in, so there can be one in a process. */
 struct fake_vm *fake_vm_create(unsigned version);
 
+/* Gives the VM performance counters, before its first walk. Returns that of unloaded classes. */
+uint64_t *fake_add_counters(struct fake_vm *vm);
+
 uint64_t fake_allocate(struct fake_vm *vm, size_t size);
 void fake_put(uint64_t object, struct field field, uint64_t value);
 uint64_t fake_get(uint64_t object, struct field field);

@@ -85,27 +85,6 @@ TEST(frames, a_very_long_name_is_cut)
     ASSERT_GT(strlen(sigwalk_name_get(walked.frames[1].name)->holder), 1000);
 }
 
-TEST(frames, a_class_loaded_over_an_unloaded_one_has_its_own_name)
-{
-    start_in_main(17);
-    uint64_t data = vm->next_data, code = vm->next_code;
-    uint64_t pc = vm->pc, sp = vm->sp, fp = vm->fp;
-    const char *holders[] = {"Hot0001", "Hot0002"};
-    uint32_t first_name = 0;
-    for (int round = 0; round < 2; round++) {
-        vm->next_data = data, vm->next_code = code, vm->pc = pc, vm->sp = sp, vm->fp = fp;
-        uint64_t method = fake_method(vm, holders[round], "run");
-        fake_push_fixed(vm, fake_nmethod(vm, &method, 1));
-        fake_push_interpreted(vm, method, 0);
-        fake_call_native(vm);
-        struct walked walked = walk_fake_live(vm);
-        ASSERT_STREQ(sigwalk_name_get(walked.frames[1].name)->holder, holders[round]);
-        ASSERT_STREQ(sigwalk_name_get(walked.frames[2].name)->holder, holders[round]);
-        first_name = round ? first_name : walked.frames[1].name;
-    }
-    ASSERT_STREQ(sigwalk_name_get(first_name)->holder, holders[0]);
-}
-
 TEST(frames, a_freed_method_is_not_named_from_the_cache)
 {
     start_in_main(17);

@@ -10,7 +10,8 @@ static bool frame_agrees(const struct vm *vm, const struct anchor *anchor, const
         struct method method;
         top = slot_of(anchor->fp, FRAME_TOP_SLOT);
         if (anchor->fp % WORD || anchor->fp <= anchor->sp || anchor->fp >= stack_end ||
-            !method_read(vm, vm_word(vm, slot_of(anchor->fp, METHOD_SLOT)), &method))
+            !method_read(vm, vm_word(vm, slot_of(anchor->fp, METHOD_SLOT)), &method) ||
+            !method_name(vm, &method))
             return false;
     }
     return top > anchor->sp && top <= stack_end &&

@@ -9,10 +9,10 @@
 #define GET(place) atomic_load_explicit(&(place), memory_order_relaxed)
 #define SET(place, value) atomic_store_explicit(&(place), value, memory_order_relaxed)
 
-enum { CACHES_SIZE = 2 << 20, SITE_COUNT = 23 << 10, LINE_COUNT = 16 << 10, TRAIL_COUNT = 4 << 10 };
-enum { THREAD_COUNT = 4 << 10, SCOPES_PER_ENTRY = 4, TRAIL_LENGTH = 7 };
+enum { CACHES_SIZE = 2 << 20, CALL_COUNT = 15 << 10, LEAF_COUNT = 8 << 10, LINE_COUNT = 32 << 10 };
+enum { THREAD_COUNT = 4 << 10, SCOPES_PER_ENTRY = 4 };
 
-/* A call site with more scopes than fit goes on in the following entries, under the same pc. The
+/* A site with more scopes than fit goes on in the following entries, under the same pc. The
  * version is odd during a write, and a reader that sees it change discards its copy. */
 struct site_entry {
     _Alignas(64) _Atomic uint32_t version;
@@ -29,22 +29,15 @@ struct line_entry {
     _Atomic uint64_t check, value;
 };
 
-/* The places that describing a method last read. They are only prefetched. */
-struct trail {
-    _Alignas(64) _Atomic uint64_t method;
-    _Atomic uint64_t places[TRAIL_LENGTH];
-};
-
 struct caches {
-    struct site_entry sites[SITE_COUNT];
+    struct site_entry calls[CALL_COUNT];
+    struct site_entry leaves[LEAF_COUNT]; /* apart, because there are too many to keep */
     struct line_entry lines[LINE_COUNT];
-    struct trail trails[TRAIL_COUNT];
     _Atomic uint64_t threads[THREAD_COUNT]; /* JavaThreads by tid, checked before use */
-    _Atomic uint32_t call_stub_name;
 };
 _Static_assert(sizeof(struct caches) <= CACHES_SIZE, "the caches must fit");
 
 /* Set before the plug-in is registered. NULL if there was no memory. */
-extern struct caches *hotspot_caches;
+extern struct caches *hotspot_caches __attribute__((visibility("hidden")));
 
 #endif

@@ -1,11 +1,15 @@
 #include "hotspot/handler/call_site.h"
 
-static struct site_entry *entry_for(const struct vm *vm, uint64_t pc, unsigned first)
+/* Each pc has room for all its entries in a row. */
+static struct site_entry *first_entry(const struct vm *vm, uint64_t pc, bool interrupted)
 {
-    return &vm->caches->sites[(mix(0, pc) + first / SCOPES_PER_ENTRY) % SITE_COUNT];
+    enum { SPARE = MAX_CACHED_SCOPES / SCOPES_PER_ENTRY };
+    uint64_t fraction = (uint32_t)mix(0, pc);
+    return interrupted ? &vm->caches->leaves[fraction * (LEAF_COUNT - SPARE) >> 32]
+                       : &vm->caches->calls[fraction * (CALL_COUNT - SPARE) >> 32];
 }
 
-void call_site_add(struct call_site *site, const struct sigwalk_frame *frame)
+HOT_IN_JAVA void call_site_add(struct call_site *site, const struct sigwalk_frame *frame)
 {
     if (site->count < MAX_CACHED_SCOPES)
         site->scopes[site->count] = frame->name | (uint64_t)(uint16_t)frame->line << 32 |
@@ -14,8 +18,8 @@ void call_site_add(struct call_site *site, const struct sigwalk_frame *frame)
     site->tier = frame->kind;
 }
 
-int call_site_emit(const struct vm *vm, const struct call_site *site,
-                   const struct java_frame *frame)
+HOT_IN_JAVA int call_site_emit(const struct vm *vm, const struct call_site *site,
+                               const struct java_frame *frame)
 {
     struct sigwalk_frame found = unnamed(frame, SIGWALK_FRAME_INLINED);
     for (unsigned i = 0; i < site->count; i++) {
@@ -30,14 +34,15 @@ int call_site_emit(const struct vm *vm, const struct call_site *site,
     return SIGWALK_CONTINUE;
 }
 
-void call_site_save(const struct vm *vm, const struct blob *blob, uint64_t pc,
-                    const struct call_site *site)
+HOT_IN_JAVA void call_site_save(const struct vm *vm, const struct blob *blob,
+                                const struct java_frame *frame, const struct call_site *site)
 {
     if (!vm->caches || site->count > MAX_CACHED_SCOPES || !vm_spend(vm, 0))
         return;
     uint32_t compile_id = (uint32_t)vm_field(vm, blob->start, vm->layout->nmethod_id);
-    for (uint16_t first = 0; first < site->count; first += SCOPES_PER_ENTRY) {
-        struct site_entry *entry = entry_for(vm, pc, first);
+    uint64_t pc = frame->pc;
+    struct site_entry *entry = first_entry(vm, pc, frame->arrival == INTERRUPTED);
+    for (uint16_t first = 0; first < site->count; first += SCOPES_PER_ENTRY, entry++) {
         uint32_t version = GET(entry->version);
         if (version % 2 || !atomic_compare_exchange_strong(&entry->version, &version, version + 1))
             return;
@@ -55,19 +60,21 @@ void call_site_save(const struct vm *vm, const struct blob *blob, uint64_t pc,
     }
 }
 
-void call_site_prefetch(const struct vm *vm, const uint64_t *pcs, size_t count)
+HOT_IN_JAVA void call_site_prefetch_entry(const struct vm *vm, uint64_t pc, bool interrupted)
 {
-    for (size_t i = 0; i < count; i++)
-        prefetch((uint64_t)entry_for(vm, pcs[i], 0));
-    for (size_t i = 0; i < count; i++) {
-        const struct site_entry *entry = entry_for(vm, pcs[i], 0);
-        if (GET(entry->pc) != pcs[i])
-            continue;
-        uint64_t blob = pcs[i] - GET(entry->blob_offset);
-        prefetch(blob + vm->layout->nmethod_id.offset);
-        prefetch(blob - WORD);
-        prefetch((uint64_t)(entry + (GET(entry->count) > SCOPES_PER_ENTRY)));
-    }
+    prefetch((uint64_t)first_entry(vm, pc, interrupted));
+}
+
+HOT_IN_JAVA uint32_t call_site_prefetch_code(const struct vm *vm, uint64_t pc)
+{
+    const struct site_entry *entry = first_entry(vm, pc, false);
+    if (GET(entry->pc) != pc)
+        return 0;
+    uint64_t blob = pc - GET(entry->blob_offset);
+    prefetch(blob + vm->layout->nmethod_id.offset);
+    prefetch(blob - WORD);
+    prefetch((uint64_t)(entry + (GET(entry->count) > SCOPES_PER_ENTRY)));
+    return GET(entry->frame_size);
 }
 
 static bool is_still_there(const struct vm *vm, uint64_t blob, uint32_t compile_id)
@@ -82,15 +89,16 @@ static bool is_still_there(const struct vm *vm, uint64_t blob, uint32_t compile_
     return true;
 }
 
-bool call_site_find(const struct vm *vm, uint64_t pc, struct call_site *site)
+HOT_IN_JAVA bool call_site_find(const struct vm *vm, uint64_t pc, bool interrupted,
+                                struct call_site *site)
 {
     uint32_t compile_id = 0;
     uint64_t blob = 0;
     if (!vm->caches)
         return false;
     site->count = 1;
-    for (unsigned first = 0; first < site->count; first += SCOPES_PER_ENTRY) {
-        struct site_entry *entry = entry_for(vm, pc, first);
+    struct site_entry *entry = first_entry(vm, pc, interrupted);
+    for (unsigned first = 0; first < site->count; first += SCOPES_PER_ENTRY, entry++) {
         uint32_t version = atomic_load_explicit(&entry->version, memory_order_acquire);
         if (GET(entry->pc) != pc || GET(entry->first) != first ||
             (first && GET(entry->compile_id) != compile_id))

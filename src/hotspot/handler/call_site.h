@@ -1,5 +1,5 @@
-/* A cache of what compiled methods say about their calls, by return address. Most frames of a warm
- * program are left through it. */
+/* A cache of what compiled methods say about the pcs at which their frames are whole: return
+ * addresses, and interrupted instructions. Most frames of a warm program are left through it. */
 #ifndef SIGWALK_HOTSPOT_CALL_SITE_H
 #define SIGWALK_HOTSPOT_CALL_SITE_H
 
@@ -15,13 +15,16 @@ struct call_site {
 };
 
 void call_site_add(struct call_site *site, const struct sigwalk_frame *frame);
-void call_site_save(const struct vm *vm, const struct blob *blob, uint64_t pc,
+void call_site_save(const struct vm *vm, const struct blob *blob, const struct java_frame *frame,
                     const struct call_site *site);
 
-void call_site_prefetch(const struct vm *vm, const uint64_t *pcs, size_t count);
+/* Start to fetch what call_site_find() will read. The second waits for the first, is for return
+ * addresses, and gives the likely size of the frame, or 0. */
+void call_site_prefetch_entry(const struct vm *vm, uint64_t pc, bool interrupted);
+uint32_t call_site_prefetch_code(const struct vm *vm, uint64_t pc);
 
 /* False unless the compiled method that it was saved from is still there. */
-bool call_site_find(const struct vm *vm, uint64_t pc, struct call_site *site);
+bool call_site_find(const struct vm *vm, uint64_t pc, bool interrupted, struct call_site *site);
 
 int call_site_emit(const struct vm *vm, const struct call_site *site,
                    const struct java_frame *frame);

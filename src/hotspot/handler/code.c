@@ -2,6 +2,7 @@
 
 #include "hotspot/handler/stream.h"
 #include "hotspot/handler/stub_names.h"
+#include "hotspot/handler/unloading.h"
 
 enum { NAME_SIZE = 64, MAX_FRAME_WORDS = 1 << 20, LONGEST_HEADER = 384, CACHE_LINE = 64 };
 
@@ -23,7 +24,7 @@ static void read_heap(const struct vm *vm, uint64_t address, struct code_map *ma
         map->high = end;
 }
 
-static void read_code_map(const struct vm *vm, struct code_map *map)
+__attribute__((noinline)) static void read_code_map(const struct vm *vm, struct code_map *map)
 {
     const struct vm_layout *layout = vm->layout;
     /* The VM makes its heaps, then the call stub, then the interpreter. Read in the other order,
@@ -44,11 +45,11 @@ static void read_code_map(const struct vm *vm, struct code_map *map)
         read_heap(vm, vm_word(vm, slot_of(array, i)), map, i);
 }
 
-void code_map_load(const struct vm *vm)
+HOT_IN_WALK void code_map_load(const struct vm *vm)
 {
     enum { EMPTY, BEING_WRITTEN, READY };
-    static struct code_map saved;
-    static atomic_int status;
+    HOT_DATA static struct code_map saved;
+    HOT_DATA static atomic_int status;
 
     struct code_map *map = &vm->state->code;
     if (vm->caches && status == READY) {
@@ -62,6 +63,7 @@ void code_map_load(const struct vm *vm)
     if (vm->caches && map->interpreter && vm_number(vm, vm->layout->thread_count, 4) > 1 &&
         atomic_compare_exchange_strong(&status, &expected, BEING_WRITTEN)) {
         read_code_map(vm, &saved);
+        saved.unload_counter = unloading_find_counter(vm);
         status = READY;
     }
 }
@@ -73,6 +75,13 @@ static const struct code_heap *heap_holding(const struct code_map *map, uint64_t
             return heap;
     }
     return NULL;
+}
+
+HOT_IN_WALK void code_prefetch(const struct vm *vm, uint64_t pc)
+{
+    const struct code_heap *heap = heap_holding(&vm->state->code, pc);
+    if (heap)
+        prefetch(heap->segment_map + ((pc - heap->low) >> heap->segment_shift));
 }
 
 /* Each byte of the segment map says how many segments to go back, up to 254. */
@@ -92,9 +101,9 @@ static uint64_t find_block(const struct vm *vm, const struct code_heap *heap, ui
     return 0;
 }
 
-static bool read_name(const struct vm *vm, const struct blob *blob, char name[NAME_SIZE])
+static bool read_name(const struct vm *vm, uint64_t address, char name[NAME_SIZE])
 {
-    struct vm_stream stream = {vm, .address = vm_field(vm, blob->start, vm->layout->blob_name)};
+    struct vm_stream stream = {vm, .address = address};
     size_t length = 0;
     while (stream.address && length < NAME_SIZE - 1 &&
            (name[length] = (char)vm_stream_byte(&stream)))
@@ -129,12 +138,29 @@ static enum blob_kind kind_named(const char *name)
     return BLOB_STUB;
 }
 
-bool blob_in_use(const struct vm *vm, uint64_t start)
+/* Most blobs are methods, and all of those share one constant for a name. */
+static bool find_kind(const struct vm *vm, struct blob *blob)
+{
+    HOT_DATA static _Atomic uint64_t name_of_methods;
+    uint64_t address = vm_field(vm, blob->start, vm->layout->blob_name);
+    char name[NAME_SIZE];
+    blob->kind = BLOB_METHOD;
+    if (vm->caches && address && address == GET(name_of_methods))
+        return true;
+    if (!read_name(vm, address, name))
+        return false;
+    blob->kind = kind_named(name);
+    if (vm->caches && blob->kind == BLOB_METHOD)
+        SET(name_of_methods, address);
+    return true;
+}
+
+HOT_IN_JAVA bool blob_in_use(const struct vm *vm, uint64_t start)
 {
     return vm_field(vm, start - vm->layout->block_size, vm->layout->block_used);
 }
 
-bool blob_find(const struct vm *vm, uint64_t pc, struct blob *blob)
+HOT_IN_JAVA bool blob_find(const struct vm *vm, uint64_t pc, struct blob *blob)
 {
     const struct code_map *map = &vm->state->code;
     if (in_interpreter(vm, pc)) {
@@ -151,15 +177,11 @@ bool blob_find(const struct vm *vm, uint64_t pc, struct blob *blob)
     blob->size = vm_field(vm, blob->start, vm->layout->blob_size);
     uint64_t words = vm_field(vm, blob->start, vm->layout->blob_frame_size);
     blob->frame_size = words >= 2 && words < MAX_FRAME_WORDS ? words * WORD : 0;
-    char name[NAME_SIZE];
-    if (!blob_holds(blob, pc) || !read_name(vm, blob, name))
-        return false;
-    blob->kind = kind_named(name);
-    return true;
+    return blob_holds(blob, pc) && find_kind(vm, blob);
 }
 
-uint64_t blob_place(const struct vm *vm, const struct blob *blob, struct field field,
-                    uint64_t origin)
+HOT_IN_JAVA uint64_t blob_place(const struct vm *vm, const struct blob *blob, struct field field,
+                                uint64_t origin)
 {
     return vm_field(vm, blob->start, field) + (field.size == WORD ? 0 : origin);
 }
@@ -173,6 +195,6 @@ uint32_t blob_name(const struct vm *vm, const struct blob *blob, uint64_t pc)
         return id;
     char text[NAME_SIZE] = "Interpreter";
     if (blob->kind != BLOB_INTERPRETER)
-        read_name(vm, blob, text);
+        read_name(vm, vm_field(vm, blob->start, vm->layout->blob_name), text);
     return stub_name(text);
 }

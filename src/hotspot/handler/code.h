@@ -40,6 +40,9 @@ static inline bool blob_holds(const struct blob *blob, uint64_t pc)
     return pc - blob->start < blob->size;
 }
 
+/* Starts to fetch the first thing that blob_find() reads. */
+void code_prefetch(const struct vm *vm, uint64_t pc);
+
 bool blob_find(const struct vm *vm, uint64_t pc, struct blob *blob);
 
 /* Whether the blob at `start` is still allocated. */

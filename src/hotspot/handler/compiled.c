@@ -12,6 +12,8 @@ enum { LAP_STEPS = 160, MAX_LAPS = 16 };
 enum outcome {
     NOT_FOUND,
     FOUND,
+    /* The code alone shows that the frame is whole at this pc, whatever the registers hold. */
+    FOUND_WHOLE,
     /* The pc is in the stub by which the method calls the interpreter: its frame comes next. */
     FOUND_SELF
 };
@@ -60,11 +62,20 @@ static enum outcome after_exit(const struct run *run, struct java_frame *caller)
     return target.kind == BLOB_ADAPTER && blob_holds(run->blob, caller->pc) ? FOUND_SELF : FOUND;
 }
 
+/* A computed jump is judged by a register's value, so it shows nothing about other times. */
+static bool shows_whole_frame(const struct run *run, const struct java_frame *caller)
+{
+    uint64_t top = run->start->sp + run->blob->frame_size;
+    enum flow flow = run->instruction.flow;
+    return caller->sp == top && flow != FLOW_JUMP_REGISTER && flow != FLOW_JUMP_MEMORY &&
+           !run->sp_was_replaced && !run_has_stored(run, top - WORD) &&
+           !run_has_stored(run, top - 2 * WORD);
+}
+
 /* Not inlined, so that a run is on the stack only while it is needed. */
-__attribute__((noinline)) static enum outcome find_caller(const struct vm *vm,
-                                                          const struct blob *blob,
-                                                          const struct java_frame *frame,
-                                                          struct java_frame *caller)
+HOT_IN_JAVA __attribute__((noinline)) static enum outcome
+find_caller(const struct vm *vm, const struct blob *blob, const struct java_frame *frame,
+            struct java_frame *caller)
 {
     struct run run;
     run_start(&run, vm, blob, frame, LAP_STEPS);
@@ -81,6 +92,8 @@ __attribute__((noinline)) static enum outcome find_caller(const struct vm *vm,
             outcome = event == RUN_CALLED ? after_call(&run, caller) : after_exit(&run, caller);
         }
     }
+    if (outcome == FOUND && shows_whole_frame(&run, caller))
+        return FOUND_WHOLE;
     if (outcome || !blob->frame_size)
         return outcome;
     /* Every path ends in a call that never returns, which is made with a whole frame. */
@@ -88,7 +101,8 @@ __attribute__((noinline)) static enum outcome find_caller(const struct vm *vm,
     return result == SIGWALK_CONTINUE && is_return_address(vm, caller->pc) ? FOUND : NOT_FOUND;
 }
 
-static int step_by_running(const struct vm *vm, const struct blob *blob, struct java_frame *frame)
+HOT_IN_JAVA static int step_by_running(const struct vm *vm, const struct blob *blob,
+                                       struct java_frame *frame)
 {
     struct java_frame caller;
     enum outcome outcome = find_caller(vm, blob, frame, &caller);
@@ -96,14 +110,16 @@ static int step_by_running(const struct vm *vm, const struct blob *blob, struct 
         /* Inlined methods run only in a whole frame. */
         bool in_body =
             outcome && blob->kind == BLOB_METHOD && caller.sp >= frame->sp + blob->frame_size;
-        int result =
-            in_body ? nmethod_emit_near(vm, blob, frame) : nmethod_emit_outer(vm, blob, frame);
+        int result = in_body ? nmethod_emit_near(vm, blob, frame, outcome == FOUND_WHOLE)
+                             : nmethod_emit_outer(vm, blob, frame);
         if (result != SIGWALK_CONTINUE)
             return result;
     }
     if (!outcome)
         return SIGWALK_STOP_BAD_RUNTIME_FRAME;
     *frame = caller;
+    if (outcome == FOUND_WHOLE && blob->kind == BLOB_METHOD)
+        frame->arrival = FROM_JAVA;
     return SIGWALK_CONTINUE;
 }
 
@@ -112,7 +128,7 @@ static bool is_yield(const struct vm *vm, const struct blob *blob)
     struct method method;
     return vm->layout->version >= 21 &&
            method_read(vm, vm_field(vm, blob->start, vm->layout->nmethod_method), &method) &&
-           symbol_is(vm, method.name, "doYield");
+           symbol_is(vm, method_name(vm, &method), "doYield");
 }
 
 static int step_wrapper(const struct vm *vm, const struct blob *blob, struct java_frame *frame)
@@ -126,7 +142,8 @@ static int step_wrapper(const struct vm *vm, const struct blob *blob, struct jav
                : result;
 }
 
-int step_compiled(const struct vm *vm, const struct blob *blob, struct java_frame *frame)
+HOT_IN_JAVA int step_compiled(const struct vm *vm, const struct blob *blob,
+                              struct java_frame *frame)
 {
     if (blob->kind == BLOB_NATIVE_METHOD)
         return step_wrapper(vm, blob, frame);

@@ -87,7 +87,7 @@ static int step_frozen_compiled(const struct vm *vm, struct java_frame *frame, u
     int result;
     if (frame->sp < *top)
         return SIGWALK_STOP_FROZEN_FRAMES;
-    if (call_site_find(vm, frame->pc, &site)) {
+    if (call_site_find(vm, frame->pc, false, &site)) {
         result = call_site_emit(vm, &site, frame);
         frame->sp += site.frame_size;
     } else if (blob_find(vm, frame->pc, &blob) && blob.kind == BLOB_METHOD && blob.frame_size) {

@@ -16,8 +16,8 @@ static uint64_t slot(const struct slots *slots, int index)
     return slots->word[index - LOWEST_SLOT];
 }
 
-static bool describe(const struct vm *vm, const struct java_frame *frame, const struct slots *slots,
-                     struct sigwalk_frame *found)
+HOT_IN_JAVA static bool describe(const struct vm *vm, const struct java_frame *frame,
+                                 const struct slots *slots, struct sigwalk_frame *found)
 {
     const struct java_conventions *cpu = &vm->layout->cpu;
     struct method method;
@@ -32,8 +32,8 @@ static bool describe(const struct vm *vm, const struct java_frame *frame, const 
 }
 
 /* A compiled caller's frame was extended by an adapter, so its sp is in a slot. */
-static int leave(const struct vm *vm, struct java_frame *frame, uint64_t fp,
-                 const struct slots *slots)
+HOT_IN_JAVA static int leave(const struct vm *vm, struct java_frame *frame, uint64_t fp,
+                             const struct slots *slots)
 {
     uint64_t pc = cpu_java_return_address(slot(slots, 1)), top = slot_of(fp, FRAME_TOP_SLOT);
     uint64_t sp = found_by_fp(vm, pc) ? top : slot(slots, SENDER_SP_SLOT);
@@ -42,7 +42,8 @@ static int leave(const struct vm *vm, struct java_frame *frame, uint64_t fp,
     return move_to(frame, pc, sp > frame->sp ? sp : frame->sp, slot(slots, 0), FROM_JAVA);
 }
 
-static int emit_whole(const struct vm *vm, const struct java_frame *frame, struct slots *slots)
+HOT_IN_JAVA static int emit_whole(const struct vm *vm, const struct java_frame *frame,
+                                  struct slots *slots)
 {
     struct sigwalk_frame found;
     if (frame->fp < frame->sp || frame->fp % WORD)
@@ -102,7 +103,8 @@ __attribute__((noinline)) static int step_by_running(const struct vm *vm, const 
     return step_whole(vm, frame);
 }
 
-int step_interpreted(const struct vm *vm, const struct blob *blob, struct java_frame *frame)
+HOT_IN_JAVA int step_interpreted(const struct vm *vm, const struct blob *blob,
+                                 struct java_frame *frame)
 {
     bool whole = frame->arrival == FROM_JAVA || anchor_adopt(vm, blob, frame);
     return whole ? step_whole(vm, frame) : step_by_running(vm, blob, frame);

@@ -2,8 +2,12 @@
 
 #include "hotspot/handler/stream.h"
 #include "hotspot/handler/symbol.h"
+#include "hotspot/handler/unloading.h"
 
-bool method_read(const struct vm *vm, uint64_t address, struct method *method)
+/* A method's entries lie together, so that they cost one miss in the TLB: its name, then lines. */
+enum { LINES_PER_METHOD = 61 };
+
+HOT_IN_JAVA bool method_read(const struct vm *vm, uint64_t address, struct method *method)
 {
     const struct vm_layout *layout = vm->layout;
     if (address % WORD)
@@ -11,21 +15,32 @@ bool method_read(const struct vm *vm, uint64_t address, struct method *method)
     method->constants = vm_field(vm, address, layout->method_const);
     method->pool = vm_field(vm, method->constants, layout->const_pool);
     method->holder = vm_field(vm, method->pool, layout->pool_holder);
-    method->holder_name = vm_field(vm, method->holder, layout->klass_name);
-    if (!method->holder_name)
-        return false;
-    uint64_t name_index = vm_field(vm, method->constants, layout->const_name);
     method->address = address;
-    method->name_slot = method->pool + layout->pool_size + name_index * WORD;
-    method->name = vm_word(vm, method->name_slot);
+    method->name_index = vm_field(vm, method->constants, layout->const_name);
     method->signature_index = vm_field(vm, method->constants, layout->const_signature);
     method->code = method->constants + layout->const_size;
     method->code_size = vm_field(vm, method->constants, layout->const_code_size);
-    return method->name;
+    return method->holder;
+}
+
+static uint64_t holder_name(const struct vm *vm, const struct method *method)
+{
+    return vm_field(vm, method->holder, vm->layout->klass_name);
+}
+
+static uint64_t pool_slot(const struct vm *vm, const struct method *method, uint64_t index)
+{
+    return method->pool + vm->layout->pool_size + index * WORD;
+}
+
+uint64_t method_name(const struct vm *vm, const struct method *method)
+{
+    return holder_name(vm, method) ? vm_word(vm, pool_slot(vm, method, method->name_index)) : 0;
 }
 
 /* The table follows the bytecodes, and need not be in order. */
-static uint32_t find_line(const struct vm *vm, const struct method *method, uint32_t position)
+HOT_IN_JAVA static uint32_t find_line(const struct vm *vm, const struct method *method,
+                                      uint32_t position)
 {
     enum { HAS_LINES = 1, LONG_ENTRY = 0xff };
     if (!(vm_field(vm, method->constants, vm->layout->const_flags) & HAS_LINES))
@@ -61,12 +76,16 @@ __attribute__((noinline)) static bool intern_name(const struct vm *vm, const str
                                                   uint32_t *id)
 {
     const struct vm_layout *layout = vm->layout;
-    uint64_t name_index = vm_field(vm, method->constants, layout->const_name);
     uint64_t file_index = layout->pool_file.size ? vm_field(vm, method->pool, layout->pool_file)
                                                  : vm_field(vm, method->holder, layout->klass_file);
-    uint64_t symbols[] = {method->holder_name, pool_symbol(vm, method->pool, name_index),
+    prefetch(pool_slot(vm, method, method->signature_index));
+    prefetch(pool_slot(vm, method, file_index));
+    uint64_t symbols[] = {holder_name(vm, method),
+                          pool_symbol(vm, method->pool, method->name_index),
                           pool_symbol(vm, method->pool, method->signature_index),
                           pool_symbol(vm, method->pool, file_index)};
+    for (size_t i = 0; i < sizeof symbols / sizeof symbols[0]; i++)
+        prefetch(symbols[i]);
 
     /* Each part may take all but what is kept for the later ones. */
     enum { PARTS = 4, KEPT = 128 };
@@ -85,92 +104,108 @@ __attribute__((noinline)) static bool intern_name(const struct vm *vm, const str
     return true;
 }
 
-/* A new class can have every address that an unloaded one had, those of its Symbols too, so the
- * text counts as well. */
-static uint64_t fingerprint(const struct vm *vm, const struct method *method)
+/* No two methods that are loaded at once share this. Redefining a class keeps its indices. */
+static uint64_t place_key(const struct method *method)
 {
-    uint64_t hash = mix(method->constants, method->signature_index << 32 | method->code_size);
-    hash = mix(mix(hash, method->holder), method->pool);
-    return symbol_hash(vm, method->name, symbol_hash(vm, method->holder_name, hash));
+    uint64_t numbers = method->name_index << 48 ^ method->signature_index << 32 ^ method->code_size;
+    return mix(mix(mix(method->constants, numbers), method->holder), method->pool);
 }
 
-static struct line_entry *entry_for(const struct vm *vm, uint64_t key)
+/* This holds across unloading. The Symbols' addresses may be reused too, so their text counts. */
+static uint64_t lasting_key(const struct vm *vm, const struct method *method)
 {
-    return &vm->caches->lines[key % LINE_COUNT];
+    uint64_t name = method_name(vm, method);
+    prefetch(name);
+    return symbol_hash(vm, name, symbol_hash(vm, holder_name(vm, method), place_key(method)));
 }
 
-static bool cache_get(const struct vm *vm, uint64_t key, uint64_t *value)
+static struct line_entry *entries_of(const struct vm *vm, uint64_t method)
 {
-    if (!vm->caches)
+    uint64_t fraction = (uint32_t)mix(0, method);
+    return &vm->caches->lines[fraction * (LINE_COUNT - 2 - LINES_PER_METHOD) >> 32];
+}
+
+static bool cache_get(const struct line_entry *entry, uint64_t key, uint64_t *value)
+{
+    *value = GET(entry->value);
+    return (GET(entry->check) ^ *value) == key;
+}
+
+static void cache_put(const struct vm *vm, struct line_entry *entry, uint64_t key, uint64_t value)
+{
+    if (vm_spend(vm, 0)) {
+        SET(entry->value, value);
+        SET(entry->check, key ^ value);
+    }
+}
+
+HOT_IN_JAVA void method_prefetch_start(const struct vm *vm, uint64_t address)
+{
+    if (vm->caches)
+        prefetch((uint64_t)entries_of(vm, address));
+    prefetch(address + vm->layout->method_const.offset);
+}
+
+HOT_IN_JAVA void method_prefetch_rest(const struct vm *vm, const uint64_t *addresses, size_t count)
+{
+    const struct vm_layout *layout = vm->layout;
+    for (size_t i = 0; vm->caches && i < count; i++) {
+        uint64_t constants = vm_field(vm, addresses[i], layout->method_const);
+        prefetch(vm_field(vm, constants, layout->const_pool) + layout->pool_holder.offset);
+    }
+}
+
+/* The first entry has `key`, and the second the lasting one. */
+static bool find_name(const struct vm *vm, const struct method *method, uint64_t key,
+                      struct line_entry entries[2], uint64_t *name)
+{
+    if (cache_get(&entries[0], key, name))
+        return true;
+    uint64_t lasting = lasting_key(vm, method);
+    if (!cache_get(&entries[1], lasting, name)) {
+        uint32_t id;
+        if (!intern_name(vm, method, &id))
+            return false;
+        cache_put(vm, &entries[1], lasting, *name = id);
+    }
+    cache_put(vm, &entries[0], key, *name);
+    return true;
+}
+
+/* Gives the line in the high half, and the name in the low one. */
+static bool find_cached(const struct vm *vm, const struct method *method, uint32_t position,
+                        uint64_t *value)
+{
+    uint64_t era = unloading_era(vm);
+    uint64_t key = era ? mix(place_key(method), era) : lasting_key(vm, method);
+    uint64_t line_key = mix(key, position + 1);
+    struct line_entry *entries = entries_of(vm, method->address);
+    struct line_entry *entry = &entries[2 + position % LINES_PER_METHOD];
+    if (cache_get(entry, line_key, value))
+        return true;
+    prefetch(method->code + method->code_size);
+    if (!find_name(vm, method, key, entries, value))
         return false;
-    *value = GET(entry_for(vm, key)->value);
-    return (GET(entry_for(vm, key)->check) ^ *value) == key;
+    *value |= (uint64_t)find_line(vm, method, position) << 32;
+    cache_put(vm, entry, line_key, *value);
+    return true;
 }
 
-static void cache_put(const struct vm *vm, uint64_t key, uint64_t value)
-{
-    if (vm->caches && vm_spend(vm, 0)) {
-        SET(entry_for(vm, key)->value, value);
-        SET(entry_for(vm, key)->check, key ^ value);
-    }
-}
-
-static struct trail *trail_of(const struct vm *vm, uint64_t method)
-{
-    return &vm->caches->trails[mix(0, method) % TRAIL_COUNT];
-}
-
-static void save_trail(const struct vm *vm, const struct method *method, uint64_t key)
-{
-    uint64_t places[TRAIL_LENGTH] = {method->constants + vm->layout->const_name.offset,
-                                     method->pool + vm->layout->pool_holder.offset,
-                                     method->holder + vm->layout->klass_name.offset,
-                                     method->holder_name,
-                                     method->name_slot,
-                                     method->name,
-                                     (uint64_t)entry_for(vm, key)};
-    struct trail *trail = trail_of(vm, method->address);
-    SET(trail->method, method->address);
-    for (size_t i = 0; i < TRAIL_LENGTH; i++)
-        SET(trail->places[i], places[i]);
-}
-
-void method_prefetch(const struct vm *vm, const uint64_t *addresses, size_t count)
-{
-    if (!vm->caches)
-        return;
-    for (size_t i = 0; i < count; i++) {
-        prefetch((uint64_t)trail_of(vm, addresses[i]));
-        prefetch(addresses[i] + vm->layout->method_const.offset);
-    }
-    for (size_t i = 0; i < count; i++) {
-        const struct trail *trail = trail_of(vm, addresses[i]);
-        for (size_t j = 0; j < TRAIL_LENGTH && GET(trail->method) == addresses[i]; j++)
-            prefetch(GET(trail->places[j]));
-    }
-}
-
-bool method_describe(const struct vm *vm, const struct method *method, int32_t position,
-                     struct sigwalk_frame *frame)
+HOT_IN_JAVA bool method_describe(const struct vm *vm, const struct method *method, int32_t position,
+                                 struct sigwalk_frame *frame)
 {
     if (position < 0 || (uint64_t)position >= method->code_size)
         position = -1;
     uint32_t start = position < 0 ? 0 : (uint32_t)position;
-    uint64_t name_key = fingerprint(vm, method), line_key = mix(name_key, start + 1), value;
-    if (!cache_get(vm, line_key, &value)) {
-        if (!cache_get(vm, name_key, &value)) {
-            uint32_t id;
-            if (!intern_name(vm, method, &id))
-                return false;
-            cache_put(vm, name_key, value = id);
-        }
-        value |= (uint64_t)find_line(vm, method, start) << 32;
-        cache_put(vm, line_key, value);
+    frame->position = position;
+    if (!vm->caches) {
+        frame->line = find_line(vm, method, start);
+        return intern_name(vm, method, &frame->name);
     }
-    if (vm->caches)
-        save_trail(vm, method, line_key);
+    uint64_t value;
+    if (!find_cached(vm, method, start, &value))
+        return false;
     frame->name = (uint32_t)value;
     frame->line = (uint32_t)(value >> 32);
-    frame->position = position;
     return true;
 }

@@ -7,15 +7,20 @@
 
 struct method {
     uint64_t address;
-    uint64_t constants, pool, holder;            /* its ConstMethod, ConstantPool and Klass */
-    uint64_t holder_name, name, signature_index; /* the first two are Symbols */
-    uint64_t name_slot, code, code_size;
+    uint64_t constants, pool, holder; /* its ConstMethod, ConstantPool and Klass */
+    uint64_t name_index, signature_index;
+    uint64_t code, code_size;
 };
 
-/* Starts to fetch what these led to when they were last described. */
-void method_prefetch(const struct vm *vm, const uint64_t *addresses, size_t count);
+/* Start to fetch what describing a method will read. The second waits for the first, so it is best
+ * called later, and for many at once. */
+void method_prefetch_start(const struct vm *vm, uint64_t address);
+void method_prefetch_rest(const struct vm *vm, const uint64_t *addresses, size_t count);
 
 bool method_read(const struct vm *vm, uint64_t address, struct method *method);
+
+/* Its name's Symbol, or 0 if this is not a method after all. */
+uint64_t method_name(const struct vm *vm, const struct method *method);
 
 /* The bytecode index of a bytecode pointer, or -1. */
 static inline int32_t method_position(const struct method *method, uint64_t bcp)

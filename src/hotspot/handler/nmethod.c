@@ -12,7 +12,8 @@ bool nmethod_is_deopt_handler(const struct vm *vm, const struct blob *blob, uint
            pc == blob_place(vm, blob, vm->layout->nmethod_deopt_handle, blob->start);
 }
 
-void nmethod_restore_pc(const struct vm *vm, const struct blob *blob, struct java_frame *frame)
+HOT_IN_JAVA void nmethod_restore_pc(const struct vm *vm, const struct blob *blob,
+                                    struct java_frame *frame)
 {
     if (blob->kind != BLOB_METHOD || !nmethod_is_deopt_handler(vm, blob, frame->pc))
         return;
@@ -33,7 +34,8 @@ static uint64_t debug_origin(const struct vm *vm, const struct blob *blob)
 }
 
 /* The first record at or after `pc`, or 0. Sets `exact` if it is at `pc`. */
-static uint64_t find_record(const struct vm *vm, const struct blob *blob, uint64_t pc, bool *exact)
+HOT_IN_JAVA static uint64_t find_record(const struct vm *vm, const struct blob *blob, uint64_t pc,
+                                        bool *exact)
 {
     const struct vm_layout *layout = vm->layout;
     uint64_t origin = debug_origin(vm, blob);
@@ -61,7 +63,7 @@ static uint64_t find_record(const struct vm *vm, const struct blob *blob, uint64
     return found;
 }
 
-bool nmethod_describes(const struct vm *vm, const struct blob *blob, uint64_t pc)
+HOT_IN_JAVA bool nmethod_describes(const struct vm *vm, const struct blob *blob, uint64_t pc)
 {
     bool exact;
     find_record(vm, blob, pc, &exact);
@@ -75,8 +77,8 @@ static uint8_t tier_of(const struct vm *vm, const struct blob *blob)
     return level > 0 && level < C2_LEVEL ? SIGWALK_FRAME_BASELINE : SIGWALK_FRAME_OPTIMIZED;
 }
 
-static int emit_method(const struct vm *vm, uint64_t address, int32_t position,
-                       struct sigwalk_frame *frame)
+HOT_IN_JAVA static int emit_method(const struct vm *vm, uint64_t address, int32_t position,
+                                   struct sigwalk_frame *frame)
 {
     struct method method;
     if (!method_read(vm, address, &method) || !method_describe(vm, &method, position, frame))
@@ -113,14 +115,16 @@ static bool read_scopes(const struct vm *vm, const struct blob *blob, struct sco
             return false;
         scopes->positions[scopes->count] = (int32_t)(vm_stream_number(&stream) - 1);
         scopes->methods[scopes->count] = vm_word(vm, slot_of(methods, index - 1));
+        method_prefetch_start(vm, scopes->methods[scopes->count]);
         scopes->next = caller;
     }
-    method_prefetch(vm, scopes->methods, scopes->count);
+    method_prefetch_rest(vm, scopes->methods, scopes->count);
     return true;
 }
 
-static int emit_scopes(const struct vm *vm, const struct blob *blob, const struct java_frame *frame,
-                       uint64_t record, struct call_site *site)
+HOT_IN_JAVA static int emit_scopes(const struct vm *vm, const struct blob *blob,
+                                   const struct java_frame *frame, uint64_t record,
+                                   struct call_site *site)
 {
     struct scopes scopes = {.next = (uint32_t)vm_field(vm, record, vm->layout->record_scope)};
     if (!scopes.next)
@@ -142,23 +146,32 @@ static int emit_scopes(const struct vm *vm, const struct blob *blob, const struc
     return SIGWALK_CONTINUE;
 }
 
-int nmethod_emit_call(const struct vm *vm, const struct blob *blob, const struct java_frame *frame)
+static int emit_and_save(const struct vm *vm, const struct blob *blob,
+                         const struct java_frame *frame, uint64_t record)
+{
+    struct call_site site = {.frame_size = (uint32_t)blob->frame_size};
+    int result = emit_scopes(vm, blob, frame, record, &site);
+    if (result == SIGWALK_CONTINUE)
+        call_site_save(vm, blob, frame, &site);
+    return result;
+}
+
+HOT_IN_JAVA int nmethod_emit_call(const struct vm *vm, const struct blob *blob,
+                                  const struct java_frame *frame)
 {
     bool exact;
     uint64_t record = find_record(vm, blob, frame->pc, &exact);
     if (!exact)
         return SIGWALK_STOP_BAD_RUNTIME_FRAME;
-    struct call_site site = {.frame_size = (uint32_t)blob->frame_size};
-    int result = emit_scopes(vm, blob, frame, record, &site);
-    if (result == SIGWALK_CONTINUE)
-        call_site_save(vm, blob, frame->pc, &site);
-    return result;
+    return emit_and_save(vm, blob, frame, record);
 }
 
 /* A record describes the instructions that end at or before it. */
-int nmethod_emit_near(const struct vm *vm, const struct blob *blob, const struct java_frame *frame)
+HOT_IN_JAVA int nmethod_emit_near(const struct vm *vm, const struct blob *blob,
+                                  const struct java_frame *frame, bool is_always_whole)
 {
-    bool exact;
-    uint64_t record = find_record(vm, blob, frame->pc + (frame->arrival == INTERRUPTED), &exact);
-    return emit_scopes(vm, blob, frame, record, NULL);
+    bool exact, interrupted = frame->arrival == INTERRUPTED;
+    uint64_t record = find_record(vm, blob, frame->pc + interrupted, &exact);
+    return interrupted && is_always_whole ? emit_and_save(vm, blob, frame, record)
+                                          : emit_scopes(vm, blob, frame, record, NULL);
 }

@@ -16,8 +16,10 @@ void nmethod_restore_pc(const struct vm *vm, const struct blob *blob, struct jav
  * SIGWALK_STOP_BAD_RUNTIME_FRAME and nothing emitted if no such call is recorded. */
 int nmethod_emit_call(const struct vm *vm, const struct blob *blob, const struct java_frame *frame);
 
-/* Emits the methods that the instruction at the frame's pc came from, by the next record. */
-int nmethod_emit_near(const struct vm *vm, const struct blob *blob, const struct java_frame *frame);
+/* Emits the methods that the instruction at the frame's pc came from, by the next record.
+ * `is_always_whole` lets later walks leave a frame at this pc as they leave one at a call. */
+int nmethod_emit_near(const struct vm *vm, const struct blob *blob, const struct java_frame *frame,
+                      bool is_always_whole);
 
 /* Emits the outermost method alone. */
 int nmethod_emit_outer(const struct vm *vm, const struct blob *blob,

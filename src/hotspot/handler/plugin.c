@@ -3,23 +3,26 @@
 #include "hotspot/handler/anchor.h"
 #include "hotspot/handler/call_site.h"
 #include "hotspot/handler/prefetch.h"
+#include "hotspot/handler/unloading.h"
 
 _Static_assert(sizeof(struct walk_state) <= SIGWALK_RUNTIME_STATE_SIZE, "the state must fit");
 
-struct caches *hotspot_caches;
+HOT_DATA struct caches *hotspot_caches;
 
-static struct vm view_of(const struct vm_layout *layout, struct sigwalk_walk *walk)
+HOT_IN_WALK static struct vm view_of(const struct vm_layout *layout, struct sigwalk_walk *walk)
 {
     struct vm vm = {layout, walk, sigwalk_walk_state(walk),
                     sigwalk_walk_is_live(walk) ? hotspot_caches : NULL};
     if (!vm.state->has_code) {
+        if (vm.caches)
+            PREFETCH_SECTION(sigwalk_java);
         code_map_load(&vm);
         vm.state->has_code = true;
     }
     return vm;
 }
 
-bool hotspot_claims(void *layout, struct sigwalk_walk *walk, uint64_t pc)
+HOT_IN_WALK bool hotspot_claims(void *layout, struct sigwalk_walk *walk, uint64_t pc)
 {
     struct vm vm = view_of(layout, walk);
     return in_code_cache(&vm, pc);
@@ -30,8 +33,8 @@ static int step(const struct vm *vm, struct java_frame *frame)
     if (frame->pc == vm->state->code.call_stub_return)
         return step_entry(vm, frame);
     struct call_site site;
-    if (frame->arrival != INTERRUPTED && !in_interpreter(vm, frame->pc) &&
-        call_site_find(vm, frame->pc, &site)) {
+    if (!in_interpreter(vm, frame->pc) &&
+        call_site_find(vm, frame->pc, frame->arrival == INTERRUPTED, &site)) {
         int result = call_site_emit(vm, &site, frame);
         return result == SIGWALK_CONTINUE
                    ? leave_frame(vm, frame, frame->sp + site.frame_size, FROM_JAVA)
@@ -70,15 +73,20 @@ static void start_at(const struct vm *vm, const struct sigwalk_cursor *cursor,
 }
 
 /* One step takes a whole run of Java frames, up to the C code that called them. */
-int hotspot_step(void *layout, struct sigwalk_walk *walk, struct sigwalk_cursor *cursor)
+HOT_IN_JAVA int hotspot_step(void *layout, struct sigwalk_walk *walk, struct sigwalk_cursor *cursor)
 {
     struct vm vm = view_of(layout, walk);
     struct java_frame frame;
     start_at(&vm, cursor, &frame);
+    if (vm.caches) {
+        call_site_prefetch_entry(&vm, frame.pc, frame.arrival == INTERRUPTED);
+        code_prefetch(&vm, frame.pc);
+        unloading_prefetch(&vm);
+    }
     uint64_t prefetched = vm.caches ? 0 : UINT64_MAX;
     do {
-        if (frame.sp >= prefetched)
-            prefetched = prefetch_frames(&vm, frame.sp - 2 * WORD);
+        if (frame.sp > prefetched && frame.arrival != INTERRUPTED)
+            prefetched = prefetch_frames(&vm, &frame);
         uint64_t pc = frame.pc, sp = frame.sp;
         int result = step(&vm, &frame);
         if (!vm_spend(&vm, 1))

@@ -3,46 +3,29 @@
 #include "hotspot/handler/call_site.h"
 #include "hotspot/handler/method.h"
 
-enum { BLOCK_WORDS = 32, MAX_GUESSES = 32, REACH = 4096 };
+/* More would push the first of them out of the nearest cache. */
+enum { MAX_FRAMES = 48 };
 
-struct guesses {
-    uint64_t sites[MAX_GUESSES + BLOCK_WORDS], methods[MAX_GUESSES + BLOCK_WORDS];
-    size_t site_count, method_count;
-    uint64_t previous_word;
-    bool met_entry;
-};
-
-/* Any word in the code cache may be a return address, with its frame's fp before it. */
-static void guess(const struct vm *vm, const uint64_t words[BLOCK_WORDS], uint64_t address,
-                  struct guesses *guesses)
+HOT_IN_JAVA uint64_t prefetch_frames(const struct vm *vm, const struct java_frame *first)
 {
-    for (size_t i = 0; i < BLOCK_WORDS; guesses->previous_word = words[i++]) {
-        uint64_t pc = words[i], fp = guesses->previous_word;
-        if (!in_code_cache(vm, pc))
-            continue;
-        if (pc == vm->state->code.call_stub_return)
-            guesses->met_entry = true;
-        else if (!in_interpreter(vm, pc))
-            guesses->sites[guesses->site_count++] = pc;
-        else if (fp - address < REACH / 2)
-            guesses->methods[guesses->method_count++] = vm_word(vm, slot_of(fp, METHOD_SLOT));
+    uint64_t methods[MAX_FRAMES], pc = first->pc, sp = first->sp, fp = first->fp;
+    size_t method_count = 0;
+    for (unsigned count = 0; count < MAX_FRAMES && in_code_cache(vm, pc); count++) {
+        uint64_t words[FRAME_TOP_SLOT - METHOD_SLOT], *const at_fp = words - METHOD_SLOT;
+        if (in_interpreter(vm, pc)) {
+            if (fp < sp || !sigwalk_read(vm->walk, slot_of(fp, METHOD_SLOT), words, sizeof words))
+                break;
+            method_prefetch_start(vm, methods[method_count++] = at_fp[METHOD_SLOT]);
+            sp = at_fp[SENDER_SP_SLOT];
+        } else {
+            uint32_t size = call_site_prefetch_code(vm, pc);
+            if (!size || !sigwalk_read(vm->walk, sp + size - 2 * WORD, at_fp, 2 * WORD))
+                break;
+            sp += size;
+        }
+        fp = at_fp[0];
+        pc = cpu_java_return_address(at_fp[1]);
     }
-}
-
-uint64_t prefetch_frames(const struct vm *vm, uint64_t sp)
-{
-    uint64_t words[BLOCK_WORDS], address = sp - sp % WORD;
-    struct guesses guesses;
-    guesses.site_count = guesses.method_count = guesses.previous_word = 0;
-    guesses.met_entry = false;
-    for (; address - sp + WORD < REACH && !guesses.met_entry &&
-           guesses.site_count + guesses.method_count < MAX_GUESSES;
-         address += sizeof words) {
-        if (!sigwalk_read(vm->walk, address, words, sizeof words))
-            return UINT64_MAX;
-        guess(vm, words, address, &guesses);
-    }
-    call_site_prefetch(vm, guesses.sites, guesses.site_count);
-    method_prefetch(vm, guesses.methods, guesses.method_count);
-    return address;
+    method_prefetch_rest(vm, methods, method_count);
+    return sp;
 }

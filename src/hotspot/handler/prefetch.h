@@ -1,11 +1,12 @@
 /* Between two samples the program evicts all that a walk needs, and each frame then costs a chain
- * of cache misses. Guessing at the frames ahead lets those misses overlap. It changes no result. */
+ * of cache misses. Looking at the frames ahead lets those misses overlap. It changes no result. */
 #ifndef SIGWALK_HOTSPOT_PREFETCH_H
 #define SIGWALK_HOTSPOT_PREFETCH_H
 
-#include "hotspot/handler/vm.h"
+#include "hotspot/handler/frame.h"
 
-/* Looks through some of the stack from `sp` up. Returns where it stopped. */
-uint64_t prefetch_frames(const struct vm *vm, uint64_t sp);
+/* Runs ahead through the frames that are easy to leave, checking nothing, and starts to fetch what
+ * stepping out of them will read. Returns the sp at which it stopped. */
+uint64_t prefetch_frames(const struct vm *vm, const struct java_frame *first);
 
 #endif

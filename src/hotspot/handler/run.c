@@ -13,7 +13,7 @@ static void set_register(struct registers *registers, unsigned number, bool know
     registers->value[number] = value;
 }
 
-static void start_path(struct run *run)
+HOT_IN_JAVA static void start_path(struct run *run)
 {
     const struct java_conventions *cpu = &run->vm->layout->cpu;
     run->pc = run->start->pc;
@@ -24,7 +24,7 @@ static void start_path(struct run *run)
     set_register(&run->registers, cpu->fp, true, run->start->fp);
     run->anchor_sp = run->first_anchor_sp;
     run->store_count = 0;
-    run->paused = false;
+    run->paused = run->sp_was_replaced = false;
     run->instruction.flow = FLOW_NEXT;
 }
 
@@ -33,8 +33,8 @@ static uint64_t anchor_offset(const struct vm_layout *layout)
     return (uint64_t)layout->thread_anchor.offset + layout->anchor_sp.offset;
 }
 
-void run_start(struct run *run, const struct vm *vm, const struct blob *blob,
-               const struct java_frame *frame, unsigned max_steps)
+HOT_IN_JAVA void run_start(struct run *run, const struct vm *vm, const struct blob *blob,
+                           const struct java_frame *frame, unsigned max_steps)
 {
     run->vm = vm;
     run->blob = blob;
@@ -59,6 +59,11 @@ static unsigned find_store(const struct run *run, uint64_t address)
     return index;
 }
 
+HOT_IN_JAVA bool run_has_stored(const struct run *run, uint64_t address)
+{
+    return find_store(run, address) < run->store_count;
+}
+
 static bool load(const struct run *run, uint64_t address, uint64_t *value)
 {
     unsigned index = find_store(run, address);
@@ -68,7 +73,7 @@ static bool load(const struct run *run, uint64_t address, uint64_t *value)
     return run->stores_known >> index & 1;
 }
 
-uint64_t run_word(const struct run *run, uint64_t address)
+HOT_IN_JAVA uint64_t run_word(const struct run *run, uint64_t address)
 {
     uint64_t value;
     return load(run, address, &value) ? value : 0;
@@ -119,6 +124,8 @@ static bool apply(struct run *run, const struct effect *effect)
             run->anchor_sp = register_or_zero(registers, effect->reg);
         return !is_followed(run, effect->base, result) || store(run, result, effect->reg);
     }
+    if (effect->reg == layout->cpu.sp)
+        run->sp_was_replaced |= effect->kind != EFFECT_ADD || effect->base != effect->reg;
     if (effect->kind == EFFECT_AND)
         result = base & (uint64_t)effect->value;
     if (effect->kind == EFFECT_LOAD)
@@ -163,7 +170,7 @@ static void fetch(struct run *run)
         run->instruction = (struct instruction){.flow = FLOW_STOP};
 }
 
-enum run_event run_next(struct run *run)
+HOT_IN_JAVA enum run_event run_next(struct run *run)
 {
     for (;;) {
         if (!run->paused) {

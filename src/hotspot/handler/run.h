@@ -32,6 +32,7 @@ struct run {
     struct registers registers;
     struct instruction instruction;
     bool paused;
+    bool sp_was_replaced; /* and not just moved by constants */
     unsigned store_count;
     uint64_t stores_known;
     struct {
@@ -47,6 +48,8 @@ enum run_event run_next(struct run *run);
 
 /* A word as the code has left it, or 0. */
 uint64_t run_word(const struct run *run, uint64_t address);
+
+bool run_has_stored(const struct run *run, uint64_t address);
 
 /* After RUN_LEFT: fills in the caller, if it is a credible one. */
 bool run_find_caller(const struct run *run, struct java_frame *caller);

@@ -2,6 +2,7 @@
 #include "hotspot/handler/run.h"
 
 #include "cpu.h"
+#include "hotspot/handler/call_site.h"
 #include "hotspot/handler/nmethod.h"
 
 static bool read_code(void *walk, uint64_t address, void *buffer, size_t size)
@@ -15,11 +16,12 @@ static bool follows_call(const struct vm *vm, uint64_t pc)
     return cpu_follows_call(&(struct cpu_reader){read_code, vm->walk}, pc, &target);
 }
 
-bool is_return_address(const struct vm *vm, uint64_t pc)
+HOT_IN_JAVA bool is_return_address(const struct vm *vm, uint64_t pc)
 {
     if (!in_code_cache(vm, pc))
         return false;
-    if (in_interpreter(vm, pc) || follows_call(vm, pc))
+    struct call_site site;
+    if (in_interpreter(vm, pc) || call_site_find(vm, pc, false, &site) || follows_call(vm, pc))
         return true;
     /* The VM also makes frames return to polls, deoptimisation handlers and return barriers. */
     struct blob blob;
@@ -45,7 +47,7 @@ static bool accept(const struct run *run, uint64_t pc, uint64_t sp, struct java_
     return true;
 }
 
-bool run_leave_frame(const struct run *run, uint64_t top, struct java_frame *caller)
+HOT_IN_JAVA bool run_leave_frame(const struct run *run, uint64_t top, struct java_frame *caller)
 {
     uint64_t pc = cpu_java_return_address(run_word(run, top - WORD));
     if (top < run->start->sp || !is_return_address(run->vm, pc))
@@ -92,10 +94,16 @@ static bool find_caller_of_jump(const struct run *run, uint64_t sp, struct java_
     if (run->blob->kind == BLOB_ADAPTER && run->instruction.flow != FLOW_JUMP &&
         !found_by_fp(run->vm, pc))
         sp = register_or_zero(&run->registers, cpu->sender_sp);
-    return is_return_address(run->vm, pc) && accept(run, pc, sp, caller);
+    /* A stub that C calls, such as a JNI field accessor, may pass the call back to C. */
+    uint64_t target = run->instruction.flow == FLOW_JUMP
+                          ? run->instruction.target
+                          : register_or_zero(&run->registers, run->instruction.via);
+    bool is_from_c = target && !in_code_cache(run->vm, target) && !in_code_cache(run->vm, pc);
+    return (is_from_c ? may_return_to(run, pc) : is_return_address(run->vm, pc)) &&
+           accept(run, pc, sp, caller);
 }
 
-bool run_find_caller(const struct run *run, struct java_frame *caller)
+HOT_IN_JAVA bool run_find_caller(const struct run *run, struct java_frame *caller)
 {
     uint64_t sp = register_or_zero(&run->registers, run->vm->layout->cpu.sp);
     if (run->instruction.flow == FLOW_RETURN) {

@@ -1,6 +1,6 @@
 #include "hotspot/handler/stream.h"
 
-uint8_t vm_stream_byte(struct vm_stream *stream)
+HOT_IN_JAVA uint8_t vm_stream_byte(struct vm_stream *stream)
 {
     /* An aligned block never crosses into a page that may be unmapped. */
     size_t index = stream->address % sizeof stream->block;
@@ -15,7 +15,7 @@ uint8_t vm_stream_byte(struct vm_stream *stream)
 }
 
 /* UNSIGNED5. From JDK 20 it leaves out the zero byte. */
-uint32_t vm_stream_number(struct vm_stream *stream)
+HOT_IN_JAVA uint32_t vm_stream_number(struct vm_stream *stream)
 {
     enum { FIRST_HIGH_BYTE = 192, MAX_BYTES = 5, BITS_PER_BYTE = 6 };
     uint32_t excluded = stream->vm->layout->version >= 20, number = 0;

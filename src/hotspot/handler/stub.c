@@ -32,7 +32,8 @@ __attribute__((noinline)) static int leave_by_running(const struct vm *vm, const
 }
 
 /* The older Java frames are recorded in an anchor that this frame saved, or 0 if unknown. */
-static int leave_java(const struct vm *vm, struct java_frame *frame, uint64_t saved_anchor)
+HOT_IN_JAVA static int leave_java(const struct vm *vm, struct java_frame *frame,
+                                  uint64_t saved_anchor)
 {
     if (frame->fp < frame->sp || frame->fp % WORD)
         return SIGWALK_STOP_BAD_RUNTIME_FRAME;
@@ -41,15 +42,13 @@ static int leave_java(const struct vm *vm, struct java_frame *frame, uint64_t sa
     return leave_frame(vm, frame, slot_of(frame->fp, FRAME_TOP_SLOT), FROM_STUB);
 }
 
-int step_entry(const struct vm *vm, struct java_frame *frame)
+HOT_IN_JAVA int step_entry(const struct vm *vm, struct java_frame *frame)
 {
     struct sigwalk_frame found = unnamed(frame, SIGWALK_FRAME_STUB);
-    found.name = vm->caches ? GET(vm->caches->call_stub_name) : 0;
-    if (!found.name) {
-        found.name = stub_name("call_stub");
-        if (vm->caches)
-            SET(vm->caches->call_stub_name, found.name);
-    }
+    HOT_DATA static _Atomic uint32_t name;
+    found.name = GET(name);
+    if (!found.name)
+        SET(name, found.name = stub_name("call_stub"));
     uint64_t wrapper = vm_word(vm, slot_of(frame->fp, vm->layout->cpu.call_wrapper_slot));
     int result = emit(vm, &found);
     return result == SIGWALK_CONTINUE

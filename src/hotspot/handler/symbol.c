@@ -19,7 +19,7 @@ static size_t length_of(const struct vm *vm, uint64_t symbol)
     return (uint16_t)vm_field(vm, symbol, vm->layout->symbol_length);
 }
 
-uint64_t symbol_hash(const struct vm *vm, uint64_t symbol, uint64_t hash)
+HOT_IN_JAVA uint64_t symbol_hash(const struct vm *vm, uint64_t symbol, uint64_t hash)
 {
     /* Long names differ at their ends, where generated classes are numbered. */
     uint64_t words[32];
@@ -74,13 +74,24 @@ static size_t put_character(char *text, uint32_t character)
     return size;
 }
 
+static bool is_ascii(const char *text, size_t length)
+{
+    unsigned strays = 0;
+    for (size_t i = 0; i < length; i++)
+        strays |= (uint8_t)text[i] | ((uint8_t)text[i] - 1U);
+    return strays < 0x80;
+}
+
 size_t symbol_copy(const struct vm *vm, uint64_t symbol, char *text, size_t size)
 {
     struct vm_stream stream = {vm, .address = symbol + vm->layout->symbol_body.offset};
-    uint64_t end = stream.address + length_of(vm, symbol);
-    size_t length = 0;
-    while (stream.address < end && length + LONGEST_CHARACTER < size)
-        length += put_character(text + length, take_character(&stream, end));
+    size_t length = length_of(vm, symbol);
+    uint64_t end = stream.address + length;
+    if (length + LONGEST_CHARACTER >= size || !vm_spend(vm, (uint32_t)length / WORD) ||
+        !sigwalk_read(vm->walk, stream.address, text, length) || !is_ascii(text, length)) {
+        for (length = 0; stream.address < end && length + LONGEST_CHARACTER < size;)
+            length += put_character(text + length, take_character(&stream, end));
+    }
     if (stream.failed)
         length = 0;
     text[length] = '\0';

@@ -2,6 +2,7 @@
 #ifndef SIGWALK_HOTSPOT_VM_H
 #define SIGWALK_HOTSPOT_VM_H
 
+#include "hot_code.h"
 #include "hotspot/handler/caches.h"
 #include "hotspot/layout.h"
 
@@ -20,6 +21,7 @@ struct code_map {
     uint64_t low, high; /* of them all: they are parts of one reservation */
     uint64_t interpreter, interpreter_size;
     uint64_t call_stub_return;
+    uint64_t unload_counter; /* for live walks only; may be 0 */
 };
 
 /* What lasts from one callback to the next. */
@@ -30,6 +32,7 @@ struct walk_state {
     bool yielding;         /* a virtual thread is being frozen */
     uint32_t work;         /* see vm_spend() */
     uint64_t thread;       /* the JavaThread, or 0 */
+    uint64_t era;          /* see unloading_era() */
     uint64_t checked_blob; /* the last that a cached call site was checked against, and its id */
     uint32_t checked_id;
     uint64_t next_anchor; /* once `left_java`: where the last entry frame saved one, or 0 */

@@ -156,7 +156,7 @@ static __attribute__((noinline)) rule_t make_and_store_rule(struct sigwalk_walk 
     return rule;
 }
 
-rule_t code_rule(struct sigwalk_walk *walk, const struct module *module)
+HOT_IN_WALK rule_t code_rule(struct sigwalk_walk *walk, const struct module *module)
 {
     rule_t rule = rule_find(walk->cursor.pc + module->key_offset, walk_is_interrupted(walk));
     return rule ? rule : make_and_store_rule(walk, module);

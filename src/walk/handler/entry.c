@@ -24,7 +24,7 @@ static inline void begin(struct sigwalk_walk *walk, const struct walk_hints *hin
     walk_enter_stack(walk);
 }
 
-static void finish(struct sigwalk_walk *walk, struct sigwalk_stack *stack)
+HOT_IN_WALK static void finish(struct sigwalk_walk *walk, struct sigwalk_stack *stack)
 {
     walk->output =
         (struct walk_output){(uint8_t *)stack->frames, stack->frame_size, 0, stack->capacity};
@@ -89,8 +89,8 @@ __attribute__((noinline)) int sigwalk_walk_self(struct sigwalk_stack *stack)
     return 0;
 }
 
-void walk_from_context(const void *ucontext, const struct walk_hints *hints,
-                       struct sigwalk_stack *stack)
+HOT_IN_WALK void walk_from_context(const void *ucontext, const struct walk_hints *hints,
+                                   struct sigwalk_stack *stack)
 {
     struct sigwalk_walk walk;
     cpu_registers_from_context(ucontext, &walk.registers);

@@ -10,7 +10,7 @@ static const int signals[2] = {SIGSEGV, SIGBUS};
 static _Atomic(signal_action) vm_handlers[2];
 static _Atomic uint64_t vm_masks[2], sampling_signals;
 static _Atomic uint64_t vm_start, vm_end, veto_address;
-static _Atomic enum guard_state state;
+HOT_DATA static _Atomic enum guard_state state;
 
 static void on_fault(int signal, siginfo_t *info, void *ucontext)
 {
@@ -40,7 +40,7 @@ static bool has_usable_flags(const struct kernel_action *action)
     return (action->flags & (SA_SIGINFO | SA_ONSTACK | SA_RESETHAND)) == SA_SIGINFO;
 }
 
-static void install(struct memory *memory)
+__attribute__((noinline)) static void install(struct memory *memory)
 {
     uint8_t veto = 0;
     if (veto_address && (!memory_read_process(memory, veto_address, &veto, 1) || veto))
@@ -64,7 +64,7 @@ static void install(struct memory *memory)
     state = GUARD_INSTALLED;
 }
 
-bool guard_is_ready(struct memory *memory)
+HOT_IN_WALK bool guard_is_ready(struct memory *memory)
 {
     if (state == GUARD_WANTED)
         install(memory);

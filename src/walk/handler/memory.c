@@ -60,7 +60,8 @@ static bool is_plausible(uint64_t address, size_t size)
     return address >= MEMORY_PAGE && address < user_end && size < user_end;
 }
 
-bool memory_read_process(struct memory *memory, uint64_t address, void *buffer, size_t size)
+HOT_IN_WALK bool memory_read_process(struct memory *memory, uint64_t address, void *buffer,
+                                     size_t size)
 {
     if (!is_plausible(address, size))
         return false;
@@ -78,7 +79,7 @@ bool memory_read_process(struct memory *memory, uint64_t address, void *buffer, 
     return cpu_guarded_copy(buffer, (uint64_t)(memory->block + offset), size);
 }
 
-bool memory_read(struct memory *memory, uint64_t address, void *buffer, size_t size)
+HOT_IN_WALK bool memory_read(struct memory *memory, uint64_t address, void *buffer, size_t size)
 {
     /* Not memcpy, which a sanitizer in the host replaces with one that checks red zones. */
     if (range_holds(memory->live_start, memory->live_size, address, size))

@@ -17,9 +17,14 @@ static uint8_t text[TEXT_SIZE];
 static _Atomic uint16_t hints[HINTS]; /* the module last seen at a page */
 static _Atomic uint64_t last_id, text_used, keys_used;
 
-static _Atomic uint16_t *hint_for(uint64_t address)
+HOT_IN_WALK _Atomic uint16_t *modules_hint_place(uint64_t address)
 {
     return &hints[address / MEMORY_PAGE % HINTS];
+}
+
+HOT_IN_WALK const void *modules_presence_place(void)
+{
+    return (const void *)presence;
 }
 
 static uint32_t newest_id(void)
@@ -28,7 +33,7 @@ static uint32_t newest_id(void)
     return id < MAX_MODULES ? (uint32_t)id : MAX_MODULES - 1;
 }
 
-const struct sigwalk_module *sigwalk_module_get(uint32_t id)
+HOT_IN_WALK const struct sigwalk_module *sigwalk_module_get(uint32_t id)
 {
     return id < MAX_MODULES && presence[id] != UNPUBLISHED ? &modules[id].info : NULL;
 }
@@ -95,7 +100,7 @@ void module_pin(uint32_t id)
     presence[id] = PINNED;
 }
 
-bool module_is_present(struct memory *memory, const struct module *module)
+HOT_IN_WALK bool module_is_present(struct memory *memory, const struct module *module)
 {
     if (module->file.role != MODULE_UNLOADABLE || presence[module->id] == PINNED)
         return true;
@@ -172,7 +177,8 @@ static inline bool is_at(uint32_t id, uint64_t address)
            address >= modules[id].info.start && address < modules[id].info.end;
 }
 
-static bool check_once(struct memory *memory, struct checked_modules *checked, uint32_t id)
+HOT_IN_WALK static bool check_once(struct memory *memory, struct checked_modules *checked,
+                                   uint32_t id)
 {
     const size_t count = sizeof checked->ids / sizeof checked->ids[0];
     for (size_t i = 0; i < count; i++)
@@ -186,10 +192,10 @@ static bool check_once(struct memory *memory, struct checked_modules *checked, u
     return true;
 }
 
-const struct module *modules_hinted(struct memory *memory, struct checked_modules *checked,
-                                    uint64_t address)
+HOT_IN_WALK const struct module *modules_hinted(struct memory *memory,
+                                                struct checked_modules *checked, uint64_t address)
 {
-    uint32_t id = atomic_load_explicit(hint_for(address), memory_order_relaxed);
+    uint32_t id = atomic_load_explicit(modules_hint_place(address), memory_order_relaxed);
     if (!is_at(id, address))
         return NULL;
     bool present = modules[id].file.role != MODULE_UNLOADABLE || check_once(memory, checked, id);
@@ -204,7 +210,8 @@ const struct module *modules_search(struct memory *memory, struct checked_module
         id--;
     const struct module *module = id ? &modules[id] : discover(memory, address);
     if (module)
-        atomic_store_explicit(hint_for(address), (uint16_t)module->id, memory_order_relaxed);
+        atomic_store_explicit(modules_hint_place(address), (uint16_t)module->id,
+                              memory_order_relaxed);
     return module;
 }
 

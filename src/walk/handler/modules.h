@@ -52,6 +52,10 @@ static inline const struct module *modules_find(struct memory *memory,
     return module ? module : modules_search(memory, checked, address);
 }
 
+/* The places that modules_hinted() reads, besides the module. */
+const void *modules_presence_place(void);
+_Atomic uint16_t *modules_hint_place(uint64_t address);
+
 /* For a module that the caller keeps loaded for good. */
 void module_pin(uint32_t id);
 

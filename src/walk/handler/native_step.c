@@ -156,7 +156,7 @@ static int recover(struct sigwalk_walk *walk, int failure)
     return by_anchor == SIGWALK_STOP_NO_ANCHOR ? failure : by_anchor;
 }
 
-int native_step(struct sigwalk_walk *walk, const struct module *module)
+HOT_IN_WALK int native_step(struct sigwalk_walk *walk, const struct module *module)
 {
     if (module && !walk->cursor.flags && !walk->cursor.link && walk->memory.live_size >= 8) {
         plain_steps(walk, module);

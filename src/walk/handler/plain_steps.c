@@ -48,7 +48,7 @@ run_plain(struct sigwalk_walk *walk, const struct module *module, size_t item_si
     walk->cursor.fp = fp;
 }
 
-void plain_steps(struct sigwalk_walk *walk, const struct module *module)
+HOT_IN_WALK void plain_steps(struct sigwalk_walk *walk, const struct module *module)
 {
     /* Each case is compiled apart, with its size as a constant. */
     if (walk->output.item_size == sizeof(uint64_t))

@@ -2,7 +2,7 @@
 
 _Alignas(4096) _Atomic rule_t rule_table[RULE_TABLE_BYTES / sizeof(rule_t)];
 
-_Atomic unsigned rule_growths;
+HOT_DATA _Atomic unsigned rule_growths;
 
 /* At a quarter full. Most rules are then in the wrong place, so all are dropped. */
 static void grow_if_crowded(uint64_t stores, uint64_t mask)

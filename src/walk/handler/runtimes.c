@@ -4,8 +4,8 @@
 #include <errno.h>
 #include <string.h>
 
-static struct sigwalk_runtime runtimes[SIGWALK_MAX_RUNTIMES];
-static _Atomic unsigned reserved, published; /* the second has one bit for each runtime */
+HOT_DATA static struct sigwalk_runtime runtimes[SIGWALK_MAX_RUNTIMES];
+HOT_DATA static _Atomic unsigned reserved, published; /* the second has one bit for each runtime */
 
 int sigwalk_runtime_register(const struct sigwalk_runtime *runtime)
 {
@@ -31,7 +31,7 @@ static const struct sigwalk_runtime *select_runtime(struct sigwalk_walk *walk, u
 }
 
 /* A callback moves a copy of the cursor, which is taken only if it has gone the right way. */
-static int accept_move(struct sigwalk_walk *walk, const struct sigwalk_cursor *moved)
+HOT_IN_WALK static int accept_move(struct sigwalk_walk *walk, const struct sigwalk_cursor *moved)
 {
     if (moved->sp < walk->cursor.sp)
         return SIGWALK_STOP_NO_PROGRESS;
@@ -42,7 +42,7 @@ static int accept_move(struct sigwalk_walk *walk, const struct sigwalk_cursor *m
     return SIGWALK_CONTINUE;
 }
 
-bool runtime_step(struct sigwalk_walk *walk, int *result)
+HOT_IN_WALK bool runtime_step(struct sigwalk_walk *walk, int *result)
 {
     for (unsigned set = published; set; set &= set - 1) {
         const struct sigwalk_runtime *runtime = select_runtime(walk, set);
@@ -77,19 +77,26 @@ int runtime_anchor(struct sigwalk_walk *walk)
     return failure;
 }
 
-bool sigwalk_read(struct sigwalk_walk *walk, uint64_t address, void *buffer, size_t size)
+static inline bool read_for_runtime(struct memory *memory, uint64_t address, void *buffer,
+                                    size_t size)
 {
-    if (walk->memory.method == MEMORY_GUARDED && !walk->memory.reader && address >= MEMORY_PAGE)
+    if (memory->method == MEMORY_GUARDED && !memory->reader && address >= MEMORY_PAGE)
         return cpu_guarded_copy(buffer, address, size);
-    return memory_read(&walk->memory, address, buffer, size);
+    return memory_read(memory, address, buffer, size);
 }
 
-bool sigwalk_read_word(struct sigwalk_walk *walk, uint64_t address, uint64_t *word)
+HOT_IN_WALK bool sigwalk_read(struct sigwalk_walk *walk, uint64_t address, void *buffer,
+                              size_t size)
 {
-    return sigwalk_read(walk, address, word, sizeof *word);
+    return read_for_runtime(&walk->memory, address, buffer, size);
 }
 
-bool sigwalk_read_register(struct sigwalk_walk *walk, unsigned number, uint64_t *value)
+HOT_IN_WALK bool sigwalk_read_word(struct sigwalk_walk *walk, uint64_t address, uint64_t *word)
+{
+    return read_for_runtime(&walk->memory, address, word, sizeof *word);
+}
+
+HOT_IN_WALK bool sigwalk_read_register(struct sigwalk_walk *walk, unsigned number, uint64_t *value)
 {
     if (number == CPU_SP || (number == CPU_FP && walk->cursor.fp)) {
         *value = number == CPU_SP ? walk->cursor.sp : walk->cursor.fp;
@@ -106,12 +113,12 @@ int32_t sigwalk_walk_thread(struct sigwalk_walk *walk)
     return walk->hints.tid ? walk->hints.tid : memory_own_tid(&walk->memory);
 }
 
-bool sigwalk_walk_is_live(const struct sigwalk_walk *walk)
+HOT_IN_WALK bool sigwalk_walk_is_live(const struct sigwalk_walk *walk)
 {
     return !walk->memory.reader;
 }
 
-void *sigwalk_walk_state(struct sigwalk_walk *walk)
+HOT_IN_WALK void *sigwalk_walk_state(struct sigwalk_walk *walk)
 {
     uint8_t *state = walk->states[walk->runtime];
     if (!(walk->states_cleared >> walk->runtime & 1))
@@ -120,7 +127,8 @@ void *sigwalk_walk_state(struct sigwalk_walk *walk)
     return state;
 }
 
-bool sigwalk_emit(struct sigwalk_walk *walk, const struct sigwalk_frame *frame, size_t frame_size)
+HOT_IN_WALK bool sigwalk_emit(struct sigwalk_walk *walk, const struct sigwalk_frame *frame,
+                              size_t frame_size)
 {
     struct walk_output *output = &walk->output;
     if (output->count == output->capacity || frame_size < sizeof *frame)

@@ -9,7 +9,7 @@ static uint64_t register_or_zero(const struct cpu_registers *registers, unsigned
     return registers->known >> number & 1 ? registers->value[number] : 0;
 }
 
-void walk_take_registers(struct sigwalk_walk *walk, uint32_t flags)
+HOT_IN_WALK void walk_take_registers(struct sigwalk_walk *walk, uint32_t flags)
 {
     const struct cpu_registers *registers = &walk->registers;
     bool interrupted = flags & SIGWALK_FRAME_INTERRUPTED;
@@ -24,7 +24,7 @@ void walk_take_registers(struct sigwalk_walk *walk, uint32_t flags)
     walk->lag = 0;
 }
 
-void walk_forget_registers(struct sigwalk_walk *walk)
+HOT_IN_WALK void walk_forget_registers(struct sigwalk_walk *walk)
 {
     const struct sigwalk_cursor *cursor = &walk->cursor;
     struct cpu_registers *registers = &walk->registers;
@@ -38,7 +38,7 @@ void walk_forget_registers(struct sigwalk_walk *walk)
     walk->lag = 0;
 }
 
-uint64_t walk_stack_end(const struct sigwalk_walk *walk, uint64_t sp)
+HOT_IN_WALK uint64_t walk_stack_end(const struct sigwalk_walk *walk, uint64_t sp)
 {
     if (walk->hints.stack_high)
         return sp >= walk->hints.stack_low && sp < walk->hints.stack_high ? walk->hints.stack_high
@@ -46,7 +46,7 @@ uint64_t walk_stack_end(const struct sigwalk_walk *walk, uint64_t sp)
     return walk->on_own_thread ? own_stack_end(sp) : 0;
 }
 
-void walk_enter_stack(struct sigwalk_walk *walk)
+HOT_IN_WALK void walk_enter_stack(struct sigwalk_walk *walk)
 {
     struct memory *memory = &walk->memory;
     uint64_t sp = walk->cursor.sp;
@@ -79,7 +79,7 @@ static int step(struct sigwalk_walk *walk)
     return native_step(walk, module ? module : modules_search(&walk->memory, &walk->checked, pc));
 }
 
-enum sigwalk_reason walk_run(struct sigwalk_walk *walk)
+HOT_IN_WALK enum sigwalk_reason walk_run(struct sigwalk_walk *walk)
 {
     for (unsigned idle = 0; idle < MAX_IDLE_STEPS;) {
         size_t count = walk->output.count;
