@@ -1,5 +1,22 @@
 #include "../jvm/programs.h"
 
+#include "trace/java/classfile/rewrite.h"
+
+#include <stdlib.h>
+
+/* Its second index would be that of the first constant that we add. */
+TEST(rewriter, a_long_that_passes_the_end_of_the_pool_is_refused)
+{
+    enum { POOL_COUNT_AT = 9, LONG = 5 };
+    uint8_t class[33] = {0xca, 0xfe, 0xba, 0xbe, 0, 0, 0, 52, 0, 3, LONG};
+    struct byte_writer out = {0};
+    ASSERT_EQ(rewrite_class(class, sizeof class, &(struct rewrite_plan){0}, &out), REWRITE_DONE);
+    class[POOL_COUNT_AT] = 2;
+    ASSERT_EQ(rewrite_class(class, sizeof class, &(struct rewrite_plan){0}, &out),
+              REWRITE_MALFORMED);
+    free(out.bytes);
+}
+
 TEST(rewriter, all_of_java_base_verifies)
 {
     const char *java = java_with_programs("trace");

@@ -35,8 +35,9 @@ bool pool_read(struct pool *pool, struct byte_reader *reader, size_t count)
             return false;
         pool->offsets[index] = (uint32_t)reader->at;
         take_part(reader, tag == JVM_CONSTANT_Utf8 ? take_number(reader, 2) : entry_sizes[tag]);
-        if (entry_sizes[tag] == 8)
-            index++; /* longs and doubles take two indexes */
+        /* Longs and doubles take two indexes. */
+        if (entry_sizes[tag] == 8 && ++index == count)
+            return false;
     }
     return count > 0 && !reader->failed;
 }
