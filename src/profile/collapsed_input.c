@@ -89,14 +89,34 @@ static const char *split_line(char *start, struct line *line)
     return NULL;
 }
 
+enum { UTF16_MARK = 0xfeff, SWAPPED_MARK = 0xfffe };
+
+static uint16_t unit_at(const struct input *input, uint64_t offset)
+{
+    uint16_t unit = 0;
+    return pread(input->fd, &unit, sizeof unit, (off_t)offset) == sizeof unit ? unit : 0;
+}
+
+static bool ends_within_character(const struct input *input, uint16_t mark)
+{
+    uint16_t last = unit_at(input, input->size - sizeof last);
+    unsigned high_byte = mark == UTF16_MARK ? last >> 8 : last & 0xff;
+    return input->size % 2 || (high_byte & 0xfc) == 0xd8;
+}
+
+/* GLib aborts if a read of UTF-16 brings no whole character, so it sees neither the mark nor a
+ * file that was cut. NULL for the latter. */
 static GIOChannel *open_text(const struct input *input)
 {
-    uint16_t mark = 0;
-    bool is_utf16 =
-        pread(input->fd, &mark, sizeof mark, 0) > 0 && (mark == 0xfeff || mark == 0xfffe);
-    lseek(input->fd, 0, SEEK_SET);
+    uint16_t mark = unit_at(input, 0);
+    const char *encoding = mark == UTF16_MARK     ? "UTF-16LE"
+                           : mark == SWAPPED_MARK ? "UTF-16BE"
+                                                  : NULL;
+    if (encoding && ends_within_character(input, mark))
+        return NULL;
+    lseek(input->fd, encoding ? sizeof mark : 0, SEEK_SET);
     GIOChannel *channel = g_io_channel_unix_new(input->fd);
-    g_io_channel_set_encoding(channel, is_utf16 ? "UTF-16" : NULL, NULL);
+    g_io_channel_set_encoding(channel, encoding, NULL);
     g_io_channel_set_buffer_size(channel, 1 << 13);
     return channel;
 }
@@ -106,6 +126,8 @@ static bool each_line(struct text *text, const struct input *input,
 {
     static const char byte_order_mark[] = "\xef\xbb\xbf";
     g_autoptr(GIOChannel) channel = open_text(input);
+    if (!channel)
+        return fail(error, "%s is UTF-16 text that ends in the middle of a character", input->name);
     g_autoptr(GString) buffer = g_string_new("");
     g_autoptr(GError) cause = NULL;
     size_t number = 0, stacks = 0, done = 0;

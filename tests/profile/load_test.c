@@ -171,6 +171,7 @@ TEST(collapsed_input, reads_the_same_however_it_was_saved)
         "tr '\\n' '\\r'",
         "sed '1s/^/\\xef\\xbb\\xbf/'",
         "iconv -f UTF-8 -t UTF-16",
+        "{ printf '\\xfe\\xff'; iconv -f UTF-8 -t UTF-16BE; }",
         "sed 's/^/\\n  /; s/$/ \\t/'",
         "sed 's/ \\([0-9]*\\)$/\\t\\1.0/'",
         "sed '1i # made by hand'",
@@ -180,6 +181,18 @@ TEST(collapsed_input, reads_the_same_however_it_was_saved)
     write_file("clean", text, strlen(text));
     for (size_t i = 0; i < G_N_ELEMENTS(savers); i++)
         ASSERT_STREQ(RUN_OK("%s <clean | sigwalk report - -f collapsed --kinds", savers[i]), text);
+}
+
+TEST(collapsed_input, utf16_with_no_whole_character_is_refused)
+{
+    static const char *const cases[][2] = {{"\\xff\\xfe", "is empty"},
+                                           {"\\xfe\\xff#", "middle of a character"},
+                                           {"\\xff\\xfe\\x00\\xd8", "middle of a character"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        struct outcome outcome = run("printf '%s' >file; sigwalk report file", cases[i][0]);
+        ASSERT_EQ(outcome.status, 1);
+        ASSERT_CONTAINS(outcome.err, cases[i][1]);
+    }
 }
 
 TEST(collapsed_input, a_bad_line_is_named)
