@@ -95,6 +95,20 @@ TEST(cfi, advances_in_each_way)
     ASSERT_EQ(decode(CODE_SIZE, BYTES(0)), CFI_MISSING);
 }
 
+TEST(cfi, a_row_says_how_far_it_holds)
+{
+    /* The second change is undone at 12, by a restored state. */
+    static const uint8_t program[] = {0x42, 0x0e, 16, 0x43, 0x0a, 0x0e, 8, 0x41, 0x0b};
+    static const uint64_t bounds[] = {0, 4, 10, 12, CODE_SIZE};
+    for (size_t i = 0; i < 4; i++) {
+        for (uint64_t offset = bounds[i]; offset < bounds[i + 1] && offset < 20; offset++) {
+            ASSERT_EQ(decode(offset, program, sizeof program), CFI_OK);
+            ASSERT_EQ(row.start, CODE + bounds[i]);
+            ASSERT_EQ(row.end, CODE + bounds[i + 1]);
+        }
+    }
+}
+
 TEST(cfi, gives_each_register_rule)
 {
     ASSERT_RULE(3, CFI_AT_OFFSET, -16, 0x83, 2);

@@ -57,6 +57,7 @@ enum cfi_kind {
 
 /* Rules for columns that no walk needs, such as those of vector registers, are left out. */
 struct cfi_row {
+    uint64_t start, end; /* it holds at least from here to here */
     uint64_t cfa_register;
     int64_t cfa_offset;
     uint64_t cfa_expression; /* used instead when it is not 0; an address, as above */

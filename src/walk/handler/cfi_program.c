@@ -42,7 +42,7 @@ struct program {
     const struct cfi_tables *tables;
     const struct cfi_entry *entry;
     const struct cfi_row *initial;
-    uint64_t location;
+    uint64_t location, reached; /* the second is the highest location not past the pc */
 };
 
 static void set_rule(struct cfi_row *row, uint64_t column, unsigned kind, uint64_t operand)
@@ -178,8 +178,10 @@ static inline unsigned execute(struct program *program, struct cfi_row *row)
 
 static bool has_more(struct program *program, uint64_t pc)
 {
-    return program->location <= pc && program->stream.at < program->stream.end &&
-           source_spend(program->stream.source);
+    if (program->location > pc)
+        return false;
+    program->reached = program->location > program->reached ? program->location : program->reached;
+    return program->stream.at < program->stream.end && source_spend(program->stream.source);
 }
 
 /* What lies between a remember_state and its restore_state matters only if `pc` is in there. So
@@ -217,13 +219,21 @@ enum cfi_status cfi_decode_row(struct cfi_source *source, const struct cfi_table
 {
     static const struct cfi_row blank = {.cfa_register = UINT64_MAX};
     struct cfi_row initial = blank;
-    struct program program = {
-        {source, entry->initial, entry->initial_end, false}, tables, entry, &blank, entry->start};
+    struct program program = {{source, entry->initial, entry->initial_end, false},
+                              tables,
+                              entry,
+                              &blank,
+                              entry->start,
+                              entry->start};
     enum cfi_status status = run(&program, pc, &initial);
     *row = initial;
     if (status != CFI_OK)
         return status;
     program.stream = (struct stream){source, entry->program, entry->program_end, false};
     program.initial = &initial;
-    return run(&program, pc, row);
+    status = run(&program, pc, row);
+    row->start = program.reached;
+    row->end =
+        program.location > pc && program.location < entry->end ? program.location : entry->end;
+    return status;
 }

@@ -16,7 +16,8 @@ static bool fetch_cfi(struct cfi_source *source, uint64_t address)
 enum cfi_status code_find_entry(struct module_cfi *cfi, struct sigwalk_walk *walk,
                                 const struct module *module, uint64_t pc)
 {
-    uint64_t direct = module->file.role == MODULE_UNLOADABLE ? 0 : module->cfi_size;
+    bool may_vanish = module->file.role == MODULE_UNLOADABLE && module != walk->running;
+    uint64_t direct = may_vanish ? 0 : module->cfi_size;
     cfi->source = (struct cfi_source){(const uint8_t *)module->cfi_start, module->cfi_start, direct,
                                       fetch_cfi, walk->budget};
     cfi->walk = walk;
@@ -68,12 +69,16 @@ static bool is_saved(const struct cfi_row *row, unsigned column)
     return row->kind[column] == CFI_AT_OFFSET && row->operand[column];
 }
 
+/* Only such a function saves the two registers that carry the exception. */
+static bool may_resume(const struct cfi_row *row)
+{
+    return is_saved(row, 0) && is_saved(row, 1);
+}
+
 bool code_is_resuming(struct module_cfi *cfi)
 {
-    /* Only such a function saves the two registers that carry the exception. */
     struct cpu_reader code = code_reader(cfi->walk);
-    return is_saved(&cfi->row, 0) && is_saved(&cfi->row, 1) &&
-           cpu_is_about_to_resume(&code, cfi->walk->cursor.pc);
+    return may_resume(&cfi->row) && cpu_is_about_to_resume(&code, cfi->walk->cursor.pc);
 }
 
 static rule_t rule_from_row(struct module_cfi *cfi)
@@ -142,6 +147,13 @@ static rule_t make_rule(struct module_cfi *cfi, enum cfi_status status)
     }
 }
 
+static bool holds_for_block(const struct module_cfi *cfi, uint64_t key)
+{
+    uint64_t start = cfi->walk->cursor.pc - key % RULE_BLOCK_SIZE;
+    return start >= cfi->row.start && start + RULE_BLOCK_SIZE <= cfi->row.end &&
+           !cfi->entry.signal_frame && !may_resume(&cfi->row);
+}
+
 static __attribute__((noinline)) rule_t make_and_store_rule(struct sigwalk_walk *walk,
                                                             const struct module *module)
 {
@@ -150,14 +162,21 @@ static __attribute__((noinline)) rule_t make_and_store_rule(struct sigwalk_walk 
     if (status != CFI_OK && status != CFI_MISSING)
         return rule_of_kind(RULE_OTHER);
     rule_t rule = make_rule(&cfi, status);
+    uint64_t key = walk->cursor.pc + module->key_offset;
+    if (status == CFI_OK && walk_is_interrupted(walk) && holds_for_block(&cfi, key))
+        key = rule_block_key(key);
     /* Another file may have taken the module's place while it was read. */
-    if (rule && module_is_present(&walk->memory, module))
-        rule_store(walk->cursor.pc + module->key_offset, walk_is_interrupted(walk), rule);
+    if (rule && (module == walk->running || module_is_present(&walk->memory, module)))
+        rule_store(key, walk_is_interrupted(walk), rule);
     return rule;
 }
 
 HOT_IN_WALK rule_t code_rule(struct sigwalk_walk *walk, const struct module *module)
 {
-    rule_t rule = rule_find(walk->cursor.pc + module->key_offset, walk_is_interrupted(walk));
+    uint64_t key = walk->cursor.pc + module->key_offset;
+    bool interrupted = walk_is_interrupted(walk);
+    rule_t rule = interrupted ? rule_find(rule_block_key(key), true) : 0;
+    if (!rule)
+        rule = rule_find(key, interrupted);
     return rule ? rule : make_and_store_rule(walk, module);
 }

@@ -18,6 +18,7 @@ static inline void begin(struct sigwalk_walk *walk, const struct walk_hints *hin
     walk->on_own_thread = on_own_thread;
     walk->budget = DWARF_BUDGET;
     walk->checked = (struct checked_modules){{0}, 0};
+    walk->running = NULL;
     walk->runtime = walk->states_cleared = 0;
     memory_init(&walk->memory, reader);
     walk_take_registers(walk, SIGWALK_FRAME_INTERRUPTED);
@@ -95,6 +96,9 @@ HOT_IN_WALK void walk_from_context(const void *ucontext, const struct walk_hints
     struct sigwalk_walk walk;
     cpu_registers_from_context(ucontext, &walk.registers);
     begin(&walk, hints, NULL, true);
+    /* Only our own callers give hints. Another's context may be that of a crash, or an old one. */
+    if (hints)
+        walk.running = modules_hinted(&walk.memory, &walk.checked, walk.cursor.pc);
     finish(&walk, stack);
 }
 

@@ -138,7 +138,7 @@ static const struct module *add(struct memory *memory, struct module *module, si
     uint64_t size = module->info.end - module->info.start + 1;
     uint64_t key = atomic_fetch_add(&keys_used, (size | (MEMORY_PAGE - 1)) + 1);
     uint64_t id = atomic_fetch_add(&last_id, 1) + 1;
-    if (id >= MAX_MODULES || key + size > RULE_KEY_LIMIT)
+    if (id >= MAX_MODULES || key + size > RULE_FIRST_BLOCK_KEY)
         return NULL;
     module->id = (uint32_t)id;
     module->key_offset = key - module->info.start;

@@ -46,6 +46,16 @@ enum {
 
 #define RULE_KEY_LIMIT (1ULL << 36)
 
+/* An interrupted pc is seldom met twice, but most lie in a block of code that has one rule
+ * throughout. Such blocks have the top eighth of the keys, and modules the rest. */
+#define RULE_FIRST_BLOCK_KEY (RULE_KEY_LIMIT / 8 * 7)
+enum { RULE_BLOCK_SIZE = 64 };
+
+static inline uint64_t rule_block_key(uint64_t key)
+{
+    return RULE_FIRST_BLOCK_KEY + key / RULE_BLOCK_SIZE * sizeof(rule_t);
+}
+
 extern _Atomic rule_t rule_table[RULE_TABLE_BYTES / sizeof(rule_t)]
     __attribute__((visibility("hidden")));
 

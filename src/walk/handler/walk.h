@@ -22,6 +22,8 @@ struct sigwalk_walk {
     bool on_own_thread; /* the registers are the calling thread's true ones */
     uint32_t budget;    /* of DWARF operations */
     struct checked_modules checked;
+    /* The module that a signal found the thread in. Nobody may unload code that is running. */
+    const struct module *running;
 
     /* Cached rules recover only the cursor. The other registers stay behind, `lag` frames below
      * it, and are brought up to date only for a frame that needs them. */
