@@ -7,7 +7,7 @@
 #define CAPTURE_MAGIC "\x89SWK"
 
 enum {
-    CAPTURE_VERSION = 1,
+    CAPTURE_VERSION = 2,
     CAPTURE_MAGIC_SIZE = 4,
     CAPTURE_MAX_PAYLOAD = 1 << 24,
     CAPTURE_MAX_ID = 1 << 22,   /* of anything in one dictionary */
@@ -41,6 +41,9 @@ enum record_tag {
     RECORD_SYMBOLS = 13,
     RECORD_BRANCHES = 14
 };
+
+/* From version 2, a tag with the top bit set starts a short sample, and these are its parts. */
+enum { SHORT_SAMPLE = 0x80, SHORT_HAS_STACK = 0x40, SHORT_CONTEXT = 0x3f };
 
 /* A frame's first byte holds its kind below this bit and its flags from it up. */
 enum { FRAME_FLAGS_SHIFT = 4 };

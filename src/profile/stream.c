@@ -29,18 +29,33 @@ static uint64_t time_since_1970(const struct stream *stream, uint64_t us)
     return stream->process->start_ns ? stream->process->start_ns + us * NS_PER_US : 0;
 }
 
-static void read_sample(struct stream *stream, struct fields *fields, uint64_t *us,
-                        uint64_t *weight)
-{
-    uint64_t context_id = take_number(fields), node = take_number(fields);
-    *us += take_signed(fields);
-    *weight += take_signed(fields);
-    if (fields->broken)
-        return;
+/* Its time and weight last to the next sample of the chunk. */
+struct sample {
+    uint64_t context, node, us, weight;
+};
 
+static void take_sample(struct fields *fields, struct sample *sample)
+{
+    sample->context = take_number(fields);
+    sample->node = take_number(fields);
+    sample->us += take_signed(fields);
+    sample->weight += take_signed(fields);
+}
+
+static void take_short_sample(struct stream *stream, uint8_t tag, struct fields *fields,
+                              struct sample *sample)
+{
+    sample->context = tag & SHORT_CONTEXT ? tag & SHORT_CONTEXT : take_number(fields);
+    sample->node = tag & SHORT_HAS_STACK ? stream_take_stack(stream, fields) : take_number(fields);
+    sample->us += take_number(fields);
+    sample->weight = take_number(fields) * NS_PER_US;
+}
+
+static void count_sample(struct stream *stream, const struct sample *sample)
+{
     struct builder *builder = stream->builder;
     struct stream_context lost = {0}, *context = &lost;
-    size_t index = definitions_get(stream->definitions, DEFINES_CONTEXT, context_id);
+    size_t index = definitions_get(stream->definitions, DEFINES_CONTEXT, sample->context);
     if (index)
         context = &g_array_index(stream->contexts, struct stream_context, index - 1);
     else
@@ -48,15 +63,20 @@ static void read_sample(struct stream *stream, struct fields *fields, uint64_t *
             intern_sampler(builder, likely_metric(stream),
                            (struct thread){0, 0, builder->empty, stream->process}, NULL, 0);
 
-    uint32_t stack = stream_stack_of_node(stream, node);
+    uint32_t stack = stream_stack_of_node(stream, sample->node);
     bool taken = context->kind == SIGWALK_SAMPLE_TAKEN;
     if (!taken)
         stack = stream_marked_stack(
             stream, stack, context->kind == SIGWALK_SAMPLE_DROPPED ? "[dropped]" : "[unsampled]");
     if (stack == 0)
         stack = stream_marked_stack(stream, 0, "[truncated:no_frames]");
-    add_sample(builder, &context->sampler, stack, time_since_1970(stream, *us),
-               (struct amount){*weight, taken});
+    add_sample(builder, &context->sampler, stack, time_since_1970(stream, sample->us),
+               (struct amount){sample->weight, taken});
+}
+
+static void read_stack(struct stream *stream, struct fields *fields)
+{
+    stream_take_stack(stream, fields);
 }
 
 static void read_context(struct stream *stream, struct fields *fields)
@@ -177,7 +197,7 @@ static void read_once(struct stream *stream, enum record_tag tag, struct fields 
 bool stream_read(struct stream *stream, uint16_t dictionary, struct fields payload)
 {
     static void (*const readers[])(struct stream *, struct fields *) = {
-        [RECORD_STACK] = stream_read_stack,   [RECORD_TRUNCATION] = stream_read_truncation,
+        [RECORD_STACK] = read_stack,          [RECORD_TRUNCATION] = stream_read_truncation,
         [RECORD_CONTEXT] = read_context,      [RECORD_METRIC] = read_metric,
         [RECORD_MODULE] = stream_read_module, [RECORD_NAME] = stream_read_name,
         [RECORD_PROCESS] = read_process,      [RECORD_END] = read_end,
@@ -188,11 +208,16 @@ bool stream_read(struct stream *stream, uint16_t dictionary, struct fields paylo
         stream->dictionary = dictionary;
     }
     bool sound = true;
-    uint64_t us = 0, weight = 0;
+    struct sample sample = {0};
     while (fields_left(&payload)) {
         uint8_t tag = take_byte(&payload);
-        if (tag == RECORD_SAMPLE) {
-            read_sample(stream, &payload, &us, &weight);
+        if (tag == RECORD_SAMPLE || tag & SHORT_SAMPLE) {
+            if (tag == RECORD_SAMPLE)
+                take_sample(&payload, &sample);
+            else
+                take_short_sample(stream, tag, &payload, &sample);
+            if (!payload.broken)
+                count_sample(stream, &sample);
             continue;
         }
         struct fields fields = take_bytes(&payload);

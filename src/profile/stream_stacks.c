@@ -84,7 +84,7 @@ static uint32_t take_frame(struct stream *stream, struct fields *fields)
     return intern_location(builder, frame, position, flags & SIGWALK_FRAME_GUESSED);
 }
 
-void stream_read_stack(struct stream *stream, struct fields *fields)
+uint64_t stream_take_stack(struct stream *stream, struct fields *fields)
 {
     uint64_t node = take_number(fields);
     uint32_t stack = stream_stack_of_node(stream, take_number(fields));
@@ -95,6 +95,7 @@ void stream_read_stack(struct stream *stream, struct fields *fields)
             stack = damaged_stack(stream);
         stream_define(stream, fields, DEFINES_NODE, node++, stack);
     }
+    return node - 1;
 }
 
 void stream_read_truncation(struct stream *stream, struct fields *fields)

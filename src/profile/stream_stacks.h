@@ -15,7 +15,9 @@ void *stream_definition(const GPtrArray *list, const struct stream *stream,
 uint32_t stream_stack_of_node(struct stream *stream, uint64_t node);
 uint32_t stream_marked_stack(struct stream *stream, uint32_t stack, const char *marker);
 
-void stream_read_stack(struct stream *stream, struct fields *fields);
+/* Reads the fields of a STACK record, and returns its last node. */
+uint64_t stream_take_stack(struct stream *stream, struct fields *fields);
+
 void stream_read_truncation(struct stream *stream, struct fields *fields);
 void stream_read_module(struct stream *stream, struct fields *fields);
 void stream_read_name(struct stream *stream, struct fields *fields);

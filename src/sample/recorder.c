@@ -215,20 +215,48 @@ static uint64_t stream_time_us(const struct recorder *recorder, uint64_t time_ns
     return time_ns > recorder->start_ns ? (time_ns - recorder->start_ns) / 1000 : 0;
 }
 
+static void put_sample(struct recorder *recorder, const struct sigwalk_sample *sample,
+                       uint32_t context, struct known_part known, uint64_t time_us)
+{
+    struct chunk *chunk = &recorder->chunk;
+    if (known.new_frames) {
+        chunk_begin_record(chunk, RECORD_STACK);
+        known.node = stream_put_stack(recorder, sample, known);
+        chunk_end_record(chunk);
+    }
+    chunk_put_byte(chunk, RECORD_SAMPLE);
+    chunk_put_number(chunk, context);
+    chunk_put_number(chunk, known.node);
+    chunk_put_signed(chunk, (int64_t)(time_us - recorder->last_time_us));
+    chunk_put_signed(chunk, (int64_t)(sample->weight - recorder->last_weight));
+}
+
+static void put_short_sample(struct recorder *recorder, const struct sigwalk_sample *sample,
+                             uint32_t context, struct known_part known, uint64_t time_us)
+{
+    struct chunk *chunk = &recorder->chunk;
+    bool fits_tag = context <= SHORT_CONTEXT;
+    chunk_put_byte(chunk, (uint8_t)(SHORT_SAMPLE | (known.new_frames ? SHORT_HAS_STACK : 0) |
+                                    (fits_tag ? context : 0)));
+    if (!fits_tag)
+        chunk_put_number(chunk, context);
+    if (known.new_frames)
+        stream_put_stack(recorder, sample, known);
+    else
+        chunk_put_number(chunk, known.node);
+    chunk_put_number(chunk, time_us - recorder->last_time_us);
+    chunk_put_number(chunk, sample->weight / NS_PER_US);
+}
+
 void recorder_add_sample(struct recorder *recorder, const struct sigwalk_sample *sample,
                          uint64_t period)
 {
     make_room(recorder, 2 * sample->frame_count + ENTRIES_BESIDE_FRAMES);
     uint32_t context = define_context(recorder, sample, define_metric(recorder, sample, period));
-    uint32_t node = stream_define_stack(recorder, sample);
+    struct known_part known = stream_prepare_stack(recorder, sample);
     uint64_t time_us = stream_time_us(recorder, sample->time_ns);
-
-    struct chunk *chunk = &recorder->chunk;
-    chunk_put_byte(chunk, RECORD_SAMPLE);
-    chunk_put_number(chunk, context);
-    chunk_put_number(chunk, node);
-    chunk_put_signed(chunk, (int64_t)(time_us - recorder->last_time_us));
-    chunk_put_signed(chunk, (int64_t)(sample->weight - recorder->last_weight));
+    bool can_be_short = time_us >= recorder->last_time_us && sample->weight % NS_PER_US == 0;
+    (can_be_short ? put_short_sample : put_sample)(recorder, sample, context, known, time_us);
     recorder->sample_count++;
     recorder->last_time_us = time_us;
     recorder->last_weight = sample->weight;

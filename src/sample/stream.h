@@ -44,8 +44,19 @@ struct recorder {
 /* Call between records: writes the chunk if it is large enough. */
 void stream_break_if_full(struct recorder *recorder);
 
-/* Defines whatever the stack needs, and returns its node. Needs 2 * count + 1 free entries. */
-uint32_t stream_define_stack(struct recorder *recorder, const struct sigwalk_sample *sample);
+/* A stack, as the node of its outer frames and the count of inner ones that have none yet. */
+struct known_part {
+    uint32_t node;
+    size_t new_frames;
+};
+
+/* Defines all that the stack needs but its new nodes. With those, needs 2 * count + 1 entries. */
+struct known_part stream_prepare_stack(struct recorder *recorder,
+                                       const struct sigwalk_sample *sample);
+
+/* Adds the new nodes, and writes the fields of their STACK record. Returns the last. */
+uint32_t stream_put_stack(struct recorder *recorder, const struct sigwalk_sample *sample,
+                          struct known_part known);
 
 /* Defines the frame's module or name, which needs one free entry. */
 void stream_define_owner(struct recorder *recorder, const struct sigwalk_frame *frame);

@@ -157,31 +157,32 @@ static uint32_t define_root(struct recorder *recorder, enum sigwalk_reason stop)
     return node;
 }
 
-uint32_t stream_define_stack(struct recorder *recorder, const struct sigwalk_sample *sample)
+struct known_part stream_prepare_stack(struct recorder *recorder,
+                                       const struct sigwalk_sample *sample)
+{
+    const struct sigwalk_frame *frames = sample->frames;
+    size_t left = sample->frame_count;
+    uint32_t node = define_root(recorder, sample->stop), callee;
+    for (; left > 0 && (callee = find_node(&recorder->dictionary, node, &frames[left - 1])); left--)
+        node = callee;
+    for (size_t i = 0; i < left; i++)
+        stream_define_owner(recorder, &frames[i]);
+    return (struct known_part){node, left};
+}
+
+uint32_t stream_put_stack(struct recorder *recorder, const struct sigwalk_sample *sample,
+                          struct known_part known)
 {
     struct dictionary *dictionary = &recorder->dictionary;
     struct chunk *chunk = &recorder->chunk;
-    const struct sigwalk_frame *frames = sample->frames;
-    size_t left = sample->frame_count;
-    uint32_t node = define_root(recorder, sample->stop);
-    for (uint32_t callee; left > 0 && (callee = find_node(dictionary, node, &frames[left - 1]));) {
-        node = callee;
-        left--;
-    }
-    if (left == 0)
-        return node;
-
-    for (size_t i = 0; i < left; i++)
-        stream_define_owner(recorder, &frames[i]);
-    chunk_begin_record(chunk, RECORD_STACK);
+    uint32_t node = known.node;
     chunk_put_number(chunk, dictionary->count + 1);
     chunk_put_number(chunk, node);
-    chunk_put_number(chunk, left);
-    while (left-- > 0) {
-        struct dictionary_key key = node_key(node, &frames[left]);
+    chunk_put_number(chunk, known.new_frames);
+    for (size_t i = known.new_frames; i-- > 0;) {
+        struct dictionary_key key = node_key(node, &sample->frames[i]);
         node = dictionary->entries[node].value = dictionary_add(dictionary, &key);
-        stream_put_frame(chunk, &frames[left]);
+        stream_put_frame(chunk, &sample->frames[i]);
     }
-    chunk_end_record(chunk);
     return node;
 }

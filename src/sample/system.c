@@ -60,9 +60,7 @@ uint64_t random_number(void)
 
 void wait_on(atomic_uint *word, unsigned expected, uint64_t deadline_ns)
 {
-    uint64_t now = read_clock(CLOCK_MONOTONIC);
-    if (deadline_ns <= now)
-        return;
-    struct timespec span = timespec_of(deadline_ns - now);
-    kernel_call(SYS_futex, (long)word, FUTEX_WAIT_IN_PROCESS, expected, (long)&span);
+    struct timespec deadline = timespec_of(deadline_ns);
+    cpu_syscall(SYS_futex, (long)word, FUTEX_WAIT_UNTIL_IN_PROCESS, expected, (long)&deadline, 0,
+                -1);
 }

@@ -66,7 +66,7 @@ TEST(damage, an_unusable_file_is_told_for_what_it_is)
         {"gzip <sigwalk.data >file", "it is a gzip file"},
         {"head -c 999 /dev/zero >file", "binary data of another kind"},
         {"head -c 30 sigwalk.data >file", "it is cut short"},
-        {"printf '\\x89SWK\\2\\0%30s' >file", "newer sigwalk: its format is version 2"},
+        {"printf '\\x89SWK\\3\\0%30s' >file", "newer sigwalk: its format is version 3"},
         {"mkdir file", "Is a directory"},
         {":", "No such file"},
     };
@@ -81,7 +81,7 @@ TEST(damage, an_unusable_file_is_told_for_what_it_is)
 TEST(damage, unknown_records_and_trailing_fields_are_skipped)
 {
     struct made *made = made_open("sigwalk.data", 7, "host", 0);
-    made_numbers(made, 200, (uint64_t[]){1, 2, 3}, 3);
+    made_numbers(made, 100, (uint64_t[]){1, 2, 3}, 3);
     made_numbers(made, RECORD_COUNTERS, (uint64_t[]){0, 77, 0, 0, 5, 6}, 6);
     made_sample(made, made_stack(made, "main"), 0, 1);
     made_close(made);

@@ -10,9 +10,10 @@
 #include <time.h>
 
 #define NS_PER_SECOND UINT64_C(1000000000)
+#define NS_PER_US UINT64_C(1000)
 #define NS_PER_MS UINT64_C(1000000)
 
-enum { FUTEX_WAIT_IN_PROCESS = 128, FUTEX_WAKE_IN_PROCESS = 129 };
+enum { FUTEX_WAKE_IN_PROCESS = 129, FUTEX_WAIT_UNTIL_IN_PROCESS = 137 };
 
 /* The same on every CPU, and missing from older headers. */
 enum { CLOSE_RANGE_CALL = 436 };
