@@ -1,5 +1,5 @@
 /* See cpu_signal_stack.h. */
-    .text
+    .section sigwalk_walk, "ax", @progbits
     .globl cpu_call_on_stack
     .hidden cpu_call_on_stack
     .type cpu_call_on_stack, @function

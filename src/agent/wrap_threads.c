@@ -41,9 +41,7 @@ AGENT_EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attribu
         return real_pthread_create()(thread, attributes, routine, argument);
     int saved_errno = errno;
     jvm_before_thread_create((uintptr_t)routine);
-    uint64_t mask = registry_lock();
     struct thread_slot *slot = registry_reserve();
-    registry_unlock(mask);
     errno = saved_errno;
     if (!slot)
         return real_pthread_create()(thread, attributes, routine, argument);
@@ -53,7 +51,7 @@ AGENT_EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attribu
     slot->stack_size = stack_size_of(attributes);
     int error = real_pthread_create()(thread, attributes, begin_thread, slot);
     if (error != 0) {
-        mask = registry_lock();
+        uint64_t mask = registry_lock();
         registry_release(slot);
         registry_unlock(mask);
     }

@@ -21,6 +21,7 @@ struct dictionary_entry {
 
 struct dictionary {
     uint32_t count;
+    unsigned growths; /* how often the buckets in use have grown fourfold */
     struct dictionary_entry entries[DICTIONARY_CAPACITY + 1]; /* numbered from 1 */
     uint32_t buckets[DICTIONARY_BUCKETS];
 };

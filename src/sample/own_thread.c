@@ -66,8 +66,8 @@ static void end_thread(void *argument)
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     uint64_t mask = registry_lock();
     bool is_main = slot->thread.tid == own_pid;
-    /* A child made by a raw system call has its parent's slots, and no sampler. */
-    bool is_ours = slot->thread.tid == current_tid();
+    /* A child made by a raw system call has its parent's slots, but its timers are its own. */
+    bool is_ours = !slot->is_armed || slot->thread.tid == current_tid();
     if (is_ours) {
         accounting_settle_own_thread(slot);
         give_up_signal_stack(slot);
@@ -87,9 +87,9 @@ static void create_key(void)
 }
 
 /* With the lock held. */
-static int enter(struct thread_slot *slot, uint64_t counted_cpu_ns)
+static int enter(struct thread_slot *slot, int32_t tid, uint64_t counted_cpu_ns)
 {
-    slot->thread.tid = current_tid();
+    slot->thread.tid = tid;
     atomic_store(&slot->pthread, (uintptr_t)pthread_self());
     struct thread_slot *found = registry_find(slot->thread.tid);
     if (found)
@@ -108,6 +108,14 @@ static void estimate_stack(struct walk_hints *thread, size_t stack_size)
     }
 }
 
+/* Libc has it at hand, and makes the thread's clock id from it. */
+static int32_t new_thread_id(void)
+{
+    clockid_t clock;
+    return pthread_getcpuclockid(pthread_self(), &clock) == 0 ? (int32_t)(~(uint32_t)clock >> 3)
+                                                              : current_tid();
+}
+
 void own_thread_begin(struct thread_slot *slot)
 {
     pthread_once(&key_once, create_key);
@@ -118,7 +126,7 @@ void own_thread_begin(struct thread_slot *slot)
     }
     uint64_t mask = registry_lock();
     if (can_see_end)
-        enter(slot, 0);
+        enter(slot, new_thread_id(), 0);
     else
         registry_release(slot);
     registry_unlock(mask_sparing_own_signals(mask));
@@ -154,14 +162,14 @@ int own_thread_register(void)
         return -EAGAIN;
     struct walk_hints stack = find_stack();
 
-    uint64_t mask = registry_lock();
     struct thread_slot *slot = registry_reserve();
+    uint64_t mask = registry_lock();
     int result = -EAGAIN;
     if (slot) {
         slot->thread = stack;
         if (!has_signal_stack())
             install_signal_stack(slot);
-        result = enter(slot, read_clock(CLOCK_THREAD_CPUTIME_ID));
+        result = enter(slot, current_tid(), read_clock(CLOCK_THREAD_CPUTIME_ID));
     }
     registry_unlock(mask);
     /* This may call malloc, which must not happen under the lock. */
@@ -179,7 +187,7 @@ void own_thread_after_fork(void)
     label_sets_keep_only((uintptr_t)pthread_self());
     if (slot) {
         uint64_t mask = registry_lock();
-        enter(slot, 0);
+        enter(slot, current_tid(), 0);
         registry_unlock(mask);
     }
 }

@@ -8,8 +8,10 @@
 #include "sample/output.h"
 #include "sample/own_thread.h"
 #include "sample/recording.h"
+#include "sample/registry.h"
 #include "sample/sampler.h"
 #include "sample/system.h"
+#include "sample/thread_scan.h"
 #include "sample/writer.h"
 
 #include <errno.h>
@@ -128,6 +130,7 @@ static void install_hooks(void)
      * before ours, which creates a thread. */
     void *volatile block = malloc(1);
     free(block);
+    thread_scan_prepare();
     pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
     /* Tied to no library, it runs after all their destructors if it was installed first. */
     __cxa_atexit(at_exit, NULL, NULL);
@@ -196,6 +199,7 @@ bool sampler_step_aside(void)
         bool was_private = descriptor_is_private();
         int fd = was_private ? duplicate_capture() : -1;
         writer_stop();
+        registry_defer_arming(false);
         if (was_private)
             descriptor_lost(fd);
     } else {

@@ -1,6 +1,7 @@
 #include "sample/recording.h"
 
 #include "sample/accounting.h"
+#include "sample/churn.h"
 #include "sample/convert.h"
 #include "sample/delivery.h"
 #include "sample/handler/kernel.h"
@@ -9,6 +10,7 @@
 #include "sample/source.h"
 #include "sample/system.h"
 #include "sample/thread_scan.h"
+#include "sample/vdso_clock.h"
 #include "sample/wall.h"
 
 #include <errno.h>
@@ -215,9 +217,10 @@ static uint64_t later(uint64_t a, uint64_t b)
 }
 
 /* Threads that all register, and that all get their signals, need no scan. */
-static void look_for_threads(uint64_t now)
+static void look_for_threads(uint64_t now, bool seem_the_same)
 {
-    if (now < next_scan_ns || (now < next_idle_scan_ns && !threads_have_changed()))
+    if (now < next_scan_ns ||
+        (now < next_idle_scan_ns && (seem_the_same || !threads_have_changed())))
         return;
     uint64_t start_ns = read_clock(CLOCK_THREAD_CPUTIME_ID);
     if (registry_count(SLOT_FOUND) > 0 || threads_have_changed())
@@ -274,21 +277,26 @@ static bool flush_if_due(uint64_t now)
         return true;
     }
     next_flush_ns = now + FLUSH_INTERVAL_NS;
+    bool seem_the_same = threads_seem_the_same(now);
     if (holds == 0)
-        look_for_threads(now);
+        look_for_threads(now, seem_the_same);
     delivery_flush(false);
     convert_reap(false);
 
     uint64_t taken = atomic_load(&sampling.taken);
     bool was_idle = taken == taken_at_last_flush;
     taken_at_last_flush = taken;
-    return !(was_idle && writer_is_alone());
+    /* Not at the start, since a short process would never earn back the search. */
+    if (!was_idle)
+        vdso_clock_find();
+    bool has_company = !was_idle || (seem_the_same && registry_count(SLOT_REGISTERED) > 0);
+    return has_company || !writer_is_alone();
 }
 
 uint64_t recording_tick(void)
 {
     const struct options *options = &setup->options;
-    uint64_t now = read_clock(CLOCK_MONOTONIC), start_ns = options->since_ns + options->delay_ns;
+    uint64_t now = read_time(), start_ns = options->since_ns + options->delay_ns;
     uint64_t end_ns = options->duration_ns ? start_ns + options->duration_ns : UINT64_MAX;
     if (holds & (NOT_BEGUN | IN_EXEC | ENDED))
         return now + FLUSH_INTERVAL_NS;
@@ -304,6 +312,8 @@ uint64_t recording_tick(void)
     uint64_t next = earlier(holds & DELAYED ? start_ns : end_ns, output_next_rotation());
     if (holds == 0 && options->wall_ns)
         next = earlier(next, look_at_sleepers(now));
+    if (holds == 0 && source_event()->source == SOURCE_TIMER)
+        next = earlier(next, churn_tend(now));
     if (holds == 0 && source_event()->source == SOURCE_WRITER)
         next = earlier(next, signal_running_threads(now));
     return flush_if_due(now) ? earlier(next, next_flush_ns) : 0;

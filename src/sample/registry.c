@@ -8,13 +8,19 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <sys/mman.h>
 
-enum { BUCKETS = 4096 };
+enum { BUCKETS = 4096, MAX_LISTED = 64 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static uint32_t buckets[BUCKETS], first_free, used;
+static _Atomic uint32_t buckets[BUCKETS], used;
+/* The first free slot's number, below a count of changes that tells a stale reading. */
+static _Atomic uint64_t free_list;
 static atomic_size_t counts[SLOT_REGISTERED + 1];
-static bool arms_new_threads;
+static bool arms_new_threads, defers_arming;
+static struct thread_slot *listed_to_arm[MAX_LISTED];
+static size_t listed_count;
+static atomic_uint starts;
 
 uint64_t registry_lock(void)
 {
@@ -52,17 +58,42 @@ struct thread_slot *registry_find(int32_t tid)
     return slot;
 }
 
+static bool map_slots(void)
+{
+    const size_t size = MAX_THREADS * sizeof(struct thread_slot);
+    struct thread_slot *none = NULL,
+                       *slots = atomic_load(&sampling.slots) ? NULL : map_memory(size);
+    if (slots && !atomic_compare_exchange_strong(&sampling.slots, &none, slots))
+        munmap(slots, size);
+    return atomic_load(&sampling.slots);
+}
+
+static bool replace_first_free(uint64_t *list, uint32_t number)
+{
+    return atomic_compare_exchange_weak(&free_list, list, (*list | UINT32_MAX) + 1 + number);
+}
+
+static struct thread_slot *take_slot(void)
+{
+    for (uint64_t list = atomic_load(&free_list); (uint32_t)list;) {
+        struct thread_slot *slot = slot_numbered((uint32_t)list);
+        if (replace_first_free(&list, slot->next))
+            return slot;
+    }
+    for (uint32_t count = atomic_load(&used); count < MAX_THREADS;)
+        if (atomic_compare_exchange_weak(&used, &count, count + 1))
+            return slot_numbered(count + 1);
+    return NULL;
+}
+
 struct thread_slot *registry_reserve(void)
 {
-    if (!atomic_load(&sampling.slots))
-        atomic_store(&sampling.slots, map_memory(MAX_THREADS * sizeof(struct thread_slot)));
-    if (!atomic_load(&sampling.slots) || (!first_free && used == MAX_THREADS)) {
+    struct thread_slot *slot = map_slots() ? take_slot() : NULL;
+    if (!slot) {
         notes_add("only %u threads can be sampled; the time of the rest is shown as [unsampled]",
-                  used);
+                  atomic_load(&used));
         return NULL;
     }
-    struct thread_slot *slot = slot_numbered(first_free ? first_free : ++used);
-    first_free = slot->next;
     slot->state = SLOT_RESERVED;
     slot->thread = (struct walk_hints){0};
     slot->routine = NULL;
@@ -72,7 +103,7 @@ struct thread_slot *registry_reserve(void)
     return slot;
 }
 
-static int arm(struct thread_slot *slot, uint64_t counted_cpu_ns)
+static void count_from(struct thread_slot *slot, uint64_t counted_cpu_ns)
 {
     slot->last_signalled_ns = counted_cpu_ns;
     atomic_store(&slot->is_signalled, false);
@@ -81,6 +112,10 @@ static int arm(struct thread_slot *slot, uint64_t counted_cpu_ns)
     atomic_store(&slot->counted_cpu_ns, counted_cpu_ns);
     if (sampling.counts_off_cpu)
         atomic_store(&slot->counted_off_cpu_ns, time_off_cpu(counted_cpu_ns));
+}
+
+static int arm(struct thread_slot *slot)
+{
     int result = source_arm(slot);
     /* The kernel has these two for a thread that has just ended. */
     if (result != 0 && result != -EINVAL && result != -ESRCH &&
@@ -93,21 +128,61 @@ static int arm(struct thread_slot *slot, uint64_t counted_cpu_ns)
     return result;
 }
 
+static bool list_to_arm(struct thread_slot *slot)
+{
+    if (!slot->is_listed_to_arm && listed_count < MAX_LISTED) {
+        listed_to_arm[listed_count++] = slot;
+        slot->is_listed_to_arm = true;
+    }
+    return slot->is_listed_to_arm;
+}
+
+static void empty_list(bool arms)
+{
+    while (listed_count > 0) {
+        struct thread_slot *slot = listed_to_arm[--listed_count];
+        slot->is_listed_to_arm = false;
+        if (arms && slot_has_thread(slot) && !slot->is_armed)
+            arm(slot);
+    }
+}
+
+void registry_defer_arming(bool defers)
+{
+    uint64_t mask = registry_lock();
+    defers_arming = defers;
+    empty_list(arms_new_threads);
+    registry_unlock(mask);
+}
+
+unsigned registry_take_start_count(void)
+{
+    return atomic_exchange(&starts, 0);
+}
+
 int registry_enter(struct thread_slot *slot, enum slot_state state, uint64_t counted_cpu_ns)
 {
-    uint32_t *bucket = &buckets[(uint32_t)slot->thread.tid % BUCKETS];
+    _Atomic uint32_t *bucket = &buckets[(uint32_t)slot->thread.tid % BUCKETS];
     slot->state = (uint8_t)state;
     slot->next = *bucket;
     *bucket = number_of(slot);
     atomic_fetch_add(&counts[state], 1);
-    return arms_new_threads ? arm(slot, counted_cpu_ns) : 0;
+    if (!arms_new_threads)
+        return 0;
+    count_from(slot, counted_cpu_ns);
+    /* Only the threads that we start ourselves can be seen to end. */
+    if (slot->routine && atomic_fetch_add(&starts, 1) == CHURN_ALARM && !defers_arming)
+        wake_writer();
+    return slot->routine && defers_arming && list_to_arm(slot) ? 0 : arm(slot);
 }
 
 static void free_slot(struct thread_slot *slot)
 {
     slot->state = SLOT_FREE;
-    slot->next = first_free;
-    first_free = number_of(slot);
+    uint64_t list = atomic_load(&free_list);
+    do
+        slot->next = (uint32_t)list;
+    while (!replace_first_free(&list, number_of(slot)));
 }
 
 void registry_release(struct thread_slot *slot)
@@ -115,7 +190,7 @@ void registry_release(struct thread_slot *slot)
     atomic_fetch_add(&slot->generation, 1);
     if (slot_has_thread(slot)) {
         source_disarm(slot);
-        uint32_t *link = &buckets[(uint32_t)slot->thread.tid % BUCKETS];
+        _Atomic uint32_t *link = &buckets[(uint32_t)slot->thread.tid % BUCKETS];
         while (*link != number_of(slot))
             link = &slot_numbered(*link)->next;
         *link = slot->next;
@@ -141,8 +216,10 @@ void registry_visit(void (*visit)(struct thread_slot *slot, void *data), void *d
 static void arm_from_now(struct thread_slot *slot, void *unused)
 {
     (void)unused;
-    if (!slot->is_armed)
-        arm(slot, read_clock(thread_clock(slot->thread.tid)));
+    if (slot->is_armed)
+        return;
+    count_from(slot, read_clock(thread_clock(slot->thread.tid)));
+    arm(slot);
 }
 
 void registry_arm_all(void)
@@ -162,7 +239,7 @@ static void disarm(struct thread_slot *slot, void *unused)
 void registry_disarm_all(void)
 {
     uint64_t mask = registry_lock();
-    arms_new_threads = false;
+    arms_new_threads = defers_arming = false;
     visit_locked(disarm, NULL);
     registry_unlock(mask);
 }
@@ -171,15 +248,16 @@ void registry_disarm_all(void)
 void registry_after_fork(struct thread_slot *own)
 {
     lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-    first_free = 0;
-    arms_new_threads = false;
+    atomic_store(&free_list, 0);
+    arms_new_threads = defers_arming = false;
+    listed_count = 0;
     atomic_store(&counts[SLOT_FOUND], 0);
     atomic_store(&counts[SLOT_REGISTERED], 0);
     for (size_t i = used; i-- > 0;) {
         struct thread_slot *slot = registry_at(i);
         buckets[(uint32_t)slot->thread.tid % BUCKETS] = 0;
         /* A child inherits neither timers nor perf mappings. */
-        slot->is_armed = false;
+        slot->is_armed = slot->is_listed_to_arm = false;
         atomic_store(&slot->perf_ring, NULL);
         atomic_store(&slot->in_handler, false);
         if (slot == own)

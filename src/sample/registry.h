@@ -22,10 +22,18 @@ void registry_after_fork(struct thread_slot *own);
 
 size_t registry_count(enum slot_state state);
 
-/* The rest need the lock. */
+/* A timer costs a fifth as much as a thread. So while threads come and go quickly, the writer has
+ * their sources put off, and calls this at every tick of the kernel to arm those still there. */
+void registry_defer_arming(bool defers);
 
-/* NULL when there are MAX_THREADS already, or no memory. */
+/* Of the threads begun since the last call. The writer is woken when it passes CHURN_ALARM. */
+enum { CHURN_ALARM = 64 };
+unsigned registry_take_start_count(void);
+
+/* NULL when there are MAX_THREADS already, or no memory. It takes no lock. */
 struct thread_slot *registry_reserve(void);
+
+/* The rest need the lock. */
 
 /* Puts a reserved slot to use. The profile owes the thread all CPU time after `counted_cpu_ns`.
  * Returns 0, or why it has no source. */

@@ -5,6 +5,7 @@
 #include "sample/system.h"
 
 #include <dirent.h>
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,6 +15,7 @@
 
 static const char task_folder[] = "/proc/self/task";
 static uint32_t scan_number;
+static atomic_uint *libc_thread_count;
 
 /* The folder has a link for each thread. 0 if there is no /proc. */
 static size_t count_threads(void)
@@ -22,10 +24,31 @@ static size_t count_threads(void)
     return stat(task_folder, &status) == 0 && status.st_nlink > 2 ? status.st_nlink - 2 : 0;
 }
 
+static size_t count_known(void)
+{
+    return registry_count(SLOT_FOUND) + registry_count(SLOT_REGISTERED) + 1; /* the writer */
+}
+
 bool threads_have_changed(void)
 {
-    return count_threads() !=
-           registry_count(SLOT_FOUND) + registry_count(SLOT_REGISTERED) + 1; /* the writer */
+    return count_threads() != count_known();
+}
+
+void thread_scan_prepare(void)
+{
+    /* glibc has exported it, for debuggers, since 2.34. */
+    libc_thread_count = dlsym(RTLD_DEFAULT, "__nptl_nthreads");
+    if (!libc_thread_count)
+        dlerror();
+}
+
+bool threads_seem_the_same(uint64_t now_ns)
+{
+    static uint64_t doubt_at_ns;
+    if (now_ns < doubt_at_ns)
+        return libc_thread_count && atomic_load(libc_thread_count) == count_known();
+    doubt_at_ns = now_ns + NS_PER_SECOND;
+    return false;
 }
 
 /* A main thread that has ended stays listed, as a zombie. */

@@ -7,6 +7,13 @@
 /* Whether the process has more or fewer threads than are known. */
 bool threads_have_changed(void);
 
+/* Once, before the writer starts. */
+void thread_scan_prepare(void);
+
+/* Whether libc has as many threads as are known, which takes no system call to learn. Threads made
+ * without libc escape it, so once a second it says no. */
+bool threads_seem_the_same(uint64_t now_ns);
+
 /* Enters new threads and releases those that have ended. */
 void scan_threads(void);
 

@@ -34,6 +34,7 @@ static const char *const cannot_run[][2] = {
     {"drops_privileges", "qemu aborts when the child of a threaded process starts a thread"},
     {"unshare_user", "qemu has a thread of its own"},
     {"many_threads", "making 1,000 emulated threads takes more CPU than the host measures"},
+    {"thread_churn", "making 2,400 emulated threads takes more CPU than the host measures"},
     {"sqlite_query", "translating SQLite takes more CPU than the host measures"},
 };
 

@@ -8,12 +8,12 @@ _Static_assert(MAX_LABELLED_THREADS == 1 << SET_BITS, "a set's number fills the 
 
 /* A bucket holds a thread's id, which is a user-space address, above the number of its set. */
 static _Atomic uint64_t buckets[BUCKETS];
-static _Atomic uint32_t longest_search;
+HOT_DATA static _Atomic uint32_t longest_search;
 static _Atomic uint64_t sets_taken[MAX_LABELLED_THREADS / 64];
 static _Atomic uint64_t *bucket_of_set[MAX_LABELLED_THREADS];
 static struct label_set sets[MAX_LABELLED_THREADS];
 
-bool labels_in_use(void)
+HOT_IN_WALK bool labels_in_use(void)
 {
     return atomic_load_explicit(&longest_search, memory_order_relaxed) > 0;
 }

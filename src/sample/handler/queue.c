@@ -1,5 +1,7 @@
 #include "sample/handler/queue.h"
 
+#include "hot_code.h"
+
 #include <string.h>
 
 /* Before each record stands its span in bytes, which is 0 until the record is committed. */
@@ -22,7 +24,7 @@ static record_header *header_at(const struct queue *queue, uint64_t position)
     return (record_header *)(queue->bytes + offset_of(queue, position));
 }
 
-void *queue_reserve(struct queue *queue, size_t size)
+HOT_IN_WALK void *queue_reserve(struct queue *queue, size_t size)
 {
     size_t span = span_of(size), padding;
     uint64_t head;
@@ -42,12 +44,20 @@ void *queue_reserve(struct queue *queue, size_t size)
     return header_at(queue, head + padding) + 1;
 }
 
-void queue_commit(void *record, size_t size)
+HOT_IN_WALK void queue_prefetch(struct queue *queue)
+{
+    enum { CACHE_LINE = 64, USUAL_SIZE = 768 };
+    const uint8_t *next = queue->bytes + offset_of(queue, atomic_load(&queue->head));
+    for (size_t offset = 0; offset < USUAL_SIZE; offset += CACHE_LINE)
+        __builtin_prefetch((const void *)((uintptr_t)next + offset), 1);
+}
+
+HOT_IN_WALK void queue_commit(void *record, size_t size)
 {
     atomic_store_explicit((record_header *)record - 1, span_of(size), memory_order_release);
 }
 
-bool queue_is_filling(struct queue *queue)
+HOT_IN_WALK bool queue_is_filling(struct queue *queue)
 {
     uint64_t tail = atomic_load(&queue->tail);
     return atomic_load(&queue->head) - tail > queue->capacity / 4;

@@ -7,6 +7,7 @@
 #include "walk/walker.h"
 
 #include <signal.h>
+#include <time.h>
 
 enum {
     MAX_THREADS = 1 << 16,
@@ -27,11 +28,12 @@ enum slot_state {
 /* The registry's lock guards a slot, except for what its own thread's handler does. */
 struct thread_slot {
     _Atomic uint16_t generation; /* changes at each release, which voids signals on their way */
-    uint8_t state;
+    _Atomic uint8_t state;
     bool is_armed;
+    bool is_listed_to_arm;
     atomic_bool in_handler, is_signalled, has_long_name;
-    atomic_bool is_deaf; /* its signal has not been getting through */
-    uint32_t next;       /* in its bucket or the free list, counted from 1 */
+    atomic_bool is_deaf;   /* its signal has not been getting through */
+    _Atomic uint32_t next; /* in its bucket or the free list, counted from 1 */
     uint32_t last_scan;
     struct walk_hints thread;
     _Atomic uintptr_t pthread; /* 0 until known */
@@ -53,6 +55,7 @@ struct thread_slot {
 
     char long_name[THREAD_NAME_SIZE];
     char name_when_named[KERNEL_NAME_SIZE]; /* what the kernel called it then */
+    struct walk_trail trail;
 };
 
 /* In the queue, its frames follow it, and then its labels. */
@@ -64,6 +67,8 @@ struct sample_head {
     bool is_off_cpu;
     char thread_name[THREAD_NAME_SIZE];
 };
+
+typedef int (*clock_reader)(clockid_t clock, struct timespec *now);
 
 struct sampling {
     _Atomic(struct thread_slot *) slots; /* MAX_THREADS of them, never unmapped */
@@ -84,13 +89,14 @@ struct sampling {
 
     atomic_uint writer_alarm; /* a futex: 1 asks the writer to wake */
     _Atomic(void (*)(const void *ucontext, int32_t tid)) hook;
+    _Atomic(clock_reader) vdso_clock; /* NULL until it has been found */
 
     _Atomic uint64_t counted_cpu_ns; /* of the process's clock */
     _Atomic uint64_t taken, dropped, truncated, walk_ns, reentries, backoffs, unarmed_threads;
     _Atomic uint64_t dropped_weight[2]; /* on and off the CPU */
 };
 
-extern struct sampling sampling;
+extern struct sampling sampling __attribute__((visibility("hidden")));
 
 /* The value that a slot's signals carry. */
 uint64_t slot_cookie(const struct thread_slot *slot);
@@ -101,6 +107,9 @@ void sampling_signal_handler(int signo, siginfo_t *info, void *ucontext);
 uint64_t claim_up_to(_Atomic uint64_t *counted, uint64_t now);
 uint64_t claim_cpu_time(struct thread_slot *slot, uint64_t cpu_ns);
 uint64_t claim_events(struct thread_slot *slot);
+
+/* The monotonic clock, with no system call where the vDSO can give it. */
+uint64_t read_time(void);
 
 /* A clock that runs while a thread with this much CPU time does not. */
 uint64_t time_off_cpu(uint64_t cpu_ns);

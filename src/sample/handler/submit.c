@@ -8,7 +8,7 @@
 
 enum { SURROGATE_LEAD = 0xed };
 
-struct sampling sampling;
+HOT_DATA struct sampling sampling;
 
 uint64_t claim_up_to(_Atomic uint64_t *counted, uint64_t now)
 {
@@ -19,7 +19,7 @@ uint64_t claim_up_to(_Atomic uint64_t *counted, uint64_t now)
     return 0;
 }
 
-uint64_t claim_cpu_time(struct thread_slot *slot, uint64_t cpu_ns)
+HOT_IN_WALK uint64_t claim_cpu_time(struct thread_slot *slot, uint64_t cpu_ns)
 {
     uint64_t claimed = claim_up_to(&slot->counted_cpu_ns, cpu_ns);
     atomic_fetch_add(&sampling.counted_cpu_ns, claimed);
@@ -36,14 +36,22 @@ uint64_t claim_events(struct thread_slot *slot)
     return claim_up_to(&slot->counted_overflows, bytes / PERF_BARE_RECORD_SIZE) * sampling.period;
 }
 
+HOT_IN_WALK uint64_t read_time(void)
+{
+    struct timespec now;
+    clock_reader read = atomic_load(&sampling.vdso_clock);
+    return read && read(CLOCK_MONOTONIC, &now) == 0 ? nanoseconds_of(now)
+                                                    : read_clock(CLOCK_MONOTONIC);
+}
+
 uint64_t time_off_cpu(uint64_t cpu_ns)
 {
-    return read_clock(CLOCK_MONOTONIC) - cpu_ns;
+    return read_time() - cpu_ns;
 }
 
 /* Timers are checked at ticks, and under load a thread can dodge many. Past this, the signal was
  * more likely blocked, and the time does not belong to whatever unblocked it. */
-uint64_t longest_sample_ns(void)
+HOT_IN_WALK uint64_t longest_sample_ns(void)
 {
     return 2 * sampling.interval_ns + 200 * NS_PER_MS;
 }
@@ -56,14 +64,14 @@ static bool starts_with(const char *text, const char *start)
     return !*start || (uint8_t)*start == SURROGATE_LEAD;
 }
 
-void prefer_long_name(const struct thread_slot *slot, char name[THREAD_NAME_SIZE])
+HOT_IN_WALK void prefer_long_name(const struct thread_slot *slot, char name[THREAD_NAME_SIZE])
 {
     if (atomic_load(&slot->has_long_name) &&
         (starts_with(slot->name_when_named, name) || starts_with(slot->long_name, name)))
         memcpy(name, slot->long_name, THREAD_NAME_SIZE);
 }
 
-void copy_own_thread_name(const struct thread_slot *slot, char name[THREAD_NAME_SIZE])
+HOT_IN_WALK void copy_own_thread_name(const struct thread_slot *slot, char name[THREAD_NAME_SIZE])
 {
     kernel_call(SYS_prctl, PR_GET_NAME, (long)name, 0, 0);
     prefer_long_name(slot, name);
@@ -75,8 +83,8 @@ void wake_writer(void)
         wake_waiters(&sampling.writer_alarm);
 }
 
-void submit_sample(const struct sample_head *head, const struct sigwalk_frame *frames,
-                   const struct label *labels)
+HOT_IN_WALK void submit_sample(const struct sample_head *head, const struct sigwalk_frame *frames,
+                               const struct label *labels)
 {
     bool is_taken = head->kind == SIGWALK_SAMPLE_TAKEN;
     if (is_taken) {
@@ -108,7 +116,7 @@ void submit_unsampled(const struct thread_slot *slot, const char name[THREAD_NAM
 {
     if (weight == 0)
         return;
-    struct sample_head head = {.time_ns = read_clock(CLOCK_MONOTONIC),
+    struct sample_head head = {.time_ns = read_time(),
                                .weight = weight,
                                .tid = slot ? slot->thread.tid : 0,
                                .kind = SIGWALK_SAMPLE_UNSAMPLED,

@@ -16,7 +16,7 @@ struct request {
     struct sigwalk_frame *frames;
 };
 
-uint64_t slot_cookie(const struct thread_slot *slot)
+HOT_IN_WALK uint64_t slot_cookie(const struct thread_slot *slot)
 {
     return (uintptr_t)slot ^ (uint64_t)atomic_load(&slot->generation) << GENERATION_SHIFT;
 }
@@ -45,7 +45,9 @@ static uint64_t weigh(struct thread_slot *slot, uint64_t cpu_ns, const char *nam
 {
     if (!sampling.interval_ns)
         return claim_events(slot);
-    uint64_t weight = claim_cpu_time(slot, cpu_ns);
+    /* Whole microseconds are shorter in the capture. The next sample gets the rest. */
+    uint64_t counted_ns = atomic_load(&slot->counted_cpu_ns);
+    uint64_t weight = claim_cpu_time(slot, cpu_ns - (cpu_ns - counted_ns) % NS_PER_US);
     bool was_deaf = atomic_exchange(&slot->is_deaf, false);
     if (weight <= (was_deaf ? sampling.interval_ns : longest_sample_ns()))
         return weight;
@@ -65,10 +67,12 @@ static void rest_if_slow(struct thread_slot *slot, uint64_t cpu_before_ns, uint6
         atomic_store(&slot->rest_until_ns, cpu_before_ns + 4 * cost_ns);
 }
 
-static void take_sample(void *argument)
+HOT_IN_WALK static void take_sample(void *argument)
 {
     const struct request *request = argument;
     struct thread_slot *slot = request->slot;
+    walk_prefetch(&slot->trail, request->ucontext);
+    queue_prefetch(&sampling.queue);
     uint64_t cpu_ns = read_clock(CLOCK_THREAD_CPUTIME_ID);
     if (cpu_ns < atomic_load(&slot->rest_until_ns)) {
         atomic_fetch_add(&sampling.backoffs, 1);
@@ -82,9 +86,10 @@ static void take_sample(void *argument)
         return;
 
     struct sigwalk_stack stack = SIGWALK_STACK_INIT(request->frames, sampling.depth);
-    head.time_ns = read_clock(CLOCK_MONOTONIC);
+    head.time_ns = read_time();
     walk_from_context(request->ucontext, &slot->thread, &stack);
-    uint64_t walk_ns = read_clock(CLOCK_MONOTONIC) - head.time_ns;
+    walk_leave_trail(&slot->trail, &stack);
+    uint64_t walk_ns = read_time() - head.time_ns;
     atomic_fetch_add(&sampling.walk_ns, walk_ns);
     head.frame_count = (uint32_t)stack.count;
     head.stop = (uint8_t)stack.stop;
@@ -129,7 +134,7 @@ static void sample_in_workspace(struct thread_slot *slot, const void *ucontext, 
 }
 
 /* This may run on a host's alternate stack with next to no room, so its frame must stay small. */
-void sampling_signal_handler(int signo, siginfo_t *info, void *ucontext)
+HOT_IN_WALK void sampling_signal_handler(int signo, siginfo_t *info, void *ucontext)
 {
     uint64_t cookie = cookie_in(signo, info);
     struct thread_slot *slot = slot_of(cookie);
