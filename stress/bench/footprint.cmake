@@ -1,2 +1,5 @@
 add_executable(footprint_bench EXCLUDE_FROM_ALL footprint_bench.c)
 target_link_libraries(footprint_bench PRIVATE sigwalk_internal pthread)
+
+add_library(empty_library MODULE EXCLUDE_FROM_ALL empty_library.c)
+add_dependencies(footprint_bench empty_library)

@@ -10,8 +10,12 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { ROUNDS = 9, STARTS = 21, IDLE_THREADS = 10000, IDLE_SECONDS = 4, SHORT_THREADS = 5000 };
-enum profiler { BARE, SIGWALK, GPERFTOOLS, PROFILERS };
+enum { ROUNDS = 9, STARTS = 21, IDLE_SECONDS = 5, SHORT_THREADS = 5000 };
+enum profiler { BARE, SIGWALK, EMPTY, GPERFTOOLS, ASYNC_PROFILER, PROFILERS };
+
+static const char *libraries[PROFILERS] = {[BARE] = "", [GPERFTOOLS] = "libprofiler.so.0"};
+static const char *const names[] = {
+    [GPERFTOOLS] = "gperftools", [ASYNC_PROFILER] = "async-profiler"};
 
 static double clock_us(clockid_t clock)
 {
@@ -37,24 +41,32 @@ static void *sleep_on(void *barrier)
     return NULL;
 }
 
-static void be_idle_host(void)
+/* Reading the process's clock takes longer the more threads it has, which must not count. */
+static double others_cpu_us(void)
+{
+    clock_us(CLOCK_PROCESS_CPUTIME_ID);
+    double own_us = clock_us(CLOCK_THREAD_CPUTIME_ID);
+    return clock_us(CLOCK_PROCESS_CPUTIME_ID) - own_us;
+}
+
+static void be_idle_host(int count)
 {
     pthread_t thread;
     pthread_attr_t small;
     pthread_barrier_t started;
     pthread_attr_init(&small);
     pthread_attr_setstacksize(&small, 64 << 10);
-    pthread_barrier_init(&started, NULL, IDLE_THREADS + 1);
+    pthread_barrier_init(&started, NULL, (unsigned)count + 1);
     double before_kb = resident_kb();
-    for (int i = 0; i < IDLE_THREADS; i++)
+    for (int i = 0; i < count; i++)
         if (pthread_create(&thread, &small, sleep_on, &started) != 0)
             abort();
     pthread_barrier_wait(&started);
     sleep(2);
-    double start_us = clock_us(CLOCK_PROCESS_CPUTIME_ID);
+    double start_us = others_cpu_us();
     sleep(IDLE_SECONDS);
-    printf("%f %f\n", (resident_kb() - before_kb) / IDLE_THREADS,
-           (clock_us(CLOCK_PROCESS_CPUTIME_ID) - start_us) / IDLE_SECONDS);
+    printf("%f %f\n", (resident_kb() - before_kb) / count,
+           (others_cpu_us() - start_us) / IDLE_SECONDS);
 }
 
 static void *do_nothing(void *unused)
@@ -79,11 +91,9 @@ struct cost {
 
 static void become(enum profiler profiler, char *const command[])
 {
-    char agent[4096];
-    snprintf(agent, sizeof agent, "%s/lib/libsigwalk-agent.so", getenv("SIGWALK_BUILD"));
-    if (profiler != BARE)
-        setenv("LD_PRELOAD", profiler == SIGWALK ? agent : "libprofiler.so.0", 1);
+    setenv("LD_PRELOAD", libraries[profiler], 1);
     setenv("CPUPROFILE", "gperftools.out", 1);
+    setenv("ASPROF_COMMAND", "start,event=cpu,file=async-profiler.collapsed", 1);
     dup2(open("output", O_WRONLY | O_CREAT | O_CLOEXEC, 0600), STDOUT_FILENO);
     dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDERR_FILENO);
     execvp(command[0], command);
@@ -124,47 +134,67 @@ static double median(double values[STARTS])
     return values[STARTS / 2];
 }
 
-static void measure_start_up(const char *name, char *const command[])
+/* Returns the time that sigwalk adds, beyond what the loader takes for any library. */
+static double measure_start_up(const char *name, char *const command[])
 {
     double ms[PROFILERS][STARTS], mb[PROFILERS][STARTS];
     for (int i = 0; i < STARTS; i++) {
+        struct cost costs[PROFILERS] = {0};
+        /* Each comes first in turn, since one run leaves work for the disk during the next. */
+        for (int turn = i; turn < i + PROFILERS; turn++)
+            if (libraries[turn % PROFILERS])
+                costs[turn % PROFILERS] = run(turn % PROFILERS, command);
         for (int profiler = 0; profiler < PROFILERS; profiler++) {
-            struct cost cost = run(profiler, command);
-            ms[profiler][i] = cost.ms;
-            mb[profiler][i] = cost.mb;
+            ms[profiler][i] = costs[profiler].ms - costs[BARE].ms;
+            mb[profiler][i] = costs[profiler].mb - costs[BARE].mb;
         }
     }
-    printf("Preloading into %s, added time\tms\t%f\tgperftools\t%f\n", name,
-           median(ms[SIGWALK]) - median(ms[BARE]), median(ms[GPERFTOOLS]) - median(ms[BARE]));
-    printf("Preloading into %s, added memory\tMB\t%f\tgperftools\t%f\n", name,
-           median(mb[SIGWALK]) - median(mb[BARE]), median(mb[GPERFTOOLS]) - median(mb[BARE]));
+    for (int peer = GPERFTOOLS; peer < PROFILERS && libraries[peer]; peer++) {
+        printf("Preloading into %s, added time\tms\t%f\t%s\t%f\n", name, median(ms[SIGWALK]),
+               names[peer], median(ms[peer]));
+        printf("Preloading into %s, added memory\tMB\t%f\t%s\t%f\n", name, median(mb[SIGWALK]),
+               names[peer], median(mb[peer]));
+    }
+    return median(ms[SIGWALK]) - median(ms[EMPTY]);
 }
 
 static void measure_threads(char *self, int round)
 {
-    char *churn[] = {self, "churn", NULL}, *idle[] = {self, "idle", NULL};
-    for (int i = 0; i < 3; i++)
+    char *churn[] = {self, "churn", NULL}, *many[] = {self, "10000", NULL},
+         *one[] = {self, "1", NULL};
+    for (int i = 0; i < 5; i++)
         printf("Creating and joining a thread\tus\t%f\tunprofiled\t%f\n",
                run(SIGWALK, churn).printed[0], run(BARE, churn).printed[0]);
     if (round % 3 != 0)
         return;
-    struct cost ours = run(SIGWALK, idle), bare = run(BARE, idle);
+    struct cost ours = run(SIGWALK, many);
     printf("10,000 idle threads, memory of each\tKB\t%f\tunprofiled\t%f\n", ours.printed[0],
-           bare.printed[0]);
-    printf("10,000 idle threads, CPU time\tus/s\t%f\tunprofiled\t%f\n", ours.printed[1],
-           bare.printed[1]);
+           run(BARE, many).printed[0]);
+    printf("10,000 idle threads, CPU time\tus/s\t%f\tone idle thread\t%f\n", ours.printed[1],
+           run(SIGWALK, one).printed[1]);
 }
 
 int main(int argc, char **argv)
 {
     if (argc > 1) {
-        (strcmp(argv[1], "idle") == 0 ? be_idle_host : be_churning_host)();
+        if (strcmp(argv[1], "churn") == 0)
+            be_churning_host();
+        else
+            be_idle_host((int)strtol(argv[1], NULL, 10));
         return 0;
     }
+    static char agent[4096], empty[4096];
+    snprintf(agent, sizeof agent, "%s/lib/libsigwalk-agent.so", getenv("SIGWALK_BUILD"));
+    snprintf(empty, sizeof empty, "%s/tests/lib/libempty_library.so", getenv("SIGWALK_BUILD"));
+    libraries[SIGWALK] = agent;
+    libraries[EMPTY] = empty;
+    libraries[ASYNC_PROFILER] = getenv("ASYNC_PROFILER");
     setvbuf(stdout, NULL, _IOLBF, 0);
     for (int round = 0; round < ROUNDS; round++) {
-        measure_start_up("/bin/true", (char *[]){"/bin/true", NULL});
-        measure_start_up("clang", (char *[]){"clang", "--version", NULL});
+        double small_ms = measure_start_up("/bin/true", (char *[]){"/bin/true", NULL});
+        double large_ms = measure_start_up("clang", (char *[]){"clang", "--version", NULL});
+        printf("Preloading into clang, beyond an empty library\tms\t%f\tinto /bin/true\t%f\n",
+               large_ms, small_ms);
         measure_threads(argv[0], round);
     }
     return 0;

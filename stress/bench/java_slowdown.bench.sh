@@ -6,6 +6,7 @@ if ! "$SIGWALK_BUILD/bin/sigwalk" record -e task-clock true 2>refusal; then
     cat refusal >&2
     exit 0
 fi
+cmake --build "$SIGWALK_BUILD" --target bare_timer >/dev/null
 run=$SIGWALK_SOURCE/stress/bench/java/run-java.sh
 "$run" SamplingCost H2
 "$run" SamplingCost javac -proc:none -d compiled "$SIGWALK_SOURCE"/stress/jvm/[A-L]*.java \

@@ -33,6 +33,15 @@ for name in "${names[@]}"; do
     fi
 done
 
+if [[ -z ${ASYNC_PROFILER-} ]]; then
+    unset ASYNC_PROFILER
+    echo "bench: to include async-profiler, set ASYNC_PROFILER to a libasyncProfiler.so" >&2
+elif [[ $ASYNC_PROFILER != /* || ! -f $ASYNC_PROFILER ]]; then
+    echo "bench: ASYNC_PROFILER must be the full path of a libasyncProfiler.so," \
+        "not '$ASYNC_PROFILER'" >&2
+    exit 2
+fi
+
 mkdir -p "$results"
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT

@@ -1,6 +1,7 @@
 // SamplingCost H2 | SamplingCost javac FILE...: the CPU time that sampling adds to a warm JVM.
 // At real rates noise hides it, so sigwalk and JFR take turns at their highest rates, between
-// turns with neither, and the cost of one sample is scaled. Ours adds its writer's fixed cost.
+// turns with neither, and the cost of one sample is scaled. Ours adds its writer's fixed cost, and
+// is set against turns that have the same forcing timer.
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -13,8 +14,8 @@ import jdk.jfr.Recording;
 import jdk.jfr.consumer.RecordingFile;
 
 public class SamplingCost {
-    private static final int ROUNDS = 5;
-    private static final double WARM_UP_NANOS = 15e9;
+    private static final int ROUNDS = 9;
+    private static final double WARM_UP_NANOS = 20e9;
     private static final double TURN_NANOS = 1e9;
 
     private static Callable<?> work;
@@ -57,6 +58,16 @@ public class SamplingCost {
             Sigwalk.sum(stats, "\"cpu_ns\": *(\\d+)") / Sigwalk.sum(stats, "\"samples\": *(\\d+)")};
     }
 
+    private static double bareTimerTurn() throws Exception {
+        String program = System.getenv("SIGWALK_BUILD") + "/tests/bin/bare_timer";
+        Process timer = new ProcessBuilder(program, "100000", "--parent").start();
+        Workload.check(timer.getInputStream().read() == '\n', "the bare timer did not start");
+        double piece = turn(TURN_NANOS);
+        timer.getOutputStream().close();
+        timer.waitFor();
+        return piece;
+    }
+
     private static double[] jfrTurn() throws Exception {
         try (Recording recording = new Recording()) {
             recording.enable("jdk.ExecutionSample").withPeriod(Duration.ofMillis(1));
@@ -93,18 +104,19 @@ public class SamplingCost {
         work = args[0].equals("H2") ? new Bank()::round : () -> compile(javacArguments);
         jfrTurn();
         turn(WARM_UP_NANOS);
-        double writer = writerShare(), before = turn(TURN_NANOS);
+        double writer = writerShare();
         for (int round = 0; round < ROUNDS; round++) {
+            double before = bareTimerTurn();
             double[] ours = sigwalkTurn();
+            double behind = bareTimerTurn();
             double between = turn(TURN_NANOS);
             double[] theirs = jfrTurn();
             double after = turn(TURN_NANOS);
             for (int ms : new int[] {10, 4}) {
                 System.out.printf("Slowdown of %s at %d ms\t%%\t%f\tJFR\t%f%n", args[0], ms,
-                        100 * (nanosPerSample(ours, before, between) / (ms * 1e6) + writer),
+                        100 * (nanosPerSample(ours, before, behind) / (ms * 1e6) + writer),
                         100 * nanosPerSample(theirs, between, after) / (ms * 1e6));
             }
-            before = after;
         }
     }
 }

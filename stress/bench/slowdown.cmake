@@ -1,0 +1,1 @@
+add_executable(bare_timer EXCLUDE_FROM_ALL bare_timer.c)
