@@ -27,7 +27,8 @@ struct walk_trail {
 
 /* For walks that are far apart in time: call the first as early as can be before each, and the
  * second after it. */
-void walk_prefetch(const struct walk_trail *trail, const void *ucontext);
+void walk_prefetch(const struct walk_trail *trail, const struct walk_hints *hints,
+                   const void *ucontext);
 void walk_leave_trail(struct walk_trail *trail, const struct sigwalk_stack *stack);
 
 /* Copies this process's memory, or returns false. Never faults. */

@@ -57,7 +57,7 @@ static uint64_t now_ns(void)
 
 static void walk_as_the_sampler_does(const void *context, struct sigwalk_stack *stack)
 {
-    walk_prefetch(&self->trail, context);
+    walk_prefetch(&self->trail, &self->hints, context);
     walk_from_context(context, &self->hints, stack);
     walk_leave_trail(&self->trail, stack);
 }

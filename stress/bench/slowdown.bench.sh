@@ -38,7 +38,7 @@ print((spin(8) - before) / 8)' >writer
 # async_profiler INTERVAL COMMAND...: prints its CPU time, its samples, and the time of a walk.
 async_profiler() {
     seconds_of LD_PRELOAD="$ASYNC_PROFILER" \
-        ASPROF_COMMAND="start,event=$1,features=stats,loglevel=info,file=peer.collapsed" "${@:2}"
+        ASPROF_COMMAND="start,event=$1,cstack=dwarf,features=stats,loglevel=info,file=peer.collapsed" "${@:2}"
     sed -En 's/.*Collected ([0-9]+) stacks, avg time = ([0-9]+) ns.*/\1 \2/p' output errors
 }
 
@@ -79,11 +79,12 @@ g++ -E input.cpp >input.ii
 measure python3 "${steady[@]}" 100
 measure 'a g++ compile' "$(g++ -print-prog-name=cc1plus)" -quiet -O2 -fpreprocessed input.ii -o input.s
 
-LD_PRELOAD=$agent "${steady[@]}" 3000 >output
+CPUPROFILE=peer LD_PRELOAD=libprofiler.so.0 "${steady[@]}" 6000 2>peer.log >/dev/null &
+LD_PRELOAD=$agent "${steady[@]}" 6000 >output
+wait $!
 printf 'Capture size, with its definitions\tB/sample\t%s\t' "$(($(stat -c %s sigwalk.data) * 100 / $(stat_of samples)))e-2"
-CPUPROFILE=peer LD_PRELOAD=libprofiler.so.0 "${steady[@]}" 3000 2>&1 >output |
-    awk -F '[=/]' '/^PROFILE:/ { printf "gperftools\t%f\n", $6 / $4 }'
+awk -F '[=/]' '/^PROFILE:/ { printf "gperftools\t%f\n", $6 / $4 }' peer.log
 
-env "${forced[@]}" "${steady[@]}" 1000 |
+env "${forced[@]}" "${steady[@]}" 1500 |
     xargs printf 'A long run, host memory at the end\tKB\t%s %s\n' |
     awk -F '\t' '{ split($3, kb, " "); print $1 "\t" $2 "\t" kb[2] "\thalf way\t" kb[1] }'

@@ -71,7 +71,7 @@ HOT_IN_WALK static void take_sample(void *argument)
 {
     const struct request *request = argument;
     struct thread_slot *slot = request->slot;
-    walk_prefetch(&slot->trail, request->ucontext);
+    walk_prefetch(&slot->trail, &slot->thread, request->ucontext);
     queue_prefetch(&sampling.queue);
     uint64_t cpu_ns = read_clock(CLOCK_THREAD_CPUTIME_ID);
     if (cpu_ns < atomic_load(&slot->rest_until_ns)) {

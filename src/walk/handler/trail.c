@@ -37,12 +37,15 @@ HOT_IN_WALK void walk_leave_trail(struct walk_trail *trail, const struct sigwalk
     }
 }
 
-HOT_IN_WALK void walk_prefetch(const struct walk_trail *trail, const void *ucontext)
+HOT_IN_WALK void walk_prefetch(const struct walk_trail *trail, const struct walk_hints *hints,
+                               const void *ucontext)
 {
     uint64_t sp = cpu_context_sp(ucontext);
     PREFETCH_SECTION(sigwalk_data);
     PREFETCH_SECTION(sigwalk_walk);
-    for (uint64_t offset = 0; offset < STACK_AHEAD; offset += CACHE_LINE)
+    /* Not past the stack's end: each prefetch of an unmapped line walks the page tables again. */
+    uint64_t size = hints->stack_high > sp ? hints->stack_high - sp : 0;
+    for (uint64_t offset = 0; offset < size && offset < STACK_AHEAD; offset += CACHE_LINE)
         __builtin_prefetch((const void *)(sp + offset));
     for (size_t i = trail->count; i-- > 0;)
         __builtin_prefetch((const void *)((uintptr_t)rule_table + (uintptr_t)trail->offsets[i]));
