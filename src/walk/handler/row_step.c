@@ -75,6 +75,42 @@ static int arrive(struct sigwalk_walk *walk, const struct cpu_registers *caller,
     return SIGWALK_CONTINUE;
 }
 
+/* libgcc keeps a record of its own frame, with the CFA and then the return address. This is that
+ * address, or 0 if no record is found or two disagree. */
+static uint64_t find_thrower(struct sigwalk_walk *walk, uint64_t cfa)
+{
+    enum { LARGEST_FRAME = 16 << 10 };
+    uint64_t found = 0, pair[2];
+    if (cfa - walk->cursor.sp > LARGEST_FRAME)
+        return 0;
+    for (uint64_t at = walk->cursor.sp; at + sizeof pair <= cfa; at += sizeof pair[0]) {
+        if (!memory_read(&walk->memory, at, pair, sizeof pair))
+            return 0;
+        uint64_t pc = cpu_strip_return_address(pair[1]);
+        if (pair[0] != cfa || pc == found || !code_is_return_address(walk, pc))
+            continue;
+        if (found)
+            return 0;
+        found = pc;
+    }
+    return found;
+}
+
+/* The saved registers are being replaced by the catcher's. In its own last instructions the
+ * unwinder changes the catcher's return address too, so the old stack is gone. */
+static int leave_unwinder(struct sigwalk_walk *walk, struct module_cfi *cfi)
+{
+    struct cpu_registers caller;
+    if (walk_is_interrupted(walk) || apply_to_cursor(cfi, &caller) != CFI_OK)
+        return SIGWALK_STOP_UNKNOWN_REGISTER;
+    uint64_t cfa = caller.value[CPU_SP], pc = find_thrower(walk, cfa);
+    if (!pc)
+        return SIGWALK_STOP_UNKNOWN_REGISTER;
+    walk->cursor = (struct sigwalk_cursor){sizeof walk->cursor, pc, cfa, 0, 0, 0};
+    walk_forget_registers(walk);
+    return SIGWALK_CONTINUE;
+}
+
 int row_step(struct sigwalk_walk *walk, const struct module *module)
 {
     struct module_cfi cfi;
@@ -83,7 +119,7 @@ int row_step(struct sigwalk_walk *walk, const struct module *module)
     if (status != CFI_OK)
         return (int)status;
     if (code_is_resuming(&cfi))
-        return SIGWALK_STOP_UNKNOWN_REGISTER;
+        return leave_unwinder(walk, &cfi);
     status = walk->lag ? apply_to_cursor(&cfi, &caller) : apply(&cfi, &walk->registers, &caller);
     if (status == CFI_UNKNOWN_REGISTER && walk->lag) {
         status = catch_up(walk, &cfi);
