@@ -8,6 +8,8 @@ static void expect_no_wrong_stack(const char *build)
     ASSERT_MSG(
         !text_matches(out, "truncated (?!libgcc_s| *wrong)|bad-cfi (?!libcrypto|lib[cm]\\.so)"),
         "%s", out);
+    /* That is the unwinder's last few instructions, and not the thousands of its callees. */
+    ASSERT_MSG(text_matches(out, "(?m)^sigwalk +[0-9]+ +[0-9]{1,2} "), "%s", out);
     ASSERT_CONTAINS(out, " 0 stacks had a guess");
 }
 
