@@ -14,11 +14,7 @@
     "$SIGWALK_SYSROOT/usr/lib/jvm/java-17-openjdk-arm64/bin/java -cp " CROSS                       \
     "/jvm:/usr/share/java/h2.jar -Djava.library.path=" CROSS "/jvm"
 
-enum { MAX_ROWS = 256, JDK = 17, JAVA_SECONDS = 6, MAX_SLOWDOWN = 8 };
-
-/* The Java rows' shares are for real CPUs. Emulation slows the VM's start and its compilers far
- * more than the compiled loops, so each stack needs only this part of its share. */
-static const double JAVA_SHARE_KEPT = 0.1;
+enum { MAX_ROWS = 256, JDK = 17, FIRST_SECONDS = 5, MOST_SECONDS = 160 };
 
 static struct row {
     char name[32], flags[128], pattern[512];
@@ -44,19 +40,30 @@ static bool same_run(const struct row *left, const struct row *right)
 }
 
 /* The emulator's own start is charged to the process, and no sample can stand for it. */
-static void check_shares(const struct row *first, double part_kept)
+static const char *stacks_of(const char *filters)
 {
-    const char *collapsed = RUN_OK("sigwalk report -f collapsed | grep -v '^.unsampled. '");
+    return RUN_OK("sigwalk report -f collapsed %s | grep -v '^.unsampled. '", filters);
+}
+
+/* The rows of a run that miss their shares. Those that start in the workload's own class are held
+ * against `own`, and the others against `all`. */
+static const char *misses(const struct row *first, const char *all, const char *own)
+{
     const char *failures = "";
     for (const struct row *row = first; row < rows + row_count; row++) {
-        double share = same_run(row, first) ? stack_share(collapsed, row->pattern) : 1;
-        if (share < part_kept * row->least_share)
+        bool is_own = strncmp(row->pattern, row->name, strlen(row->name)) == 0;
+        double share = same_run(row, first) ? stack_share(is_own ? own : all, row->pattern) : 1;
+        if (share < row->least_share)
             failures = text_of("%s%s has %.4f\n", failures, row->pattern, share);
     }
-    ASSERT_MSG(!*failures, "%s", failures);
-    const char *cut = "^\\[truncated:(?!depth_limit)";
-    printf("%s: %.2f%% truncated\n", first->name, 100 * stack_share(collapsed, cut));
-    ASSERT_MSG(stack_share(collapsed, cut) <= 0.02, "%s",
+    return failures;
+}
+
+static void check_truncation(const char *name)
+{
+    double share = stack_share(stacks_of(""), "^\\[truncated:(?!depth_limit)");
+    printf("%s: %.2f%% truncated\n", name, 100 * share);
+    ASSERT_MSG(share <= 0.02, "%s",
                RUN_OK("sigwalk report -f collapsed | grep ^.trunc | cut -c -200"));
 }
 
@@ -68,7 +75,9 @@ static void check_host(const void *argument)
             SKIP("%s", cannot_run[i][1]);
     struct outcome outcome = run(RECORD CROSS "/tests/hosts/%s", first->name);
     ASSERT_MSG(outcome.status == first->status, "status %d: %s", outcome.status, outcome.err);
-    check_shares(first, 1);
+    const char *all = stacks_of("");
+    ASSERT_STREQ(misses(first, all, all), "");
+    check_truncation(first->name);
 }
 
 /* qemu delivers signals only between its blocks of instructions, and so never in an inlined method
@@ -78,28 +87,33 @@ static bool needs_every_instruction(const char *name)
     return text_matches(name, "^(Split|Handles|Megamorphic)$");
 }
 
-/* Returns the CPU time that it took, in seconds. */
-static double record_workload(const struct row *row, double duration)
+static void record_workload(const struct row *row, int seconds)
 {
     const char *mode = needs_every_instruction(row->name)
                            ? "export QEMU_SINGLESTEP=1 QEMU_ONE_INSN_PER_TB=1;"
                            : "";
-    struct outcome outcome = run("%s " RECORD JAVA " %s %s %.1f", mode,
-                                 strcmp(row->flags, "-") ? row->flags : "", row->name, duration);
+    struct outcome outcome = run("%s " RECORD JAVA " %s %s %d", mode,
+                                 strcmp(row->flags, "-") ? row->flags : "", row->name, seconds);
     ASSERT_MSG(outcome.status == 0, "status %d: %s%s", outcome.status, outcome.out, outcome.err);
     ASSERT_CONTAINS(outcome.out, text_of("%s ok", row->name));
-    return (double)outcome.cpu_ns / 1e9;
+    check_truncation(text_of("%s for %d s", row->name, seconds));
 }
 
-/* Workloads run by the clock, so a busy machine needs longer ones. */
+/* Emulation slows the VM's start and its compilers far more than compiled loops. So a workload is
+ * judged by the second half of its time, within its own thread, and runs longer until it is warm.
+ */
 static void check_workload(const void *argument)
 {
-    static double slowdown = 1;
     const struct row *first = argument;
-    double wanted = needs_every_instruction(first->name) ? 2 * JAVA_SECONDS : JAVA_SECONDS;
-    while (record_workload(first, wanted * slowdown) < wanted && slowdown < MAX_SLOWDOWN)
-        slowdown *= 2;
-    check_shares(first, JAVA_SHARE_KEPT);
+    const char *failures = "it did not run";
+    int seconds = needs_every_instruction(first->name) ? 2 * FIRST_SECONDS : FIRST_SECONDS;
+    for (; *failures && seconds <= MOST_SECONDS; seconds *= 4) {
+        record_workload(first, seconds);
+        long long ms = json_integer(RUN_OK("sigwalk stats --json"), "duration_ns") / 1000000;
+        const char *late = text_of("--from %lldms", ms - seconds * 500LL);
+        failures = misses(first, stacks_of(late), stacks_of(text_of("%s -t main", late)));
+    }
+    ASSERT_STREQ(failures, "");
 }
 
 static bool parse_host(const char *line, struct row *row)
