@@ -4,8 +4,8 @@
 #include "hotspot/handler/symbol.h"
 #include "hotspot/handler/unloading.h"
 
-/* A method's entries lie together, so that they cost one miss in the TLB: its name, then lines. */
-enum { LINES_PER_METHOD = 61 };
+/* A method's entries lie together, to be fetched at once: two for its name, then its lines. */
+enum { LINES_PER_METHOD = 13, ENTRIES_PER_METHOD = 16, ENTRIES_PER_CACHE_LINE = 4 };
 
 HOT_IN_JAVA bool method_read(const struct vm *vm, uint64_t address, struct method *method)
 {
@@ -105,7 +105,7 @@ __attribute__((noinline)) static bool intern_name(const struct vm *vm, const str
 }
 
 /* No two methods that are loaded at once share this. Redefining a class keeps its indices. */
-static uint64_t place_key(const struct method *method)
+HOT_IN_JAVA static uint64_t place_key(const struct method *method)
 {
     uint64_t numbers = method->name_index << 48 ^ method->signature_index << 32 ^ method->code_size;
     return mix(mix(mix(method->constants, numbers), method->holder), method->pool);
@@ -122,7 +122,7 @@ static uint64_t lasting_key(const struct vm *vm, const struct method *method)
 static struct line_entry *entries_of(const struct vm *vm, uint64_t method)
 {
     uint64_t fraction = (uint32_t)mix(0, method);
-    return &vm->caches->lines[fraction * (LINE_COUNT - 2 - LINES_PER_METHOD) >> 32];
+    return &vm->caches->lines[fraction * (LINE_COUNT - ENTRIES_PER_METHOD) >> 32];
 }
 
 static bool cache_get(const struct line_entry *entry, uint64_t key, uint64_t *value)
@@ -141,9 +141,9 @@ static void cache_put(const struct vm *vm, struct line_entry *entry, uint64_t ke
 
 HOT_IN_JAVA void method_prefetch_start(const struct vm *vm, uint64_t address)
 {
-    if (vm->caches)
-        prefetch((uint64_t)entries_of(vm, address));
     prefetch(address + vm->layout->method_const.offset);
+    for (size_t i = 0; vm->caches && i < ENTRIES_PER_METHOD; i += ENTRIES_PER_CACHE_LINE)
+        prefetch((uint64_t)&entries_of(vm, address)[i]);
 }
 
 HOT_IN_JAVA void method_prefetch_rest(const struct vm *vm, const uint64_t *addresses, size_t count)

@@ -22,7 +22,7 @@ struct table {
     char text[TEXT_SIZE];
 };
 
-static struct table *_Atomic shared_table;
+HOT_DATA static struct table *_Atomic shared_table;
 
 bool names_reserve(void)
 {
