@@ -170,7 +170,7 @@ int registry_enter(struct thread_slot *slot, enum slot_state state, uint64_t cou
     if (!arms_new_threads)
         return 0;
     count_from(slot, counted_cpu_ns);
-    /* Only the threads that we start ourselves can be seen to end. */
+    /* A thread that registers by itself must learn at once whether it got a source. */
     if (slot->routine && atomic_fetch_add(&starts, 1) == CHURN_ALARM && !defers_arming)
         wake_writer();
     return slot->routine && defers_arming && list_to_arm(slot) ? 0 : arm(slot);
