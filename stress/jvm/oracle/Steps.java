@@ -162,8 +162,11 @@ public class Steps {
     static void collectEvery(int milliseconds) {
         Thread collector = new Thread(() -> {
             while (true) {
+                long start = System.nanoTime();
                 System.gc();
-                java.util.concurrent.locks.LockSupport.parkNanos(milliseconds * 1_000_000L);
+                // ZGC has the stepped thread scan its own stack, which must not become all it does.
+                long rest = milliseconds * 1_000_000L + 2 * (System.nanoTime() - start);
+                java.util.concurrent.locks.LockSupport.parkNanos(rest);
             }
         });
         collector.setDaemon(true);
