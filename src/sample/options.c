@@ -16,7 +16,7 @@
 #define MILLISECOND UINT64_C(1000000)
 #define HOUR (3600000 * MILLISECOND)
 #define LEAST_INTERVAL (10 * MICROSECOND)
-#define WALL_AT_INTERVAL 1 /* too short to be typed: `wall` with no value, until options_check() */
+#define WALL_AT_INTERVAL 1 /* no valid time: a bare `wall`, until options_check() */
 
 enum value_type { SWITCH, TEXT, COUNT, TIME, READS };
 

@@ -13,7 +13,8 @@
 enum { ROUNDS = 9, STARTS = 21, IDLE_SECONDS = 5, SHORT_THREADS = 5000 };
 enum profiler { BARE, SIGWALK, EMPTY, GPERFTOOLS, ASYNC_PROFILER, PROFILERS };
 
-static const char *libraries[PROFILERS] = {[BARE] = "", [GPERFTOOLS] = "libprofiler.so.0"};
+static char libraries[PROFILERS][4096] = {[GPERFTOOLS] = "libprofiler.so.0"};
+static int profiler_count = PROFILERS;
 static const char *const names[] = {
     [GPERFTOOLS] = "gperftools", [ASYNC_PROFILER] = "async-profiler"};
 
@@ -141,15 +142,14 @@ static double measure_start_up(const char *name, char *const command[])
     for (int i = 0; i < STARTS; i++) {
         struct cost costs[PROFILERS] = {0};
         /* Each comes first in turn, since one run leaves work for the disk during the next. */
-        for (int turn = i; turn < i + PROFILERS; turn++)
-            if (libraries[turn % PROFILERS])
-                costs[turn % PROFILERS] = run(turn % PROFILERS, command);
+        for (int turn = i; turn < i + profiler_count; turn++)
+            costs[turn % profiler_count] = run(turn % profiler_count, command);
         for (int profiler = 0; profiler < PROFILERS; profiler++) {
             ms[profiler][i] = costs[profiler].ms - costs[BARE].ms;
             mb[profiler][i] = costs[profiler].mb - costs[BARE].mb;
         }
     }
-    for (int peer = GPERFTOOLS; peer < PROFILERS && libraries[peer]; peer++) {
+    for (int peer = GPERFTOOLS; peer < profiler_count; peer++) {
         printf("Preloading into %s, added time\tms\t%f\t%s\t%f\n", name, median(ms[SIGWALK]),
                names[peer], median(ms[peer]));
         printf("Preloading into %s, added memory\tMB\t%f\t%s\t%f\n", name, median(mb[SIGWALK]),
@@ -183,12 +183,13 @@ int main(int argc, char **argv)
             be_idle_host((int)strtol(argv[1], NULL, 10));
         return 0;
     }
-    static char agent[4096], empty[4096];
-    snprintf(agent, sizeof agent, "%s/lib/libsigwalk-agent.so", getenv("SIGWALK_BUILD"));
-    snprintf(empty, sizeof empty, "%s/tests/lib/libempty_library.so", getenv("SIGWALK_BUILD"));
-    libraries[SIGWALK] = agent;
-    libraries[EMPTY] = empty;
-    libraries[ASYNC_PROFILER] = getenv("ASYNC_PROFILER");
+    const char *build = getenv("SIGWALK_BUILD"), *peer = getenv("ASYNC_PROFILER");
+    snprintf(libraries[SIGWALK], sizeof *libraries, "%s/lib/libsigwalk-agent.so", build);
+    snprintf(libraries[EMPTY], sizeof *libraries, "%s/tests/lib/libempty_library.so", build);
+    if (peer)
+        snprintf(libraries[ASYNC_PROFILER], sizeof *libraries, "%s", peer);
+    else
+        profiler_count = ASYNC_PROFILER;
     setvbuf(stdout, NULL, _IOLBF, 0);
     for (int round = 0; round < ROUNDS; round++) {
         double small_ms = measure_start_up("/bin/true", (char *[]){"/bin/true", NULL});
