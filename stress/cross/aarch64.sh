@@ -16,7 +16,8 @@ cmake --build "$SIGWALK_BUILD" --target emulated_tests
 options="--sysroot=$root -mbranch-protection=standard"
 make -s -j "$(nproc)" -C stress/hosts OUT="$tree/tests/hosts" \
     CC="aarch64-linux-gnu-gcc $options" CXX="aarch64-linux-gnu-g++ $options"
-make -s -C stress/jvm OUT="$tree/jvm" CC="aarch64-linux-gnu-gcc $options"
+# Upcall's shares take C's loop to be as fast as C2's unrolled one, and qemu charges for each branch.
+make -s -C stress/jvm OUT="$tree/jvm" CC="aarch64-linux-gnu-gcc $options -funroll-loops"
 
 status=0
 ctest --test-dir "$tree" -j "$(nproc)" --output-on-failure --no-tests=error \

@@ -111,7 +111,8 @@ static void check_workload(const void *argument)
         record_workload(first, seconds);
         long long ms = json_integer(RUN_OK("sigwalk stats --json"), "duration_ns") / 1000000;
         const char *late = text_of("--from %lldms", ms - seconds * 500LL);
-        failures = misses(first, stacks_of(late), stacks_of(text_of("%s -t main", late)));
+        const char *own = stacks_of(text_of("%s -t main -t overflow", late));
+        failures = misses(first, stacks_of(late), own);
     }
     ASSERT_STREQ(failures, "");
 }
