@@ -29,7 +29,7 @@ TEST(tiny_vm, has_a_right_profile_wherever_it_is_interrupted)
 {
     const char *stacks = RUN_OK(BIN "tiny_vm_example vm.data >/dev/null && "
                                     "sigwalk report -f collapsed vm.data | grep -v '^.unsampled' | "
-                                    "sed 's/;vm_call//g'");
+                                    "sed -E 's/;vm_call(;code_of)?//g'");
     ASSERT_SHARE(stacks, ";script.leaf", 0.05);
     ASSERT_LACKS(stacks, "truncated");
     ASSERT_FALSE(text_matches(stacks,
