@@ -1,5 +1,7 @@
 #include "walk/handler/code.h"
 
+#define NO_KEY UINT64_MAX
+
 static bool fetch_cfi(struct cfi_source *source, uint64_t address)
 {
     struct module_cfi *cfi = (struct module_cfi *)source;
@@ -154,20 +156,38 @@ static bool holds_for_block(const struct module_cfi *cfi, uint64_t key)
            !cfi->entry.signal_frame && !may_resume(&cfi->row);
 }
 
-static __attribute__((noinline)) rule_t make_and_store_rule(struct sigwalk_walk *walk,
-                                                            const struct module *module)
+/* Sets `key` to where the rule may be cached, or to NO_KEY. */
+static rule_t decode_rule(struct sigwalk_walk *walk, const struct module *module, uint64_t *key)
 {
     struct module_cfi cfi;
     enum cfi_status status = code_find_row(&cfi, walk, module, walk_lookup_pc(walk));
+    *key = NO_KEY;
     if (status != CFI_OK && status != CFI_MISSING)
         return rule_of_kind(RULE_OTHER);
     rule_t rule = make_rule(&cfi, status);
-    uint64_t key = walk->cursor.pc + module->key_offset;
-    if (status == CFI_OK && walk_is_interrupted(walk) && holds_for_block(&cfi, key))
-        key = rule_block_key(key);
     /* Another file may have taken the module's place while it was read. */
-    if (rule && (module == walk->running || module_is_present(&walk->memory, module)))
-        rule_store(key, walk_is_interrupted(walk), rule);
+    if (!rule || (module != walk->running && !module_is_present(&walk->memory, module)))
+        return rule;
+    *key = walk->cursor.pc + module->key_offset;
+    if (status == CFI_OK && walk_is_interrupted(walk) && holds_for_block(&cfi, *key))
+        *key = rule_block_key(*key);
+    return rule;
+}
+
+static __attribute__((noinline)) rule_t make_and_store_rule(struct sigwalk_walk *walk,
+                                                            const struct module *module)
+{
+    uint64_t key, second_key;
+    rule_t rule = decode_rule(walk, module, &key);
+    if (key == NO_KEY)
+        return rule;
+    /* Our own frames keep their files loaded. Any other may have gone and come back. */
+    if (!walk->on_own_thread && module_may_vanish(module)) {
+        memory_forget(&walk->memory);
+        if (decode_rule(walk, module, &second_key) != rule || second_key != key)
+            return rule;
+    }
+    rule_store(key, walk_is_interrupted(walk), rule);
     return rule;
 }
 

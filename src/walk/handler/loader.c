@@ -103,6 +103,7 @@ bool loader_find(struct memory *memory, uint64_t address, struct loaded_file *fi
         return true;
     }
     struct found_object found;
+    memory_forget(memory);
     if (find_object ? find_object(address, &found) != 0 : !search_list(memory, address, &found))
         return false;
     file->header = found.start;

@@ -71,7 +71,7 @@ HOT_IN_WALK bool memory_read_process(struct memory *memory, uint64_t address, vo
     if (offset + size > MEMORY_BLOCK)
         return kernel_copy(memory, address, buffer, size);
     if (memory->block_address != block) {
-        memory->block_address = 1;
+        memory_forget(memory);
         if (!kernel_copy(memory, block, memory->block, MEMORY_BLOCK))
             return false;
         memory->block_address = block;

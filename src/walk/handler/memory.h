@@ -21,13 +21,19 @@ struct memory {
     uint8_t block[MEMORY_BLOCK];
 };
 
+/* What was copied earlier may be out of date. */
+static inline void memory_forget(struct memory *memory)
+{
+    memory->block_address = 1;
+}
+
 static inline void memory_init(struct memory *memory, const struct sigwalk_reader *reader)
 {
     memory->reader = reader;
     memory->live_start = memory->live_size = 0;
     memory->method = MEMORY_UNDECIDED;
     memory->own_tid = 0;
-    memory->block_address = 1;
+    memory_forget(memory);
 }
 
 static inline bool range_holds(uint64_t start, uint64_t size, uint64_t address, uint64_t length)

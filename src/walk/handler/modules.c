@@ -1,12 +1,9 @@
 #include "walk/handler/modules.h"
 
-#include "walk/handler/hash.h"
 #include "walk/handler/rule.h"
 #include "walk/walker.h"
 
-#include <limits.h>
-
-enum { MAX_MODULES = 16384, TEXT_SIZE = 2 << 20, HINTS = 4096, HASHED_CFI = 4096 };
+enum { MAX_MODULES = 16384, TEXT_SIZE = 2 << 20, HINTS = 4096 };
 
 enum presence { UNPUBLISHED, ABSENT, PRESENT, PINNED };
 
@@ -38,75 +35,23 @@ HOT_IN_WALK const struct sigwalk_module *sigwalk_module_get(uint32_t id)
     return id < MAX_MODULES && presence[id] != UNPUBLISHED ? &modules[id].info : NULL;
 }
 
-static uint64_t hash_range(struct memory *memory, uint64_t hash, uint64_t at, uint64_t size)
-{
-    for (uint64_t end = at + size, length; at < end; at += length) {
-        uint64_t words[16] = {0}, mixed = 0;
-        length = sizeof words - at % sizeof words;
-        length = length < end - at ? length : end - at;
-        memory_read_process(memory, at, words, length);
-        for (size_t i = 0; i < sizeof words / sizeof words[0]; i++)
-            mixed +=
-                hash_step(hash_step(0, i + 1), words[i]); /* independent, so that they overlap */
-        hash = hash_step(hash, mixed);
-    }
-    return hash;
-}
-
-/* With no build id, a file is known by its headers and the start of its CFI. */
-static uint64_t hash_contents(struct memory *memory, const struct module *module)
-{
-    if (module->mark_address)
-        return hash_range(memory, 0, module->mark_address, module->info.build_id_size);
-    uint64_t hash = hash_range(memory, 0, module->file.header, 2 * MEMORY_BLOCK);
-    int32_t distance; /* linkers all write the header's pointer to .eh_frame this way */
-    if (!memory_read_process(memory, module->tables.header + 4, &distance, sizeof distance))
-        return hash;
-    uint64_t frames = module->tables.header + 4 + (uint64_t)distance;
-    uint64_t size = module->cfi_start + module->cfi_size - frames;
-    return hash_range(memory, hash, frames, size < HASHED_CFI ? size : HASHED_CFI);
-}
-
-/* Returns the size of the path, with its NUL, or 0 when the file cannot be read. */
-static size_t identify(struct memory *memory, const struct loaded_file *file, struct module *module)
-{
-    memory->block_address = 1; /* what was copied earlier may be out of date */
-    if (!elf_describe(memory, file, module))
-        return 0;
-    module->identity = hash_contents(memory, module);
-    size_t length = 0;
-    uint8_t letter;
-    while (length < PATH_MAX && memory_read_process(memory, file->path + length, &letter, 1) &&
-           letter) {
-        module->identity = hash_step(module->identity, letter);
-        length++;
-    }
-    return length + 1;
-}
-
-static __attribute__((noinline)) bool has_same_identity(struct memory *memory,
-                                                        const struct module *module)
-{
-    struct loaded_file file;
-    struct module now;
-    if (!loader_find(memory, module->file.header, &file))
-        file = module->file;
-    return identify(memory, &file, &now) && now.identity == module->identity &&
-           now.info.start == module->info.start;
-}
-
 void module_pin(uint32_t id)
 {
     presence[id] = PINNED;
 }
 
+HOT_IN_WALK bool module_may_vanish(const struct module *module)
+{
+    return module->file.role == MODULE_UNLOADABLE && presence[module->id] != PINNED;
+}
+
 HOT_IN_WALK bool module_is_present(struct memory *memory, const struct module *module)
 {
-    if (module->file.role != MODULE_UNLOADABLE || presence[module->id] == PINNED)
+    if (!module_may_vanish(module))
         return true;
     if (module->mark_address)
         return memory_holds(memory, module->mark_address, module->mark);
-    return has_same_identity(memory, module);
+    return identity_holds(memory, module);
 }
 
 static bool keep_text(struct memory *memory, struct module *module, size_t path_size)
@@ -126,12 +71,11 @@ static bool keep_text(struct memory *memory, struct module *module, size_t path_
 }
 
 /* Two threads may add the same file at once. It then has two ids, which does no harm. */
-static const struct module *add(struct memory *memory, struct module *module, size_t path_size)
+static const struct module *add(struct memory *memory, struct module *module, size_t path_size,
+                                bool may_change)
 {
-    if (last_id >= MAX_MODULES - 1 || !keep_text(memory, module, path_size))
-        return NULL;
-    /* The file may have been replaced while it was read. */
-    if (module->file.role == MODULE_UNLOADABLE && !has_same_identity(memory, module))
+    if (last_id >= MAX_MODULES - 1 || !keep_text(memory, module, path_size) ||
+        (may_change && !identity_confirm(memory, module)))
         return NULL;
     if (!module->tables.header)
         elf_find_frames(memory, module);
@@ -148,27 +92,28 @@ static const struct module *add(struct memory *memory, struct module *module, si
 }
 
 static const struct module *find_or_add(struct memory *memory, const struct loaded_file *file,
-                                        uint64_t address)
+                                        uint64_t address, bool may_change)
 {
     struct module module;
-    size_t path_size = identify(memory, file, &module);
+    size_t path_size = identity_read(memory, file, &module);
     if (!path_size || address < module.info.start || address >= module.info.end)
         return NULL;
     for (uint32_t id = newest_id(); id; id--) {
         const struct module *old = &modules[id];
-        if (presence[id] != UNPUBLISHED && old->identity == module.identity &&
-            old->info.start == module.info.start && old->info.end == module.info.end) {
+        if (presence[id] != UNPUBLISHED && old->identity == module.identity) {
             presence[id] = PRESENT;
             return old;
         }
     }
-    return add(memory, &module, path_size);
+    return add(memory, &module, path_size, may_change);
 }
 
 static const struct module *discover(struct memory *memory, uint64_t address)
 {
     struct loaded_file file;
-    return loader_find(memory, address, &file) ? find_or_add(memory, &file, address) : NULL;
+    if (!loader_find(memory, address, &file))
+        return NULL;
+    return find_or_add(memory, &file, address, file.role == MODULE_UNLOADABLE);
 }
 
 static inline bool is_at(uint32_t id, uint64_t address)
@@ -230,6 +175,6 @@ uint32_t walk_add_module(const char *path, uint64_t header)
     struct memory memory;
     memory_init(&memory, NULL);
     struct loaded_file file = {header, (uint64_t)path, MODULE_UNLOADABLE};
-    const struct module *module = find_or_add(&memory, &file, header);
+    const struct module *module = find_or_add(&memory, &file, header, false);
     return module ? module->id : 0;
 }

@@ -27,7 +27,7 @@ struct module {
     uint32_t id;
     struct loaded_file file;
     uint64_t mark_address, mark; /* the start of the build id; 0 when there is none */
-    uint64_t identity;           /* a hash of the path and the contents */
+    uint64_t identity;           /* a hash of the path, the layout and the contents */
     uint64_t entry, dynamic;
     uint64_t code_start, code_size, cfi_start, cfi_size; /* readable segments */
     struct cfi_tables tables;
@@ -59,9 +59,20 @@ _Atomic uint16_t *modules_hint_place(uint64_t address);
 /* For a module that the caller keeps loaded for good. */
 void module_pin(uint32_t id);
 
+bool module_may_vanish(const struct module *module);
 bool module_is_present(struct memory *memory, const struct module *module);
 
 bool loader_find(struct memory *memory, uint64_t address, struct loaded_file *file);
+
+/* Describes the file, identity included. Returns the size of its path, with the NUL, or 0 when it
+ * cannot be read. */
+size_t identity_read(struct memory *memory, const struct loaded_file *file, struct module *module);
+
+/* Whether the module's file is mapped now. */
+bool identity_holds(struct memory *memory, const struct module *module);
+
+/* Whether a new module, with its text copied, is all of one file that the loader still lists. */
+bool identity_confirm(struct memory *memory, const struct module *module);
 
 /* Fills in what the file's headers say. `build_id` is left pointing into the file itself. */
 bool elf_describe(struct memory *memory, const struct loaded_file *file, struct module *module);

@@ -48,27 +48,48 @@ BEFORE_TESTS static void register_tests(void)
         test_register("layout", layouts[i].name, layout, &layouts[i], __FILE__, __LINE__);
 }
 
-static void unload_in_turn(const char *build_id)
+/* Two libraries whose frames differ. With a padding of SIZE, their tables' addresses do too. */
+static const char *run_with_twins(const char *program, const char *build_id, const char *padding)
 {
     static const char source[] =
+        "const char padding[PADDING] = {1};"
         "void pass(void (*next)(void))"
         "{ volatile char frame[SIZE]; frame[0] = 0; next(); frame[1] = 0; }";
     write_file("pass.c", source, sizeof source - 1);
-    RUN_OK("for size in 200 400; do gcc -O2 -shared -fPIC -Wl,--build-id=%s -DSIZE=$size pass.c "
-           "-o $size.so; done",
-           build_id);
-    ASSERT_STREQ(RUN_OK("gcc -O1 " FLAGS " " HERE "/unloading.c " SHARED " && ./a.out ./[24]00.so"),
-                 "0 mistakes, same address\n");
+    RUN_OK("for size in 200 400; do gcc -O2 -shared -fPIC -Wl,--build-id=%s -DSIZE=$size "
+           "-DPADDING=%s pass.c -o $size.so; done",
+           build_id, padding);
+    return RUN_OK("gcc -O1 " FLAGS " " HERE "/%s.c " SHARED " && ./a.out ./[24]00.so", program);
 }
 
 TEST(unloading, leaves_no_stale_rule)
 {
-    unload_in_turn("sha1");
+    ASSERT_STREQ(run_with_twins("unloading", "sha1", "1"), "0 mistakes, same address\n");
 }
 
 TEST(unloading, leaves_no_stale_rule_without_build_ids)
 {
-    unload_in_turn("none");
+    ASSERT_STREQ(run_with_twins("unloading", "none", "1"), "0 mistakes, same address\n");
+}
+
+static void swap_at_each_read(const char *build_id, const char *padding)
+{
+    const char *result = run_with_twins("swapping", build_id, padding);
+    if (test_text_equals(result, "no seccomp\n"))
+        SKIP("seccomp cannot hold a system call here; that needs Linux 5.5");
+    ASSERT_STREQ(result, "0 mistakes, same address, many reads\n");
+}
+
+TEST(unloading, at_any_read_of_a_walk_leaves_nothing_wrong)
+{
+    swap_at_each_read("sha1", "1");
+    swap_at_each_read("sha1", "SIZE");
+}
+
+TEST(unloading, at_any_read_of_a_walk_leaves_nothing_wrong_without_build_ids)
+{
+    swap_at_each_read("none", "1");
+    swap_at_each_read("none", "SIZE");
 }
 
 TEST(headers, can_be_used_from_cxx)
