@@ -3,6 +3,8 @@
 #ifndef HOT_CODE_H
 #define HOT_CODE_H
 
+enum { CACHE_LINE = 64 };
+
 #define HOT_IN_WALK __attribute__((section("sigwalk_walk")))
 #define HOT_IN_JAVA __attribute__((section("sigwalk_java")))
 
@@ -14,7 +16,7 @@
     do {                                                                                           \
         extern const char __start_##section[] __attribute__((visibility("hidden")));               \
         extern const char __stop_##section[] __attribute__((visibility("hidden")));                \
-        for (const char *line = __start_##section; line < __stop_##section; line += 64)            \
+        for (const char *line = __start_##section; line < __stop_##section; line += CACHE_LINE)    \
             __builtin_prefetch(line, 0, 2);                                                        \
     } while (0)
 

@@ -12,11 +12,8 @@
 uint64_t churn_tend(uint64_t now_ns)
 {
     static uint64_t last_ns;
-    static bool is_deferring;
-    bool was_deferring = is_deferring;
-    is_deferring = registry_take_start_count() * LONGEST_GAP_NS > now_ns - last_ns;
+    bool is_deferring = registry_take_start_count() * LONGEST_GAP_NS > now_ns - last_ns;
     last_ns = now_ns;
-    if (is_deferring || was_deferring)
-        registry_defer_arming(is_deferring);
+    registry_defer_arming(is_deferring);
     return is_deferring ? now_ns + TICK_NS : UINT64_MAX;
 }

@@ -108,14 +108,6 @@ static void estimate_stack(struct walk_hints *thread, size_t stack_size)
     }
 }
 
-/* Libc has it at hand, and makes the thread's clock id from it. */
-static int32_t new_thread_id(void)
-{
-    clockid_t clock;
-    return pthread_getcpuclockid(pthread_self(), &clock) == 0 ? (int32_t)(~(uint32_t)clock >> 3)
-                                                              : current_tid();
-}
-
 void own_thread_begin(struct thread_slot *slot)
 {
     pthread_once(&key_once, create_key);
@@ -124,9 +116,10 @@ void own_thread_begin(struct thread_slot *slot)
         estimate_stack(&slot->thread, slot->stack_size);
         install_signal_stack(slot);
     }
+    int32_t tid = tid_from_libc();
     uint64_t mask = registry_lock();
     if (can_see_end)
-        enter(slot, new_thread_id(), 0);
+        enter(slot, tid ? tid : current_tid(), 0);
     else
         registry_release(slot);
     registry_unlock(mask_sparing_own_signals(mask));

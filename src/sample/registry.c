@@ -17,7 +17,8 @@ static _Atomic uint32_t buckets[BUCKETS], used;
 /* The first free slot's number, below a count of changes that tells a stale reading. */
 static _Atomic uint64_t free_list;
 static atomic_size_t counts[SLOT_REGISTERED + 1];
-static bool arms_new_threads, defers_arming;
+static bool arms_new_threads;
+static atomic_bool defers_arming;
 static struct thread_slot *listed_to_arm[MAX_LISTED];
 static size_t listed_count;
 static atomic_uint starts;
@@ -149,6 +150,8 @@ static void empty_list(bool arms)
 
 void registry_defer_arming(bool defers)
 {
+    if (!defers && !defers_arming)
+        return;
     uint64_t mask = registry_lock();
     defers_arming = defers;
     empty_list(arms_new_threads);
@@ -239,7 +242,8 @@ static void disarm(struct thread_slot *slot, void *unused)
 void registry_disarm_all(void)
 {
     uint64_t mask = registry_lock();
-    arms_new_threads = defers_arming = false;
+    arms_new_threads = false;
+    defers_arming = false;
     visit_locked(disarm, NULL);
     registry_unlock(mask);
 }
@@ -249,7 +253,8 @@ void registry_after_fork(struct thread_slot *own)
 {
     lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     atomic_store(&free_list, 0);
-    arms_new_threads = defers_arming = false;
+    arms_new_threads = false;
+    defers_arming = false;
     listed_count = 0;
     atomic_store(&counts[SLOT_FOUND], 0);
     atomic_store(&counts[SLOT_REGISTERED], 0);

@@ -2,6 +2,7 @@
 #ifndef WALK_WALKER_H
 #define WALK_WALKER_H
 
+#include <pthread.h>
 #include <sigwalk/walk.h>
 
 /* What the caller knows of the thread being walked. Zero means unknown in every field. */
@@ -10,6 +11,13 @@ struct walk_hints {
     uint64_t stack_low, stack_high;
     int32_t tid;
 };
+
+/* The calling thread's kernel id with no system call, or 0: libc makes a clock id from it. */
+static inline int32_t tid_from_libc(void)
+{
+    clockid_t clock;
+    return pthread_getcpuclockid(pthread_self(), &clock) ? 0 : (int32_t)(~(uint32_t)clock >> 3);
+}
 
 /* These trust their arguments, and set `stack->count` and `stack->stop`. */
 void walk_from_context(const void *ucontext, const struct walk_hints *hints,

@@ -4,9 +4,8 @@
 static struct site_entry *first_entry(const struct vm *vm, uint64_t pc, bool interrupted)
 {
     enum { SPARE = MAX_CACHED_SCOPES / SCOPES_PER_ENTRY };
-    uint64_t fraction = (uint32_t)mix(0, pc);
-    return interrupted ? &vm->caches->leaves[fraction * (LEAF_COUNT - SPARE) >> 32]
-                       : &vm->caches->calls[fraction * (CALL_COUNT - SPARE) >> 32];
+    return interrupted ? &vm->caches->leaves[index_for(pc, LEAF_COUNT - SPARE)]
+                       : &vm->caches->calls[index_for(pc, CALL_COUNT - SPARE)];
 }
 
 HOT_IN_JAVA void call_site_add(struct call_site *site, const struct sigwalk_frame *frame)

@@ -4,7 +4,7 @@
 #include "hotspot/handler/stub_names.h"
 #include "hotspot/handler/unloading.h"
 
-enum { NAME_SIZE = 64, MAX_FRAME_WORDS = 1 << 20, LONGEST_HEADER = 384, CACHE_LINE = 64 };
+enum { NAME_SIZE = 64, MAX_FRAME_WORDS = 1 << 20, LONGEST_HEADER = 384 };
 
 static void read_heap(const struct vm *vm, uint64_t address, struct code_map *map, unsigned index)
 {

@@ -121,8 +121,7 @@ static uint64_t lasting_key(const struct vm *vm, const struct method *method)
 
 static struct line_entry *entries_of(const struct vm *vm, uint64_t method)
 {
-    uint64_t fraction = (uint32_t)mix(0, method);
-    return &vm->caches->lines[fraction * (LINE_COUNT - ENTRIES_PER_METHOD) >> 32];
+    return &vm->caches->lines[index_for(method, LINE_COUNT - ENTRIES_PER_METHOD)];
 }
 
 static bool cache_get(const struct line_entry *entry, uint64_t key, uint64_t *value)

@@ -74,26 +74,33 @@ static size_t put_character(char *text, uint32_t character)
     return size;
 }
 
-static bool is_ascii(const char *text, size_t length)
+/* Nearly every name is ASCII, and needs no more than this. */
+static bool copy_ascii(const struct vm *vm, uint64_t address, char *text, size_t length)
 {
     unsigned strays = 0;
+    if (!vm_spend(vm, (uint32_t)length / WORD) || !sigwalk_read(vm->walk, address, text, length))
+        return false;
     for (size_t i = 0; i < length; i++)
         strays |= (uint8_t)text[i] | ((uint8_t)text[i] - 1U);
     return strays < 0x80;
 }
 
+static size_t transcode(const struct vm *vm, uint64_t address, uint64_t end, char *text,
+                        size_t size)
+{
+    struct vm_stream stream = {vm, .address = address};
+    size_t length = 0;
+    while (stream.address < end && length + LONGEST_CHARACTER < size)
+        length += put_character(text + length, take_character(&stream, end));
+    return stream.failed ? 0 : length;
+}
+
 size_t symbol_copy(const struct vm *vm, uint64_t symbol, char *text, size_t size)
 {
-    struct vm_stream stream = {vm, .address = symbol + vm->layout->symbol_body.offset};
+    uint64_t body = symbol + vm->layout->symbol_body.offset;
     size_t length = length_of(vm, symbol);
-    uint64_t end = stream.address + length;
-    if (length + LONGEST_CHARACTER >= size || !vm_spend(vm, (uint32_t)length / WORD) ||
-        !sigwalk_read(vm->walk, stream.address, text, length) || !is_ascii(text, length)) {
-        for (length = 0; stream.address < end && length + LONGEST_CHARACTER < size;)
-            length += put_character(text + length, take_character(&stream, end));
-    }
-    if (stream.failed)
-        length = 0;
+    if (length + LONGEST_CHARACTER >= size || !copy_ascii(vm, body, text, length))
+        length = transcode(vm, body, body + length, text, size);
     text[length] = '\0';
     return length;
 }

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-/* The layout of hsperfdata files, version 2, which has not changed since JDK 5. */
+/* The layout of hsperfdata files, version 2: the same in JDK 8, 11, 17, 21 and 25. */
 enum { PROLOGUE_VERSION = 5, PROLOGUE_FIRST_ENTRY = 24, PROLOGUE_ENTRY_COUNT = 28 };
 enum { ENTRY_LENGTH = 0, ENTRY_NAME = 4, ENTRY_VALUE = 16, MAX_ENTRIES = 4096 };
 

@@ -92,4 +92,10 @@ static inline uint64_t mix(uint64_t hash, uint64_t word)
     return hash ^ (hash >> 32);
 }
 
+/* A number below `count`, which need not be a power of two. */
+static inline uint64_t index_for(uint64_t key, uint32_t count)
+{
+    return (uint64_t)(uint32_t)mix(0, key) * count >> 32;
+}
+
 #endif

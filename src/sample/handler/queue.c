@@ -46,7 +46,7 @@ HOT_IN_WALK void *queue_reserve(struct queue *queue, size_t size)
 
 HOT_IN_WALK void queue_prefetch(struct queue *queue)
 {
-    enum { CACHE_LINE = 64, USUAL_SIZE = 768 };
+    enum { USUAL_SIZE = 768 };
     const uint8_t *next = queue->bytes + offset_of(queue, atomic_load(&queue->head));
     for (size_t offset = 0; offset < USUAL_SIZE; offset += CACHE_LINE)
         __builtin_prefetch((const void *)((uintptr_t)next + offset), 1);

@@ -4,6 +4,7 @@
  * thread's descriptor at the end of its stack. Pages below the end are probed once each, and stay
  * mapped for as long as the thread lives. */
 #include "walk/handler/memory.h"
+#include "walk/walker.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -49,12 +50,9 @@ static uint64_t probe_down(uint64_t state, uint64_t end, uint64_t sp)
 
 uint64_t own_stack_end(uint64_t sp)
 {
-    /* A thread's clock id is made from its kernel id, which libc has at hand. */
-    clockid_t clock;
-    uint64_t self = (uint64_t)pthread_self();
-    if (pthread_getcpuclockid(pthread_self(), &clock))
+    uint64_t self = (uint64_t)pthread_self(), tid = (uint64_t)tid_from_libc();
+    if (!tid)
         return 0;
-    uint64_t tid = ~(uint32_t)clock >> 3;
     uint64_t identity = (self / MEMORY_PAGE << 22 | tid) << IDENTITY_SHIFT;
     _Atomic uint64_t *slot = &slots[tid % SLOTS];
     uint64_t stored = atomic_load_explicit(slot, memory_order_relaxed), state = stored;

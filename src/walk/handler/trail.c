@@ -4,7 +4,7 @@
 #include "walk/handler/rule.h"
 #include "walk/walker.h"
 
-enum { CACHE_LINE = 64, STACK_AHEAD = 4096 };
+enum { STACK_AHEAD = 4096 };
 
 /* All these tables are in one file, so a short offset reaches them. */
 static void add(struct walk_trail *trail, const void *place)
