@@ -62,20 +62,19 @@ static void give_up_signal_stack(struct thread_slot *slot)
 static void end_thread(void *argument)
 {
     struct thread_slot *slot = argument;
+    /* A child made by a raw system call has its parent's slots, and perhaps a lock that is held,
+     * but its timers are its own. */
+    if (slot->thread.tid != current_tid())
+        return;
     int saved_errno = errno, cancel_state;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     uint64_t mask = registry_lock();
     bool is_main = slot->thread.tid == own_pid;
-    /* A child made by a raw system call has its parent's slots, but its timers are its own. */
-    bool is_ours = !slot->is_armed || slot->thread.tid == current_tid();
-    if (is_ours) {
-        accounting_settle_own_thread(slot);
-        give_up_signal_stack(slot);
-        registry_release(slot);
-    }
+    accounting_settle_own_thread(slot);
+    give_up_signal_stack(slot);
+    registry_release(slot);
     registry_unlock(mask);
-    if (is_ours)
-        last_thread_notice_end(is_main);
+    last_thread_notice_end(is_main);
     pthread_setcancelstate(cancel_state, NULL);
     errno = saved_errno;
 }

@@ -52,6 +52,12 @@ TEST(preload, a_refused_timer_gets_one_warning_and_its_time_is_shown)
     ASSERT_SHARE(collapsed(""), "^worker;\\[unsampled\\]$", 0.9);
 }
 
+TEST(preload, a_thread_that_ends_in_the_child_of_a_raw_fork_leaves_its_timers_alone)
+{
+    RUN_OK("for count in 0 2000; do " PRELOAD
+           "\"$BUILD\"/tests/bin/agent_raw_fork $count || exit; done");
+}
+
 TEST(preload, a_full_disk_does_not_touch_the_host)
 {
     RUN_OK("SIGWALK_OPTIONS=file=/dev/full " PRELOAD WORK " compute 300");
