@@ -82,6 +82,7 @@ HOT_IN_JAVA int hotspot_step(void *layout, struct sigwalk_walk *walk, struct sig
         call_site_prefetch_entry(&vm, frame.pc, frame.arrival == INTERRUPTED);
         code_prefetch(&vm, frame.pc);
         unloading_prefetch(&vm);
+        prefetch_entries(&vm, frame.sp);
     }
     uint64_t prefetched = vm.caches ? 0 : UINT64_MAX;
     do {

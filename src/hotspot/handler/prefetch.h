@@ -9,4 +9,8 @@
  * stepping out of them will read. Returns the sp at which it stopped. */
 uint64_t prefetch_frames(const struct vm *vm, const struct java_frame *first);
 
+/* A compiled frame's size is in its cached entry, so those would miss one after another. This
+ * fetches an entry for each word above `sp` that could be a return address. */
+void prefetch_entries(const struct vm *vm, uint64_t sp);
+
 #endif
