@@ -80,9 +80,6 @@ struct instruction {
 void cpu_decode_instruction(const uint8_t code[MAX_INSTRUCTION_SIZE], uint64_t pc,
                             struct instruction *instruction);
 
-/* A return address from the stack, without its signature. */
-uint64_t cpu_java_return_address(uint64_t word);
-
 /* The address in a heap reference that generational ZGC has coloured. */
 uint64_t cpu_uncolor_reference(uint64_t reference);
 

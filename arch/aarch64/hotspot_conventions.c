@@ -20,11 +20,6 @@ struct java_conventions cpu_java_conventions(unsigned version)
     };
 }
 
-HOT_IN_JAVA uint64_t cpu_java_return_address(uint64_t word)
-{
-    return cpu_strip_return_address(word);
-}
-
 /* The colour is the low 16 bits. */
 uint64_t cpu_uncolor_reference(uint64_t reference)
 {

@@ -21,11 +21,6 @@ struct java_conventions cpu_java_conventions(unsigned version)
     };
 }
 
-HOT_IN_JAVA uint64_t cpu_java_return_address(uint64_t word)
-{
-    return word;
-}
-
 /* One of bits 12 to 15 is set, and the address starts just above it. */
 uint64_t cpu_uncolor_reference(uint64_t reference)
 {

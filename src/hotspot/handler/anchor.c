@@ -15,7 +15,7 @@ static bool frame_agrees(const struct vm *vm, const struct anchor *anchor, const
             return false;
     }
     return top > anchor->sp && top <= stack_end &&
-           in_code_cache(vm, cpu_java_return_address(vm_word(vm, top - WORD)));
+           in_code_cache(vm, cpu_strip_return_address(vm_word(vm, top - WORD)));
 }
 
 int anchor_copy(const struct vm *vm, uint64_t sp, struct anchor *anchor)
@@ -44,7 +44,7 @@ int anchor_copy(const struct vm *vm, uint64_t sp, struct anchor *anchor)
     /* The call to C left its return address just below the frame. */
     if (!anchor->pc)
         anchor->pc = vm_word(vm, anchor->sp - WORD);
-    anchor->pc = cpu_java_return_address(anchor->pc);
+    anchor->pc = cpu_strip_return_address(anchor->pc);
     struct blob blob;
     if (!blob_find(vm, anchor->pc, &blob))
         return SIGWALK_STOP_ANCHOR_BAD_PC;

@@ -27,7 +27,7 @@ void code_map_load(const struct vm *vm);
 
 static inline bool in_code_cache(const struct vm *vm, uint64_t pc)
 {
-    return pc >= vm->state->code.low && pc < vm->state->code.high;
+    return pc - vm->state->code.low < vm->state->code.high - vm->state->code.low;
 }
 
 static inline bool in_interpreter(const struct vm *vm, uint64_t pc)

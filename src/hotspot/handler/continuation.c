@@ -115,7 +115,7 @@ static int emit_chunk(const struct vm *vm, const struct chunk_layout *layout, ui
     int result = SIGWALK_CONTINUE;
     /* Below each frame's `top` lie its pc and fp. */
     while (result == SIGWALK_CONTINUE && top < slot_of(end, -2)) {
-        move_to(&frame, cpu_java_return_address(vm_word(vm, top - WORD)), frame.sp, 0, FROM_JAVA);
+        move_to(&frame, cpu_strip_return_address(vm_word(vm, top - WORD)), frame.sp, 0, FROM_JAVA);
         result = in_interpreter(vm, frame.pc) ? step_frozen_interpreted(vm, &frame, &top, end)
                                               : step_frozen_compiled(vm, &frame, &top);
     }

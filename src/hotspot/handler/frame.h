@@ -3,6 +3,7 @@
 #ifndef SIGWALK_HOTSPOT_FRAME_H
 #define SIGWALK_HOTSPOT_FRAME_H
 
+#include "cpu.h"
 #include "hotspot/handler/code.h"
 
 /* How the walk came to a frame, which decides how far its shape can be trusted. */
@@ -67,7 +68,7 @@ static inline int leave_frame(const struct vm *vm, struct java_frame *frame, uin
     uint64_t saved[2];
     if (!sigwalk_read(vm->walk, top - sizeof saved, saved, sizeof saved))
         return SIGWALK_STOP_UNREADABLE;
-    return move_to(frame, cpu_java_return_address(saved[1]), top, saved[0], arrival);
+    return move_to(frame, cpu_strip_return_address(saved[1]), top, saved[0], arrival);
 }
 
 /* Interpreted and entry frames are found from fp, and their callees may have moved sp. */

@@ -35,7 +35,7 @@ HOT_IN_JAVA static bool describe(const struct vm *vm, const struct java_frame *f
 HOT_IN_JAVA static int leave(const struct vm *vm, struct java_frame *frame, uint64_t fp,
                              const struct slots *slots)
 {
-    uint64_t pc = cpu_java_return_address(slot(slots, 1)), top = slot_of(fp, FRAME_TOP_SLOT);
+    uint64_t pc = cpu_strip_return_address(slot(slots, 1)), top = slot_of(fp, FRAME_TOP_SLOT);
     uint64_t sp = found_by_fp(vm, pc) ? top : slot(slots, SENDER_SP_SLOT);
     if (sp < top)
         return SIGWALK_STOP_BAD_RUNTIME_FRAME;
@@ -74,7 +74,7 @@ static bool read_from_run(const struct run *run, uint64_t fp, struct slots *slot
         return false;
     for (int i = 0; i < SLOT_COUNT; i++)
         slots->word[i] = run_word(run, slot_of(fp, LOWEST_SLOT + i));
-    return in_code_cache(run->vm, cpu_java_return_address(slot(slots, 1)));
+    return in_code_cache(run->vm, cpu_strip_return_address(slot(slots, 1)));
 }
 
 /* Not inlined, so that a run is on the stack only while it is needed. */

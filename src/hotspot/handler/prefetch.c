@@ -18,7 +18,7 @@ static bool prefetch_candidates(const struct vm *vm, struct frame_top *tops, siz
     size_t found = 0;
     bool is_last = false;
     for (size_t i = 0; i < count; i++) {
-        uint64_t pc = cpu_java_return_address(tops[i].pc);
+        uint64_t pc = cpu_strip_return_address(tops[i].pc);
         is_last |= (pc == code->call_stub_return) | (tops[i].fp == code->call_stub_return);
         tops[found].pc = pc;
         found += (size_t)in_code_cache(vm, pc) & !in_interpreter(vm, pc);
@@ -59,7 +59,7 @@ HOT_IN_JAVA uint64_t prefetch_frames(const struct vm *vm, const struct java_fram
             sp += size;
         }
         fp = at_fp[0];
-        pc = cpu_java_return_address(at_fp[1]);
+        pc = cpu_strip_return_address(at_fp[1]);
     }
     method_prefetch_rest(vm, methods, method_count);
     return sp;

@@ -1,7 +1,6 @@
 /* Finds the caller from the way that a run left its code. */
 #include "hotspot/handler/run.h"
 
-#include "cpu.h"
 #include "hotspot/handler/call_site.h"
 #include "hotspot/handler/nmethod.h"
 
@@ -49,7 +48,7 @@ static bool accept(const struct run *run, uint64_t pc, uint64_t sp, struct java_
 
 HOT_IN_JAVA bool run_leave_frame(const struct run *run, uint64_t top, struct java_frame *caller)
 {
-    uint64_t pc = cpu_java_return_address(run_word(run, top - WORD));
+    uint64_t pc = cpu_strip_return_address(run_word(run, top - WORD));
     if (top < run->start->sp || !is_return_address(run->vm, pc))
         return false;
     move_to(caller, pc, top, run_word(run, top - 2 * WORD), FROM_STUB);
@@ -87,8 +86,8 @@ static bool find_caller_of_jump(const struct run *run, uint64_t sp, struct java_
 {
     const struct java_conventions *cpu = &run->vm->layout->cpu;
     uint64_t pushed = pushed_by_call(run->vm);
-    uint64_t pc = cpu_java_return_address(pushed ? run_word(run, sp)
-                                                 : register_or_zero(&run->registers, cpu->link));
+    uint64_t pc = cpu_strip_return_address(pushed ? run_word(run, sp)
+                                                  : register_or_zero(&run->registers, cpu->link));
     sp += pushed;
     /* An adapter's direct jumps go to the VM's stubs, and its others to the callee. */
     if (run->blob->kind == BLOB_ADAPTER && run->instruction.flow != FLOW_JUMP &&
@@ -108,7 +107,7 @@ HOT_IN_JAVA bool run_find_caller(const struct run *run, struct java_frame *calle
     uint64_t sp = register_or_zero(&run->registers, run->vm->layout->cpu.sp);
     if (run->instruction.flow == FLOW_RETURN) {
         uint64_t word = register_or_zero(&run->registers, run->instruction.via);
-        uint64_t pc = cpu_java_return_address(word);
+        uint64_t pc = cpu_strip_return_address(word);
         return pc && may_return_to(run, pc) && accept(run, pc, sp, caller);
     }
     uint64_t pc = popped_return_address(run, sp);
