@@ -10,8 +10,8 @@
 #include "sample/source.h"
 #include "sample/system.h"
 #include "sample/thread_scan.h"
-#include "sample/vdso_clock.h"
 #include "sample/wall.h"
+#include "sample/warm_up.h"
 
 #include <errno.h>
 #include <sched.h>
@@ -84,6 +84,7 @@ int recording_open(const struct sampler_setup *new_setup, bool is_child,
     sampling.depth = options->depth;
     next_flush_ns = next_scan_ns = next_idle_scan_ns = next_wall_ns = 0;
     delivery_begin(setup);
+    warm_up_reset();
 
     if (!map_buffers(options))
         return option_error(error, "there is no memory for the sampler's buffers"), -ENOMEM;
@@ -286,9 +287,6 @@ static bool flush_if_due(uint64_t now)
     uint64_t taken = atomic_load(&sampling.taken);
     bool was_idle = taken == taken_at_last_flush;
     taken_at_last_flush = taken;
-    /* Not at the start, since a short process would never earn back the search. */
-    if (!was_idle)
-        vdso_clock_find();
     bool has_company = !was_idle || (seem_the_same && registry_count(SLOT_REGISTERED) > 0);
     return has_company || !writer_is_alone();
 }
@@ -308,6 +306,7 @@ uint64_t recording_tick(void)
     }
     if (now >= output_next_rotation())
         rotate();
+    warm_up_if_due();
 
     uint64_t next = earlier(holds & DELAYED ? start_ns : end_ns, output_next_rotation());
     if (holds == 0 && options->wall_ns)

@@ -39,6 +39,9 @@ void walk_prefetch(const struct walk_trail *trail, const struct walk_hints *hint
                    const void *ucontext);
 void walk_leave_trail(struct walk_trail *trail, const struct sigwalk_stack *stack);
 
+/* The part of the rule cache that is in use. It starts on a page. */
+const void *walk_rule_memory(size_t *size);
+
 /* Copies this process's memory, or returns false. Never faults. */
 bool walk_copy(uint64_t address, void *buffer, size_t size);
 

@@ -92,7 +92,7 @@ void queue_rewind(struct queue *queue)
     size_t offset = offset_of(queue, tail);
     uint64_t start = tail - offset + queue->capacity;
     /* Until the tail follows, producers see only `offset` bytes free, so it must not be small. */
-    if (offset >= queue->capacity / 32 &&
+    if (offset >= queue_usual_size(queue) &&
         atomic_compare_exchange_strong(&queue->head, &tail, start))
         atomic_store_explicit(&queue->tail, start, memory_order_release);
 }

@@ -30,4 +30,10 @@ void queue_pop(struct queue *queue);
 /* Takes an empty queue back to its first bytes, so that the rest never become resident. */
 void queue_rewind(struct queue *queue);
 
+/* How much of the memory is used between two rewinds, if the consumer keeps up. */
+static inline size_t queue_usual_size(const struct queue *queue)
+{
+    return queue->capacity / 32;
+}
+
 #endif

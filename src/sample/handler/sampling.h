@@ -14,6 +14,7 @@ enum {
     THREAD_NAME_SIZE = 64,
     KERNEL_NAME_SIZE = 16,
     QUEUE_SIZE = 8 << 20,
+    WARM_UP_SAMPLES = 3, /* see warm_up.h */
     WORKSPACE_STACK_SIZE = 256 << 10,
     MAX_WORKSPACES = 64
 };

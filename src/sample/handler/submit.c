@@ -88,7 +88,8 @@ HOT_IN_WALK void submit_sample(const struct sample_head *head, const struct sigw
 {
     bool is_taken = head->kind == SIGWALK_SAMPLE_TAKEN;
     if (is_taken) {
-        atomic_fetch_add(&sampling.taken, 1);
+        if (atomic_fetch_add(&sampling.taken, 1) + 1 == WARM_UP_SAMPLES)
+            wake_writer();
         if (head->stop != SIGWALK_STOP_ROOT)
             atomic_fetch_add(&sampling.truncated, 1);
     }

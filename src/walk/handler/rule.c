@@ -1,8 +1,16 @@
 #include "walk/handler/rule.h"
 
+#include "walk/walker.h"
+
 _Alignas(4096) _Atomic rule_t rule_table[RULE_TABLE_BYTES / sizeof(rule_t)];
 
 HOT_DATA _Atomic unsigned rule_growths;
+
+const void *walk_rule_memory(size_t *size)
+{
+    *size = rule_mask() + sizeof(rule_t);
+    return (const void *)rule_table;
+}
 
 /* At a quarter full. Most rules are then in the wrong place, so all are dropped. */
 static void grow_if_crowded(uint64_t stores, uint64_t mask)
