@@ -172,3 +172,19 @@ TEST(frames, shapes_read_from_libc_agree_with_its_cfi)
     ASSERT_GE(found, tried * 9 / 10);
     ASSERT_LE(wrong, found / 100); /* padding, and calls that never return */
 }
+
+TEST(frames, only_the_end_of_libgcc_s_unwinder_is_about_to_resume)
+{
+    const uint32_t *words = dlsym(dlopen("libgcc_s.so.1", RTLD_NOW), "_Unwind_Resume");
+    const uint32_t ret = 0xd65f03c0, call_opcode = 0x25;
+    ASSERT_TRUE(words);
+    size_t end = 0;
+    while (words[end] != ret)
+        end++;
+    /* Back from its return: the epilogue, the debugger's hook, and the call that sets registers. */
+    for (size_t i = end - 1, calls = 0; i > 0; i--) {
+        calls += words[i] >> 26 == call_opcode;
+        bool is_resuming = cpu_is_about_to_resume(&code, (uint64_t)&words[i]);
+        ASSERT_MSG(is_resuming == (calls < 2), "at instruction %zu of %zu", i, end);
+    }
+}
