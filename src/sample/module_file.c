@@ -62,7 +62,8 @@ void find_module_file(uint32_t id, struct module_file *file)
     /* Only the kernel knows where a relative path led, and whether the file has been replaced,
      * which matters when no build id can tell. */
     bool ask_kernel = module->path[0] != '/' || module->build_id_size == 0;
-    if (ask_kernel && is_loaded(id) && mapped_path(module->start, file->path)) {
+    /* Another library may take the address meanwhile. */
+    if (ask_kernel && is_loaded(id) && mapped_path(module->start, file->path) && is_loaded(id)) {
         size_t length = strlen(file->path), kept = length - strlen(deleted);
         replaced = length > strlen(deleted) && strcmp(file->path + kept, deleted) == 0;
         file->path[replaced ? kept : length] = '\0';

@@ -8,6 +8,8 @@
 
 #define WORK "\"$BUILD\"/tests/bin/agent_work"
 #define CONFINE "\"$BUILD\"/tests/bin/agent_confine"
+#define RAW_FORK "\"$BUILD\"/tests/bin/agent_raw_fork"
+#define SWAP_PLUGIN "\"$BUILD\"/tests/bin/agent_swap_plugin"
 #define HOST(name) "\"$BUILD\"/tests/hosts/" name
 #define PRELOAD "LD_PRELOAD=\"$AGENT\" "
 #define MS 1000000LL

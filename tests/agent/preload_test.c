@@ -54,8 +54,20 @@ TEST(preload, a_refused_timer_gets_one_warning_and_its_time_is_shown)
 
 TEST(preload, a_thread_that_ends_in_the_child_of_a_raw_fork_leaves_its_timers_alone)
 {
-    RUN_OK("for count in 0 2000; do " PRELOAD
-           "\"$BUILD\"/tests/bin/agent_raw_fork $count || exit; done");
+    RUN_OK("for count in 0 2000; do " PRELOAD RAW_FORK " $count || exit; done");
+}
+
+TEST(preload, a_library_does_not_get_the_path_of_one_that_takes_its_place)
+{
+    RUN_OK("cp " HOST("libplugin_*.so") " .");
+    /* The program's own path is asked for too, before or after. */
+    for (int turn = 1; turn <= 2; turn++) {
+        ASSERT_STREQ(RUN_OK("SIGWALK_OPTIONS=interval=4ms " PRELOAD SWAP_PLUGIN
+                            " %d ./libplugin_*.so",
+                            turn),
+                     "swapped\n");
+        ASSERT_SHARE(collapsed(""), "plugin_run;alpha_work;burn", 0.3);
+    }
 }
 
 TEST(preload, a_full_disk_does_not_touch_the_host)

@@ -50,6 +50,10 @@ static void cycle_while_threads_come_and_go(const char *file, int cycles)
 TEST(endurance, ten_thousand_starts_leak_nothing)
 {
     const char *file = capture();
+    /* The walker's cache gets its pages once, in the first recording that lasts. */
+    ASSERT_EQ(sigwalk_start(CONFIG(.file = file)), 0);
+    burn(100);
+    ASSERT_EQ(sigwalk_stop(), 0);
     cycle_while_threads_come_and_go(file, 200);
     long resident_kb = status_of("VmRSS"), mapped_kb = status_of("VmData");
     int descriptors = count_descriptors();
