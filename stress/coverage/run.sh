@@ -12,9 +12,12 @@ cmake -S . -B "$tree" -G Ninja -DSIGWALK_TESTS=ON -DSIGWALK_COVERAGE=ON \
 cmake --build "$tree" --target all fuzzers
 find "$tree" -name '*.gcda' -delete
 
-# Counting adds imports and time, which some tests rightly refuse. `./build.sh test` judges them.
-ctest --test-dir "$tree" -j "$(nproc)" -E 'libfuzzer|^(report|profile|package)\.' "$@" |
-    sed -n '/tests passed/,$p' || true
+# gcov adds imports, which a static link lacks, and writes its files at exit, past the limits that
+# two tests set.
+unfit='layout\.(gold|lld|static)|imports_only|a_full_disk_does_not_touch|may_exit_inside_the_root'
+status=0
+ctest --test-dir "$tree" -j "$(nproc)" -E "$unfit|libfuzzer|^(report|profile|package)\." "$@" |
+    sed -n '/tests passed/,$p' || status=1
 for folder in "$corpora"/*/; do
     find "$folder"{seeds,corpus} -type f -print0 |
         SNAPSHOTS=$folder/snapshots xargs -0 -r "$tree/tests/bin/$(basename "$folder")_fuzzer"
@@ -22,3 +25,4 @@ done
 # A process that dumps its counts while other threads run leaves some branch counts negative.
 gcovr --gcov-ignore-parse-errors --root . --filter 'src/.*/handler/' --filter arch/ --fail-under-line 95 \
     "$tree/src/CMakeFiles/sigwalk_handler.dir"
+exit "$status"
