@@ -44,10 +44,14 @@ void warm_up_if_due(void)
     if (is_warm || atomic_load(&sampling.taken) < WARM_UP_SAMPLES)
         return;
     is_warm = true;
+    populate(sampling.queue.bytes, queue_usual_size(&sampling.queue));
+    /* These outlast a recording, and a forked child does best to share the rules' pages. */
+    static bool has_run;
+    if (has_run)
+        return;
+    has_run = true;
     size_t size;
     const void *rules = walk_rule_memory(&size);
     populate(rules, size);
-    populate(sampling.queue.bytes, queue_usual_size(&sampling.queue));
-    if (!atomic_load(&sampling.vdso_clock))
-        find_vdso_clock();
+    find_vdso_clock();
 }
