@@ -26,12 +26,12 @@ void jvm_trace_when_ready(const struct options *options)
 void jvm_before_thread_create(uint64_t start_routine)
 {
     static atomic_bool done;
-    if (done || !sampler_is_running())
+    if (done)
         return;
     struct sigwalk_frame frame;
     walk_native_frame(start_routine, &frame);
     const struct sigwalk_module *module = sigwalk_module_get(frame.module);
-    if (module && strstr(module->path, "/libjvm.so")) {
+    if (module && strstr(module->path, "/libjvm.so") && sampler_is_running()) {
         enable_java_frames();
         done = true;
     }
