@@ -23,9 +23,7 @@ static void check_command(const char *prefix)
     RUN_OK("cp $BUILD/tests/bin/inlined_host . && ./link record -i 4ms -- ./inlined_host");
     ASSERT_SHARE(RUN_OK("./link report -f collapsed"), "main;outer;inner", 0.7);
     ASSERT_CONTAINS(RUN_OK("./link report -f html"), "class FlameGraph");
-    /* The build leaves it out beside a newer libdwarf. */
-    if (run("test -x $BUILD/libexec/sigwalk/sigwalk-check").status == 0)
-        RUN_OK("./link check ./inlined_host");
+    RUN_OK("./link check ./inlined_host");
 }
 
 TEST(install, works_when_moved)
