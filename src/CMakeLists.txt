@@ -1,6 +1,6 @@
-# Everything that may run in a signal handler: the CPU back end and each area's handler/ folder.
+# Everything that may run in a signal handler: the CPU back end, the walker, and handler/ folders.
 file(GLOB handler_sources CONFIGURE_DEPENDS ${SIGWALK_ARCH_DIR}/*.[cS]
-  walk/handler/*.c hotspot/handler/*.c sample/handler/*.c fuzz/handler/*.c)
+  walk/*/*.c */handler/*.c runtimes/*/handler/*.c)
 add_library(sigwalk_handler OBJECT ${handler_sources})
 target_link_libraries(sigwalk_handler PRIVATE sigwalk_source)
 # The stack protector reads its canary through the thread pointer; fortified calls can abort.
@@ -9,7 +9,8 @@ target_compile_options(sigwalk_handler PRIVATE
   -fno-stack-protector -U_FORTIFY_SOURCE -fno-plt -fno-jump-tables)
 
 # The rest of what lives inside a host. It may use libc and nothing else.
-file(GLOB host_sources CONFIGURE_DEPENDS walk/*.c hotspot/*.c sample/*.c capture/encode/*.c)
+file(GLOB host_sources CONFIGURE_DEPENDS os/*.c options/*.c capture/write/*.c runtimes/*/*.c
+  threads/*.c events/*.c writer/*.c sampler/*.c)
 add_library(sigwalk_host OBJECT ${host_sources})
 target_link_libraries(sigwalk_host PRIVATE sigwalk_source)
 

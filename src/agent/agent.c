@@ -1,8 +1,8 @@
 #include "agent/agent.h"
 
-#include "sample/notes.h"
-#include "sample/sampler.h"
-#include "sample/writer.h"
+#include "os/notes.h"
+#include "sampler/sampler.h"
+#include "writer/writer.h"
 
 #include <dlfcn.h>
 #include <errno.h>

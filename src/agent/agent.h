@@ -2,7 +2,7 @@
 #ifndef AGENT_AGENT_H
 #define AGENT_AGENT_H
 
-#include "sample/options.h"
+#include "options/options.h"
 
 #define AGENT_EXPORT __attribute__((visibility("default")))
 
@@ -19,7 +19,7 @@ bool agent_follows_threads(void);
 bool agent_is_vfork_child(void);
 
 /* Starts a recording. Returns 0, or a negative errno (-EALREADY during another recording) with
- * one line in `error`. Threads, stopping and flushing are in sample/sampler.h. */
+ * one line in `error`. Threads, stopping and flushing are in sampler/sampler.h. */
 int agent_start(const struct options *options, char error[OPTION_ERROR_SIZE]);
 
 /* Writes one line on stderr. */

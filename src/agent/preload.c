@@ -3,9 +3,9 @@
 #include "agent/jvm/jvm.h"
 #include "agent/real.h"
 #include "fuzz/fuzz.h"
-#include "sample/file_name.h"
-#include "sample/handler/kernel.h"
-#include "sample/own_signal.h"
+#include "options/file_name.h"
+#include "os/handler/kernel.h"
+#include "os/own_signal.h"
 #include "trace/java/java_trace.h"
 #include "trace/native/native_trace.h"
 

@@ -2,7 +2,7 @@
  * needs its own wrapper, because libc's calls among them cannot be wrapped. */
 #include "agent/agent.h"
 #include "agent/real.h"
-#include "sample/sampler.h"
+#include "sampler/sampler.h"
 
 #include <alloca.h>
 #include <stdarg.h>

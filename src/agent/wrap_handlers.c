@@ -1,10 +1,10 @@
 /* The host's handlers and alternate stacks work as it set them, and read back so. */
 #include "agent/agent.h"
 #include "agent/real.h"
-#include "sample/handler/host_action.h"
-#include "sample/handler/kernel.h"
-#include "sample/own_signal.h"
-#include "sample/own_thread.h"
+#include "os/handler/host_action.h"
+#include "os/handler/kernel.h"
+#include "os/own_signal.h"
+#include "threads/own_thread.h"
 
 #include <errno.h>
 #include <sys/auxv.h>

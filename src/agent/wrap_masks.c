@@ -1,8 +1,8 @@
 /* The host must not be able to block or receive our signal by accident. */
 #include "agent/agent.h"
 #include "agent/real.h"
-#include "sample/handler/kernel.h"
-#include "sample/own_signal.h"
+#include "os/handler/kernel.h"
+#include "os/own_signal.h"
 
 #include <signal.h>
 #include <sys/signalfd.h>

@@ -3,9 +3,9 @@
 #include "agent/agent.h"
 #include "agent/jvm/jvm.h"
 #include "agent/real.h"
-#include "sample/own_thread.h"
-#include "sample/registry.h"
-#include "sample/writer.h"
+#include "threads/own_thread.h"
+#include "threads/registry.h"
+#include "writer/writer.h"
 
 #include <errno.h>
 #include <pthread.h>

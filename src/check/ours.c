@@ -1,6 +1,6 @@
 #include "check/ours.h"
 
-#include "walk/handler/cfi_stream.h"
+#include "walk/cfi/cfi_stream.h"
 
 static bool fetch_segment(struct cfi_source *source, uint64_t address)
 {

@@ -2,7 +2,7 @@
 #ifndef CHECK_ROW_H
 #define CHECK_ROW_H
 
-#include "walk/handler/cfi.h"
+#include "walk/cfi/cfi.h"
 
 enum { RULE_TEXT_SIZE = 96 };
 

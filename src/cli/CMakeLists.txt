@@ -1,7 +1,7 @@
 include(list_folder.cmake)
 
 # All but main(), so that the manual can be made from the same list of commands.
-file(GLOB sources CONFIGURE_DEPENDS *.c commands/*.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c attach/*.c commands/*.c)
 list(FILTER sources EXCLUDE REGEX /main\\.c$)
 add_library(sigwalk_cli STATIC ${sources})
 sigwalk_list_folder(sigwalk_cli commands cli/command.h command commands command)

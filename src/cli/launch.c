@@ -2,10 +2,10 @@
 
 #include "cli/program.h"
 #include "cli/supervise.h"
-#include "sample/event_types.h"
-#include "sample/file_name.h"
-#include "sample/handler/kernel.h"
-#include "sample/perf_event.h"
+#include "events/perf_event.h"
+#include "options/event_types.h"
+#include "options/file_name.h"
+#include "os/handler/kernel.h"
 
 #include <errno.h>
 #include <glib.h>

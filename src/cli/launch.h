@@ -3,7 +3,7 @@
 #define CLI_LAUNCH_H
 
 #include "cli/command.h"
-#include "sample/options.h"
+#include "options/options.h"
 
 /* For a command's `flag_at`: the options with this use, as flags. */
 bool option_flag_at(enum option_use use, size_t index, struct flag *flag);

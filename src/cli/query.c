@@ -1,6 +1,6 @@
 #include "cli/query.h"
 
-#include "sample/options.h"
+#include "options/options.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "cli/supervise.h"
 
-#include "sample/lending.h"
+#include "writer/lending.h"
 
 #include <errno.h>
 #include <fcntl.h>

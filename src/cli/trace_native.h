@@ -2,7 +2,7 @@
 #ifndef CLI_TRACE_NATIVE_H
 #define CLI_TRACE_NATIVE_H
 
-#include "sample/options.h"
+#include "options/options.h"
 
 bool root_names_file(const char *root);
 

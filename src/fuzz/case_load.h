@@ -3,7 +3,7 @@
 #define FUZZ_CASE_LOAD_H
 
 #include "fuzz/handler/case_file.h"
-#include "hotspot/layout.h"
+#include "runtimes/hotspot/layout.h"
 
 /* Fills the mutator's trial and image, and `layout`, whose version is 0 when the case is not from a
  * JVM. When `alone`, also gives this process the case's modules, at their old addresses. Returns

@@ -3,8 +3,8 @@
 #include "agent/agent.h"
 #include "fuzz/case_load.h"
 #include "fuzz/handler/session.h"
-#include "hotspot/attach.h"
-#include "sample/sampler.h"
+#include "runtimes/hotspot/attach.h"
+#include "sampler/sampler.h"
 
 #include <dlfcn.h>
 #include <errno.h>

@@ -2,7 +2,7 @@
 #ifndef FUZZ_FUZZ_H
 #define FUZZ_FUZZ_H
 
-#include "sample/options.h"
+#include "options/options.h"
 
 /* Has each sample also walk from mutated copies of its state, or replays a case, as the tally in
  * the folder `options->fuzz` says. Warns if it cannot. */

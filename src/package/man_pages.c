@@ -1,5 +1,5 @@
+#include "options/options.h"
 #include "package/manual.h"
-#include "sample/options.h"
 
 /* Writes text so that roff takes none of it for a request, and options can be pasted. */
 static void put_text(GString *out, const char *text)

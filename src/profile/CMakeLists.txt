@@ -2,8 +2,8 @@ pkg_check_modules(PROFILE REQUIRED IMPORTED_TARGET GLOBAL glib-2.0>=2.68 zlib li
 find_library(IBERTY_LIBRARY iberty REQUIRED)
 set(libraries ${PROFILE_LIBRARIES} iberty m)
 
-file(GLOB sources CONFIGURE_DEPENDS *.c symbols/*.c ../capture/decode/*.c)
-add_library(sigwalk_profile_objects OBJECT ${sources} ../capture/encode/chunk.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c symbols/*.c ../capture/read/*.c)
+add_library(sigwalk_profile_objects OBJECT ${sources} ../capture/write/chunk.c)
 target_link_libraries(sigwalk_profile_objects PRIVATE sigwalk_source PkgConfig::PROFILE)
 
 sigwalk_add_library(sigwalk_reader sigwalk-reader reader reader_static

@@ -2,7 +2,7 @@
 #ifndef PROFILE_APPENDER_H
 #define PROFILE_APPENDER_H
 
-#include "capture/encode/chunk.h"
+#include "capture/write/chunk.h"
 #include "profile/profile.h"
 
 struct appender {

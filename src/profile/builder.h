@@ -3,8 +3,8 @@
 #ifndef PROFILE_BUILDER_H
 #define PROFILE_BUILDER_H
 
-#include "capture/decode/fields.h"
 #include "capture/format.h"
+#include "capture/read/fields.h"
 #include "profile/profile.h"
 
 /* The input is read once for each pass that is needed. */

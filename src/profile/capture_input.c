@@ -1,4 +1,4 @@
-#include "capture/decode/chunks.h"
+#include "capture/read/chunks.h"
 #include "profile/input.h"
 #include "profile/stream.h"
 #include "profile/symbols/origin.h"

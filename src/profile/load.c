@@ -1,5 +1,5 @@
 /* Opens the inputs and runs the passes over them. */
-#include "capture/decode/chunks.h"
+#include "capture/read/chunks.h"
 #include "profile/filter.h"
 #include "profile/input.h"
 #include "profile/symbols/origin.h"

@@ -2,7 +2,7 @@
 #ifndef PROFILE_STREAM_STACKS_H
 #define PROFILE_STREAM_STACKS_H
 
-#include "capture/decode/definitions.h"
+#include "capture/read/definitions.h"
 #include "profile/stream.h"
 
 /* An id stands for an index into one of the profile's lists. A bad id breaks `fields`. */

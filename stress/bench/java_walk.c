@@ -3,7 +3,7 @@
  * signals for which AsyncGetCallTrace gives a stack count.
  *
  * The option is the warm-up in seconds of CPU time. At exit it prints a line for each batch. */
-#include "hotspot/attach.h"
+#include "runtimes/hotspot/attach.h"
 #include "walk/walker.h"
 
 #include <dlfcn.h>

@@ -1,7 +1,7 @@
 /* report_capture FILE SAMPLES STACKS: a capture as `record` leaves it, made by the real writer.
  * Its stacks form a random tree of calls among this program's and libc's code. */
+#include "capture/write/encoder.h"
 #include "profile/finish.h"
-#include "sample/recorder.h"
 
 #include <sigwalk/walk.h>
 
@@ -48,7 +48,7 @@ static void record(const char *path, size_t samples, size_t stacks)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     struct node *nodes = invent_tree(stacks, random);
-    struct recorder *recorder = recorder_create(path);
+    struct encoder *encoder = encoder_create(path);
     struct sigwalk_frame frames[MOST_FRAMES];
     struct sigwalk_sample sample = {.size = sizeof sample,
                                     .thread_name = "worker",
@@ -67,12 +67,12 @@ static void record(const char *path, size_t samples, size_t stacks)
         sample.tid = 100 + (int32_t)(leaf % THREADS);
         sample.time_ns += PERIOD_NS / THREADS;
         sample.weight = PERIOD_NS - 20000 + g_rand_int(random) % 40000;
-        recorder_add_sample(recorder, &sample, PERIOD_NS);
+        encoder_add_sample(encoder, &sample, PERIOD_NS);
         if (i % (10 * THREADS) == 0)
-            recorder_flush(recorder);
+            encoder_flush(encoder);
     }
-    recorder_finish(recorder);
-    recorder_destroy(recorder);
+    encoder_finish(encoder);
+    encoder_destroy(encoder);
     g_free(nodes);
 }
 

@@ -23,6 +23,7 @@ for folder in "$corpora"/*/; do
         SNAPSHOTS=$folder/snapshots xargs -0 -r "$tree/tests/bin/$(basename "$folder")_fuzzer"
 done
 # A process that dumps its counts while other threads run leaves some branch counts negative.
-gcovr --gcov-ignore-parse-errors --root . --filter 'src/.*/handler/' --filter arch/ --fail-under-line 95 \
+gcovr --gcov-ignore-parse-errors --root . --filter 'src/.*/handler/' --filter src/walk/ \
+    --filter arch/ --fail-under-line 95 \
     "$tree/src/CMakeFiles/sigwalk_handler.dir"
 exit "$status"

@@ -2,7 +2,7 @@
  */
 #include "fuzzer.h"
 
-#include "walk/handler/cfi.h"
+#include "walk/cfi/cfi.h"
 
 enum { BASE = 0x10000, BUDGET = 4096, MAX_PCS = 8, HEADER_SIZE = 12, WINDOW = 16 };
 enum { NO_HEADER = 1, NO_END = 2, IN_WINDOWS = 4, FEW_REGISTERS = 8, TINY_BUDGET = 16 };

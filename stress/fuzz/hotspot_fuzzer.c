@@ -4,7 +4,7 @@
 #include "fuzzer.h"
 
 #include "fuzz/case_load.h"
-#include "hotspot/attach.h"
+#include "runtimes/hotspot/attach.h"
 
 #include <glob.h>
 

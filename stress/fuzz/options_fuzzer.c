@@ -1,7 +1,7 @@
 /* The option parser. What it accepts must be spelled back as text that means the same. */
 #include "fuzzer.h"
 
-#include "sample/options.h"
+#include "options/options.h"
 
 static void require_one_line(const char error[OPTION_ERROR_SIZE])
 {

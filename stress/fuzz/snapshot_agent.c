@@ -1,8 +1,8 @@
 /* -agentpath:libsnapshot_agent.so=PREFIX saves samples of a JVM as PREFIX-N.case, for the HotSpot
  * fuzzer. The first also holds the native modules. */
 #include "fuzz/handler/case_file.h"
-#include "hotspot/attach.h"
-#include "sample/sampler.h"
+#include "runtimes/hotspot/attach.h"
+#include "sampler/sampler.h"
 
 #include <stdatomic.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 /* Built with -mbranch-protection=standard, so that return addresses are signed. */
 #include "cpu_signal_stack.h"
 #include "test.h"
-#include "walk/handler/cfi.h"
+#include "walk/cfi/cfi.h"
 #include "walk/walker.h"
 
 #include <dlfcn.h>

@@ -1,4 +1,4 @@
-#include "capture/encode/chunk.h"
+#include "capture/write/chunk.h"
 #include "test.h"
 
 #include <errno.h>

@@ -7,7 +7,7 @@ target_link_libraries(toy_runtime PRIVATE sigwalk sigwalk_internal)
 
 # The agent again, but with a walk loop that goes on when its output is full. The linker takes the
 # first of two definitions.
-set(walk_loop ${PROJECT_SOURCE_DIR}/src/walk/handler/walk.c)
+set(walk_loop ${PROJECT_SOURCE_DIR}/src/walk/step/walk.c)
 add_custom_command(OUTPUT unchecked_walk.c
   COMMAND sed "s/return SIGWALK_STOP_DEPTH_LIMIT;/{}/" ${walk_loop} > unchecked_walk.c
   DEPENDS ${walk_loop} VERBATIM)

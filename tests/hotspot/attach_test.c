@@ -1,7 +1,7 @@
 #include "java.h"
 
-#include "hotspot/attach.h"
-#include "hotspot/layout.h"
+#include "runtimes/hotspot/attach.h"
+#include "runtimes/hotspot/layout.h"
 
 #include <sigwalk/hotspot.h>
 #include <sigwalk/walk.h>

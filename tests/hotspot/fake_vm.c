@@ -1,7 +1,7 @@
 /* The made-up VM's layout, classes and code. */
 #include "fake_vm.h"
 
-#include "hotspot/attach.h"
+#include "runtimes/hotspot/attach.h"
 
 #include <stdlib.h>
 #include <string.h>

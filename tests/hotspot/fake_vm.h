@@ -3,7 +3,7 @@
 #ifndef FAKE_VM_H
 #define FAKE_VM_H
 
-#include "hotspot/layout.h"
+#include "runtimes/hotspot/layout.h"
 
 #include <sigwalk/walk.h>
 

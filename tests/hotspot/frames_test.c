@@ -1,6 +1,6 @@
 #include "fake_walk.h"
 
-#include "hotspot/attach.h"
+#include "runtimes/hotspot/attach.h"
 
 #include <stdlib.h>
 #include <string.h>

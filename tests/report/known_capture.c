@@ -1,6 +1,6 @@
 #include "known_capture.h"
 
-#include "capture/encode/chunk.h"
+#include "capture/write/chunk.h"
 #include "shell.h"
 
 #include <fcntl.h>

@@ -6,8 +6,9 @@ target_include_directories(sample_tests PRIVATE ${PROJECT_SOURCE_DIR}/stress/hos
 target_compile_options(sample_tests PRIVATE -fno-optimize-sibling-calls)
 
 # The sampler under ThreadSanitizer. The walker reads stacks as raw memory, so it is left plain.
-file(GLOB raced CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/sample/*.c
-  ${PROJECT_SOURCE_DIR}/src/sample/handler/*.c)
+set(raced os options capture/write threads events writer sampler)
+list(TRANSFORM raced REPLACE "(.+)" "${PROJECT_SOURCE_DIR}/src/\\1/*.c")
+file(GLOB_RECURSE raced CONFIGURE_DEPENDS ${raced})
 add_executable(sample_races races.c ${raced})
 target_compile_options(sample_races PRIVATE -fsanitize=thread -O1)
 target_link_options(sample_races PRIVATE -fsanitize=thread)

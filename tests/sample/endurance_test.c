@@ -1,6 +1,6 @@
 #include "embedding.h"
-#include "sample/handler/sampling.h"
-#include "sample/sampler.h"
+#include "events/handler/events.h"
+#include "sampler/sampler.h"
 
 #include <dirent.h>
 #include <semaphore.h>

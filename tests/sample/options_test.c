@@ -1,5 +1,5 @@
-#include "sample/file_name.h"
-#include "sample/options.h"
+#include "options/file_name.h"
+#include "options/options.h"
 #include "shell.h"
 
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "sample/handler/queue.h"
+#include "events/handler/queue.h"
 #include "test.h"
 
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* Built with ThreadSanitizer: works the queue and the registry from several threads at once. */
-#include "sample/handler/queue.h"
+#include "events/handler/queue.h"
 
 #include <sigwalk/sampler.h>
 

@@ -2,7 +2,7 @@
 #ifndef MADE_CAPTURE_H
 #define MADE_CAPTURE_H
 
-#include "capture/encode/chunk.h"
+#include "capture/write/chunk.h"
 #include "shell.h"
 
 #include <sigwalk/sampler.h>

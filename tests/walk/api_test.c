@@ -1,5 +1,5 @@
 #include "test.h"
-#include "walk/handler/memory.h"
+#include "walk/memory/memory.h"
 #include "walk/walker.h"
 
 #include <errno.h>

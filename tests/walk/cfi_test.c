@@ -1,6 +1,6 @@
 /* The decoder alone, on CFI that is put together here. Opcodes are from DWARF 5, section 7. */
 #include "test.h"
-#include "walk/handler/cfi_stream.h"
+#include "walk/cfi/cfi_stream.h"
 
 #include <string.h>
 

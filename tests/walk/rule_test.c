@@ -1,5 +1,5 @@
 #include "test.h"
-#include "walk/handler/rule.h"
+#include "walk/step/rule.h"
 
 static rule_t rule_for(uint64_t key)
 {

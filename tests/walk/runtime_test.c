@@ -1,6 +1,6 @@
 /* A made-up runtime whose callbacks do what each test says. CTest gives each a process. */
 #include "test.h"
-#include "walk/handler/walk.h"
+#include "walk/step/walk.h"
 
 #include <errno.h>
 #include <pthread.h>

@@ -1,7 +1,7 @@
 /* What is read from instructions, against what objdump and the CFI say of libc's. */
 #include "cpu_decode.h"
 #include "shell.h"
-#include "walk/handler/modules.h"
+#include "walk/modules/modules.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,9 +1,9 @@
 /* The ways in that the JVM offers: -agentpath at its start, and attach later. */
 #include "agent/agent.h"
 #include "agent/jvm/events.h"
-#include "hotspot/attach.h"
-#include "sample/recorder.h"
-#include "sample/sampler.h"
+#include "capture/write/encoder.h"
+#include "runtimes/hotspot/attach.h"
+#include "sampler/sampler.h"
 #include "trace/java/java_trace.h"
 #include "walk/walker.h"
 
@@ -70,14 +70,14 @@ static void stop(JNIEnv *jni, const struct options *options)
 /* The attacher gets only a number, so the words go where it can read them. */
 static void explain(const struct options *options, const char *error)
 {
-    struct recorder *recorder = options->append ? recorder_create(options->file) : NULL;
-    if (!recorder) {
+    struct encoder *encoder = options->append ? encoder_create(options->file) : NULL;
+    if (!encoder) {
         fprintf(stderr, "sigwalk: %s\n", error);
         return;
     }
-    recorder_add_note(recorder, error);
-    recorder_finish(recorder);
-    recorder_destroy(recorder);
+    encoder_add_note(encoder, error);
+    encoder_finish(encoder);
+    encoder_destroy(encoder);
 }
 
 /* Returns 0 or an errno. */

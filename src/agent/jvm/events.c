@@ -1,8 +1,8 @@
 #include "agent/jvm/events.h"
 
 #include "agent/agent.h"
-#include "hotspot/attach.h"
-#include "sample/sampler.h"
+#include "runtimes/hotspot/attach.h"
+#include "sampler/sampler.h"
 #include "trace/java/utf8.h"
 
 #include <errno.h>

@@ -2,7 +2,7 @@
 #ifndef AGENT_JVM_JVM_H
 #define AGENT_JVM_JVM_H
 
-#include "sample/options.h"
+#include "options/options.h"
 
 /* Called before each pthread_create. Takes no lock unless `start_routine` is a JVM's. */
 void jvm_before_thread_create(uint64_t start_routine);

@@ -7,7 +7,7 @@
 
 #include "agent/agent.h"
 #include "agent/jvm/events.h"
-#include "sample/sampler.h"
+#include "sampler/sampler.h"
 #include "trace/java/java_trace.h"
 #include "walk/walker.h"
 

@@ -1,7 +1,7 @@
-#include "cli/attach.h"
+#include "cli/attach/attach.h"
 #include "cli/finish.h"
 #include "cli/launch.h"
-#include "sample/file_name.h"
+#include "options/file_name.h"
 
 #include <glib.h>
 #include <stdio.h>

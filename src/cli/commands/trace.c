@@ -1,9 +1,9 @@
-#include "cli/attach.h"
+#include "cli/attach/attach.h"
 #include "cli/finish.h"
 #include "cli/launch.h"
 #include "cli/trace_native.h"
+#include "options/file_name.h"
 #include "profile/profile.h"
-#include "sample/file_name.h"
 #include "trace/java/java_trace.h"
 
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 #include "fuzz/handler/case_file.h"
 
 #include "cpu.h"
-#include "hotspot/attach.h"
-#include "hotspot/layout.h"
+#include "runtimes/hotspot/attach.h"
+#include "runtimes/hotspot/layout.h"
 #include "walk/walker.h"
 
 #include <errno.h>

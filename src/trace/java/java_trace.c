@@ -1,7 +1,7 @@
 /* A trace's start and end. */
 #include "trace/java/java_trace.h"
 
-#include "sample/file_name.h"
+#include "options/file_name.h"
 #include "trace/java/callbacks.h"
 #include "trace/java/reach.h"
 #include "trace/java/results.h"
@@ -19,7 +19,7 @@ static void dispose(void)
     if (trace.jvmti)
         (*trace.jvmti)->DisposeEnvironment(trace.jvmti);
     trace.jvmti = NULL;
-    recorder_destroy(trace.recorder);
+    encoder_destroy(trace.encoder);
     trace_announce_end();
 }
 
@@ -36,13 +36,13 @@ static void finish(JNIEnv *jni, bool restore)
         drop_exception(jni);
         (*vm.jvmti)->SetEventCallbacks(vm.jvmti, NULL, 0);
         /* First, because restoring throws away the compiled code that is to be timed. */
-        write_results(&vm, trace.handles, trees, &trace.root, trace.recorder);
+        write_results(&vm, trace.handles, trees, &trace.root, trace.encoder);
         if (restore)
             remove_probes(&vm);
         if (atomic_exchange(&trace.missed_work, false))
-            recorder_add_note(trace.recorder, "some methods got no probes, to avoid a deadlock "
-                                              "with a class loader: their calls are missing");
-        int result = recorder_finish(trace.recorder);
+            encoder_add_note(trace.encoder, "some methods got no probes, to avoid a deadlock "
+                                            "with a class loader: their calls are missing");
+        int result = encoder_finish(trace.encoder);
         if (result != 0)
             fprintf(stderr, "sigwalk: cannot write %s: %s\n", trace.options.file,
                     strerror(-result));
@@ -155,8 +155,8 @@ static int create_recorder(void)
     if (fd < 0)
         return fd;
     close(fd);
-    trace.recorder = recorder_create(path);
-    return trace.recorder ? 0 : -errno;
+    trace.encoder = encoder_create(path);
+    return trace.encoder ? 0 : -errno;
 }
 
 static int start(JavaVM *java_vm, JNIEnv *jni, const struct options *options,

@@ -3,7 +3,7 @@
 #ifndef TRACE_JAVA_JAVA_TRACE_H
 #define TRACE_JAVA_JAVA_TRACE_H
 
-#include "sample/options.h"
+#include "options/options.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 #include "trace/java/policy.h"
 
-#include "sample/options.h"
+#include "options/options.h"
 
 #include <fnmatch.h>
 #include <stdio.h>

@@ -3,7 +3,7 @@
 #ifndef TRACE_JAVA_REACH_H
 #define TRACE_JAVA_REACH_H
 
-#include "sample/options.h"
+#include "options/options.h"
 #include "trace/java/classes.h"
 
 /* Starts afresh. `options` must outlive the trace. */

@@ -19,7 +19,7 @@ struct node {
 struct results {
     struct vm *vm;
     const struct probe_handles *handles;
-    struct recorder *recorder;
+    struct encoder *encoder;
     jlong probe_picos[2]; /* that a call adds to its callee and to its caller */
     struct sigwalk_sample sample;
     struct sigwalk_frame *frames;
@@ -49,12 +49,12 @@ static void add_sample(struct results *results, int64_t calls, int64_t nanos)
     sample->unit = "count";
     sample->weight = (uint64_t)calls;
     if (calls > 0)
-        recorder_add_sample(results->recorder, sample, 0);
+        encoder_add_sample(results->encoder, sample, 0);
     sample->metric = "time";
     sample->unit = "nanoseconds";
     sample->weight = (uint64_t)nanos;
     if (nanos > 0)
-        recorder_add_sample(results->recorder, sample, 0);
+        encoder_add_sample(results->encoder, sample, 0);
 }
 
 /* A method that is not shown gives its time to its caller. */
@@ -180,18 +180,18 @@ static void write_notes(const struct results *results, const struct root *root, 
         root_explain(root, results->vm, out);
     fclose(out);
     for (char *at = text, *line; (line = strtok_r(at, "\n", &rest)); at = NULL)
-        recorder_add_note(results->recorder, line);
+        encoder_add_note(results->encoder, line);
     free(text);
 }
 
 void write_results(struct vm *vm, const struct probe_handles *handles, jobject trees,
-                   const struct root *root, struct recorder *recorder)
+                   const struct root *root, struct encoder *encoder)
 {
     JNIEnv *jni = vm->jni;
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     struct results results = {
-        vm, handles, recorder,
+        vm, handles, encoder,
         .sample = {.size = sizeof results.sample,
                    .time_ns = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec,
                    .frame_size = sizeof *results.frames}};

@@ -2,7 +2,7 @@
 #ifndef TRACE_JAVA_ROOT_H
 #define TRACE_JAVA_ROOT_H
 
-#include "sample/options.h"
+#include "options/options.h"
 #include "trace/java/classes.h"
 
 #include <stdio.h>

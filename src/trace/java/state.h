@@ -12,7 +12,7 @@ extern struct java_trace {
     jvmtiEnv *jvmti; /* null between traces */
     bool probing;
     const struct probe_handles *handles;
-    struct recorder *recorder;
+    struct encoder *encoder;
     struct options options;
     struct root root;
 

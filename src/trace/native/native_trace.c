@@ -3,11 +3,11 @@
 
 #include "cpu_action.h"
 #include "cpu_signal_stack.h"
-#include "sample/file_name.h"
-#include "sample/handler/host_action.h"
-#include "sample/handler/kernel.h"
-#include "sample/own_signal.h"
-#include "sample/system.h"
+#include "options/file_name.h"
+#include "os/handler/host_action.h"
+#include "os/handler/kernel.h"
+#include "os/own_signal.h"
+#include "os/system.h"
 #include "trace/native/call_stack.h"
 #include "trace/native/root.h"
 

@@ -2,7 +2,7 @@
 #ifndef TRACE_NATIVE_TRACE_H
 #define TRACE_NATIVE_TRACE_H
 
-#include "sample/options.h"
+#include "options/options.h"
 
 /* `options->root` is "/FILE:0xADDRESS", as the command resolves it, with "*" after it for an
  * IFUNC's resolver. Call it once, before the host has threads. If this process never loads the

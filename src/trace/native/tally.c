@@ -1,8 +1,8 @@
 #include "trace/native/tally.h"
 
-#include "sample/handler/kernel.h"
-#include "sample/notes.h"
-#include "sample/system.h"
+#include "os/handler/kernel.h"
+#include "os/notes.h"
+#include "os/system.h"
 #include "walk/walker.h"
 
 #include <stdarg.h>
@@ -26,7 +26,7 @@ struct site {
 
 /* Mapped whole, and touched as it is used. Site 0 is none. */
 struct tally {
-    struct recorder *recorder;
+    struct encoder *encoder;
     site_id last, unwritten;
     int32_t branch_tid;
     size_t branch_count;
@@ -38,7 +38,7 @@ struct tally {
 struct tally *tally_create(const char *capture)
 {
     struct tally *tally = map_memory(sizeof *tally);
-    return tally && (tally->recorder = recorder_create(capture)) ? tally : NULL;
+    return tally && (tally->encoder = encoder_create(capture)) ? tally : NULL;
 }
 
 bool tally_is_full(const struct tally *tally)
@@ -99,8 +99,8 @@ void tally_call(struct tally *tally, site_id context, uint64_t function)
 
 static void write_branches(struct tally *tally)
 {
-    recorder_add_branches(tally->recorder, tally->branch_tid, tally->branch_ends,
-                          tally->branch_count);
+    encoder_add_branches(tally->encoder, tally->branch_tid, tally->branch_ends,
+                         tally->branch_count);
     tally->branch_count = 0;
 }
 
@@ -122,7 +122,7 @@ void tally_note(struct tally *tally, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    recorder_add_note(tally->recorder, text);
+    encoder_add_note(tally->encoder, text);
 }
 
 static void write_count(struct tally *tally, struct sigwalk_sample *sample, const char *metric,
@@ -131,7 +131,7 @@ static void write_count(struct tally *tally, struct sigwalk_sample *sample, cons
     sample->metric = metric;
     sample->weight = *count;
     if (*count)
-        recorder_add_sample(tally->recorder, sample, 0);
+        encoder_add_sample(tally->encoder, sample, 0);
     *count = 0;
 }
 
@@ -160,5 +160,5 @@ void tally_write(struct tally *tally, bool finish)
     for (; tally->unwritten; tally->unwritten = tally->sites[tally->unwritten].next_unwritten)
         write_site(tally, &tally->sites[tally->unwritten]);
     write_branches(tally);
-    (finish ? recorder_finish : recorder_flush)(tally->recorder);
+    (finish ? encoder_finish : encoder_flush)(tally->encoder);
 }

@@ -2,7 +2,7 @@
 #ifndef TRACE_NATIVE_TALLY_H
 #define TRACE_NATIVE_TALLY_H
 
-#include "sample/recorder.h"
+#include "capture/write/encoder.h"
 
 enum { MAX_TRACE_DEPTH = 8192, MAX_SITES = 1 << 21 };
 

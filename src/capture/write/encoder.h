@@ -1,0 +1,58 @@
+/* Turns samples into one stream of a capture. A encoder is used by one thread at a time. It
+ * maps its memory once, of a fixed size, and never calls malloc. */
+#ifndef CAPTURE_WRITE_ENCODER_H
+#define CAPTURE_WRITE_ENCODER_H
+
+#include <sigwalk/sampler.h>
+
+#include <stdbool.h>
+
+struct encoder;
+
+/* Appends to the file at `path`, which must be absolute. Holds no descriptor between flushes
+ * unless encoder_use_descriptor() gives it one. Returns NULL with errno set. */
+struct encoder *encoder_create(const char *path);
+
+/* Writes to `fd`, which the caller owns, from now on; -1 goes back to opening the path. */
+void encoder_use_descriptor(struct encoder *encoder, int fd);
+
+/* Before any sample: the process's CPU clock now, for readers to count what came before. */
+void encoder_count_start_up(struct encoder *encoder, uint64_t cpu_ns);
+
+/* A sample's frames must be an array of this version's struct. `period` is the metric's sampling
+ * period, or 0 for an exact measurement. */
+void encoder_add_sample(struct encoder *encoder, const struct sigwalk_sample *sample,
+                        uint64_t period);
+
+struct encoder_counters {
+    uint64_t dropped, walk_ns, reentries, backoffs;
+};
+
+void encoder_add_counters(struct encoder *encoder, const struct encoder_counters *added);
+
+/* A warning for reports to show. */
+void encoder_add_note(struct encoder *encoder, const char *text);
+
+/* `ends` holds two native frames, from and to, for each of `count` branches. */
+void encoder_add_branches(struct encoder *encoder, int32_t tid, const struct sigwalk_frame *ends,
+                          size_t count);
+
+/* Returns 0 or a negative errno. Samples that could not be written count as dropped. */
+int encoder_flush(struct encoder *encoder);
+
+struct encoder_tally {
+    uint64_t written, lost; /* samples */
+    uint64_t lost_cpu_ns;
+};
+
+/* What became of the samples that were flushed since the last call. */
+struct encoder_tally encoder_take_tally(struct encoder *encoder);
+
+/* These mark the stream as whole, and flush. The process's CPU clock goes on across an exec, so
+ * that end says how much of it the stream has accounted for. */
+int encoder_finish(struct encoder *encoder);
+int encoder_finish_for_exec(struct encoder *encoder, uint64_t cpu_ns);
+
+void encoder_destroy(struct encoder *encoder);
+
+#endif

@@ -1,0 +1,66 @@
+#include "os/system.h"
+
+#include "os/handler/kernel.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+void *map_memory(size_t size)
+{
+    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
+    /* MAP_STACK keeps huge pages away: one would make 2 MB resident at the first touch. */
+    return memory == MAP_FAILED ? NULL : memory;
+}
+
+ssize_t read_small_file(const char *path, char *text, size_t size)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return -1;
+    ssize_t count = read(fd, text, size - 1);
+    close(fd);
+    text[count < 0 ? 0 : count] = '\0';
+    return count;
+}
+
+bool make_absolute(const char *path, char *absolute, size_t size)
+{
+    size_t used = 0;
+    if (path[0] != '/' && getcwd(absolute, size - 1)) {
+        used = strlen(absolute);
+        if (used > 1)
+            absolute[used++] = '/';
+    }
+    return (size_t)snprintf(absolute + used, size - used, "%s", path) < size - used;
+}
+
+int32_t current_tid(void)
+{
+    return (int32_t)kernel_call(SYS_gettid, 0, 0, 0, 0);
+}
+
+bool thread_exists(int32_t tid)
+{
+    return kernel_call(SYS_tgkill, getpid(), tid, 0, 0) != -ESRCH;
+}
+
+uint64_t random_number(void)
+{
+    static _Atomic uint64_t calls;
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    uint64_t bits = (uint64_t)now.tv_sec << 30 ^ (uint64_t)now.tv_nsec ^ (uintptr_t)&now << 16;
+    return mix_bits(mix_bits(bits) + atomic_fetch_add(&calls, 1));
+}
+
+void wait_on(atomic_uint *word, unsigned expected, uint64_t deadline_ns)
+{
+    struct timespec deadline = timespec_of(deadline_ns);
+    cpu_syscall(SYS_futex, (long)word, FUTEX_WAIT_UNTIL_IN_PROCESS, expected, (long)&deadline, 0,
+                -1);
+}

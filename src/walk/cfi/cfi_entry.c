@@ -1,0 +1,175 @@
+/* Finds and parses the FDE for a pc. The formats are in the Linux Standard Base, "Exception
+ * Frames". */
+#include "walk/cfi/cfi_stream.h"
+
+#include <string.h>
+
+/* Bounds the stream to the record at `address`. An empty record ends .eh_frame. */
+static struct stream open_record(struct cfi_source *source, uint64_t address)
+{
+    struct stream stream = {source, address, UINT64_MAX, false};
+    uint64_t length = stream_unsigned(&stream, 4);
+    if (length == UINT32_MAX)
+        length = stream_unsigned(&stream, 8);
+    if (stream.failed || __builtin_add_overflow(stream.at, length, &stream.end))
+        stream_fail(&stream);
+    return stream;
+}
+
+/* Reads the data that the letters after 'z' announce, up to the first letter that is unknown. */
+static void read_augmentation(struct stream *stream, const char *letters, struct cfi_entry *entry)
+{
+    static const struct pointer_bases no_bases;
+    uint64_t size = stream_uleb(stream);
+    struct stream data = *stream;
+    stream_skip(stream, size);
+    data.end = stream->at;
+    for (; *letters; letters++) {
+        if (*letters == 'R')
+            entry->encoding = stream_byte(&data);
+        else if (*letters == 'L')
+            stream_byte(&data);
+        else if (*letters == 'P')
+            stream_pointer(&data, stream_byte(&data) & (PE_BASE | PE_FORMAT), &no_bases);
+        else if (*letters == 'S')
+            entry->signal_frame = true;
+        else if (*letters != 'B' && *letters != 'G')
+            break;
+    }
+    if (data.failed)
+        stream_fail(stream);
+}
+
+static bool read_cie(struct cfi_source *source, uint64_t address, struct cfi_entry *entry,
+                     bool *augmented)
+{
+    struct stream stream = open_record(source, address);
+    uint64_t id = stream_unsigned(&stream, 4);
+    unsigned version = stream_byte(&stream);
+    char letters[12];
+    for (size_t i = 0; (letters[i] = (char)stream_byte(&stream)); i++)
+        if (i + 1 == sizeof letters)
+            return false;
+    *augmented = letters[0] == 'z';
+    if (id || (version != 1 && version != 3 && version != 4) || (letters[0] && !*augmented))
+        return false;
+    if (version == 4 && stream_unsigned(&stream, 2) != 8) /* address and segment sizes */
+        return false;
+    entry->code_factor = stream_uleb(&stream);
+    entry->data_factor = (int64_t)stream_sleb(&stream);
+    uint64_t column = version == 1 ? stream_byte(&stream) : stream_uleb(&stream);
+    entry->return_column = (uint8_t)column;
+    entry->encoding = PE_ABSPTR;
+    entry->signal_frame = false;
+    if (*augmented)
+        read_augmentation(&stream, letters + 1, entry);
+    entry->initial = stream.at;
+    entry->initial_end = stream.end;
+    return !stream.failed && column < CPU_COLUMN_COUNT;
+}
+
+/* Neighbouring FDEs share a CIE, so a search remembers the last. */
+struct last_cie {
+    uint64_t address;
+    bool augmented;
+};
+
+/* Parses the open record, if it is an FDE that covers `pc`. */
+static enum cfi_status read_fde(struct stream *stream, const struct cfi_tables *tables, uint64_t pc,
+                                struct last_cie *last, struct cfi_entry *entry)
+{
+    uint64_t here = stream->at, distance = stream_unsigned(stream, 4);
+    if (!distance)
+        return stream->failed ? CFI_BAD : CFI_MISSING;
+    if ((!last->address || last->address != here - distance) &&
+        !read_cie(stream->source, here - distance, entry, &last->augmented))
+        return CFI_BAD;
+    last->address = here - distance;
+    struct pointer_bases bases = {tables->text, tables->data, 0};
+    entry->start = stream_pointer(stream, entry->encoding, &bases);
+    uint64_t size = stream_pointer(stream, entry->encoding & PE_FORMAT, &bases);
+    entry->end = entry->start + size;
+    if (last->augmented)
+        stream_skip(stream, stream_uleb(stream));
+    entry->program = stream->at;
+    entry->program_end = stream->end;
+    if (stream->failed)
+        return CFI_BAD;
+    return pc >= entry->start && pc < entry->end ? CFI_OK : CFI_MISSING;
+}
+
+static enum cfi_status scan_frames(struct cfi_source *source, const struct cfi_tables *tables,
+                                   uint64_t at, uint64_t pc, struct cfi_entry *entry)
+{
+    struct last_cie last = {0};
+    while (at && (!tables->frames_end || at < tables->frames_end)) {
+        if (!source_spend(source))
+            return CFI_OVER_BUDGET;
+        struct stream stream = open_record(source, at);
+        if (stream.at == stream.end)
+            break;
+        at = stream.end;
+        enum cfi_status status = read_fde(&stream, tables, pc, &last, entry);
+        if (status != CFI_MISSING)
+            return status;
+    }
+    return CFI_MISSING;
+}
+
+static unsigned fixed_size(unsigned encoding)
+{
+    static const uint8_t sizes[8] = {[PE_ABSPTR] = 8, [PE_UDATA2] = 2, 4, 8};
+    return encoding == PE_OMIT ? 0 : sizes[encoding & 7];
+}
+
+struct search_table {
+    struct stream stream;
+    struct pointer_bases bases;
+    uint64_t start;
+    unsigned encoding;
+};
+
+static inline uint64_t table_item(struct search_table *table, uint64_t index)
+{
+    const struct cfi_source *source = table->stream.source;
+    uint64_t offset = table->start + 4 * index - source->address;
+    if (table->encoding == (PE_DATAREL | PE_SDATA4) && offset < source->size &&
+        source->size - offset >= 4) {
+        int32_t item;
+        memcpy(&item, source->bytes + offset, sizeof item);
+        return table->bases.data + (uint64_t)item;
+    }
+    table->stream.at = table->start + fixed_size(table->encoding) * index;
+    return stream_pointer(&table->stream, table->encoding, &table->bases);
+}
+
+enum cfi_status cfi_find_entry(struct cfi_source *source, const struct cfi_tables *tables,
+                               uint64_t pc, struct cfi_entry *entry)
+{
+    if (!tables->header)
+        return scan_frames(source, tables, tables->frames, pc, entry);
+    struct search_table table = {.stream = {source, tables->header, UINT64_MAX, false},
+                                 .bases = {tables->text, tables->header, 0}};
+    uint64_t header = stream_unsigned(&table.stream, 4);
+    unsigned frames_encoding = header >> 8 & 0xff, count_encoding = header >> 16 & 0xff;
+    table.encoding = header >> 24 & 0xff;
+    uint64_t frames = stream_pointer(&table.stream, frames_encoding, &table.bases);
+    if ((header & 0xff) != 1 || table.stream.failed)
+        return CFI_BAD;
+    if (count_encoding == PE_OMIT || !fixed_size(table.encoding))
+        return scan_frames(source, tables, frames, pc, entry);
+    uint64_t low = 0, count = stream_pointer(&table.stream, count_encoding, &table.bases);
+    if (!count)
+        return table.stream.failed ? CFI_BAD : CFI_MISSING;
+    table.start = table.stream.at;
+    for (; count > 1; count -= count / 2) {
+        /* Both of the items that may come next, as each is likely to miss the cache. */
+        uint64_t items = (uint64_t)source->bytes + table.start - source->address + 8 * low;
+        __builtin_prefetch((const void *)(items + 2 * count));
+        __builtin_prefetch((const void *)(items + 6 * count));
+        low += table_item(&table, 2 * (low + count / 2)) <= pc ? count / 2 : 0;
+    }
+    struct stream stream = open_record(source, table_item(&table, 2 * low + 1));
+    struct last_cie last = {0};
+    return table.stream.failed ? CFI_BAD : read_fde(&stream, tables, pc, &last, entry);
+}

@@ -1,0 +1,118 @@
+#include "walk/memory/memory.h"
+
+#include "walk/walker.h"
+
+#include <errno.h>
+#include <linux/futex.h>
+#include <stdatomic.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+
+static atomic_bool kernel_copy_forbidden;
+
+void walk_forbid_kernel_copy(void)
+{
+    atomic_store_explicit(&kernel_copy_forbidden, true, memory_order_relaxed);
+}
+
+int32_t memory_own_tid(struct memory *memory)
+{
+    if (!memory->own_tid)
+        memory->own_tid = (int32_t)cpu_syscall(SYS_gettid, 0, 0, 0, 0, 0, 0);
+    return memory->own_tid;
+}
+
+static bool probe_and_load(uint64_t address, void *buffer, size_t size)
+{
+    for (uint64_t at = address; at < address + size; at = (at | (MEMORY_PAGE - 1)) + 1)
+        if (!cpu_is_readable(at))
+            return false;
+    return cpu_guarded_copy(buffer, address, size);
+}
+
+static bool kernel_copy(struct memory *memory, uint64_t address, void *buffer, size_t size)
+{
+    if (!atomic_load_explicit(&kernel_copy_forbidden, memory_order_relaxed)) {
+        struct iovec to = {buffer, size}, from = {(void *)address, size};
+        /* By thread id, because the process id stops working when the first thread exits. */
+        long copied = cpu_syscall(SYS_process_vm_readv, memory_own_tid(memory), (long)&to, 1,
+                                  (long)&from, 1, 0);
+        if (copied >= 0 || copied == -EFAULT || copied == -ENOMEM)
+            return copied == (long)size;
+        walk_forbid_kernel_copy();
+    }
+    return probe_and_load(address, buffer, size);
+}
+
+static bool is_guarded(struct memory *memory)
+{
+    if (memory->method == MEMORY_UNDECIDED) {
+        memory->method = MEMORY_KERNEL;
+        if (guard_is_ready(memory))
+            memory->method = MEMORY_GUARDED;
+    }
+    return memory->method == MEMORY_GUARDED;
+}
+
+static bool is_plausible(uint64_t address, size_t size)
+{
+    const uint64_t user_end = 1ULL << 56;
+    return address >= MEMORY_PAGE && address < user_end && size < user_end;
+}
+
+HOT_IN_WALK bool memory_read_process(struct memory *memory, uint64_t address, void *buffer,
+                                     size_t size)
+{
+    if (!is_plausible(address, size))
+        return false;
+    if (is_guarded(memory))
+        return cpu_guarded_copy(buffer, address, size);
+    uint64_t offset = address % MEMORY_BLOCK, block = address - offset;
+    if (offset + size > MEMORY_BLOCK)
+        return kernel_copy(memory, address, buffer, size);
+    if (memory->block_address != block) {
+        memory_forget(memory);
+        if (!kernel_copy(memory, block, memory->block, MEMORY_BLOCK))
+            return false;
+        memory->block_address = block;
+    }
+    return cpu_guarded_copy(buffer, (uint64_t)(memory->block + offset), size);
+}
+
+HOT_IN_WALK bool memory_read(struct memory *memory, uint64_t address, void *buffer, size_t size)
+{
+    /* Not memcpy, which a sanitizer in the host replaces with one that checks red zones. */
+    if (range_holds(memory->live_start, memory->live_size, address, size))
+        return cpu_guarded_copy(buffer, address, size);
+    if (memory->reader)
+        return memory->reader->read(memory->reader->data, address, buffer, size);
+    return memory_read_process(memory, address, buffer, size);
+}
+
+/* Requeues no waiter if the word matches: a comparison that cannot fault, and far quicker than a
+ * copy. */
+static long kernel_compare(uint64_t address, uint32_t value)
+{
+    return cpu_syscall(SYS_futex, (long)address, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0, (long)address,
+                       value);
+}
+
+bool memory_holds(struct memory *memory, uint64_t address, uint64_t value)
+{
+    uint64_t actual = ~value;
+    if (is_guarded(memory))
+        return cpu_guarded_copy(&actual, address, sizeof actual) && actual == value;
+    long result = kernel_compare(address, (uint32_t)value);
+    if (!result)
+        result = kernel_compare(address + 4, (uint32_t)(value >> 32));
+    if (!result || result == -EAGAIN || result == -EFAULT)
+        return !result;
+    return kernel_copy(memory, address, &actual, sizeof actual) && actual == value;
+}
+
+bool walk_copy(uint64_t address, void *buffer, size_t size)
+{
+    struct memory memory;
+    memory_init(&memory, NULL);
+    return is_plausible(address, size) && kernel_copy(&memory, address, buffer, size);
+}

@@ -1,0 +1,62 @@
+/* Every read of memory that may not be there. */
+#ifndef WALK_MEMORY_MEMORY_H
+#define WALK_MEMORY_MEMORY_H
+
+#include "cpu.h"
+
+#include <sigwalk/walk.h>
+
+/* The smallest page of any CPU: memory is readable or not in units of at least this. */
+enum { MEMORY_PAGE = 4096, MEMORY_BLOCK = 512 };
+
+enum memory_method { MEMORY_UNDECIDED, MEMORY_GUARDED, MEMORY_KERNEL };
+
+/* One walk's view of memory. */
+struct memory {
+    const struct sigwalk_reader *reader; /* NULL for this process */
+    uint64_t live_start, live_size;      /* a stack that plain loads may read */
+    enum memory_method method;
+    int32_t own_tid;        /* 0 until it is needed */
+    uint64_t block_address; /* of the last block that the kernel copied; 1 for none */
+    uint8_t block[MEMORY_BLOCK];
+};
+
+/* What was copied earlier may be out of date. */
+static inline void memory_forget(struct memory *memory)
+{
+    memory->block_address = 1;
+}
+
+static inline void memory_init(struct memory *memory, const struct sigwalk_reader *reader)
+{
+    memory->reader = reader;
+    memory->live_start = memory->live_size = 0;
+    memory->method = MEMORY_UNDECIDED;
+    memory->own_tid = 0;
+    memory_forget(memory);
+}
+
+static inline bool range_holds(uint64_t start, uint64_t size, uint64_t address, uint64_t length)
+{
+    return address - start < size && size - (address - start) >= length;
+}
+
+/* Reads through the walk's reader, if it has one. */
+bool memory_read(struct memory *memory, uint64_t address, void *buffer, size_t size);
+
+/* Reads this process, whatever the walk's reader. Code and CFI always come from here, so no reader
+ * can put anything into a cache. */
+bool memory_read_process(struct memory *memory, uint64_t address, void *buffer, size_t size);
+
+/* Whether this process holds `value` right now at `address`, a multiple of 4. */
+bool memory_holds(struct memory *memory, uint64_t address, uint64_t value);
+
+int32_t memory_own_tid(struct memory *memory);
+
+/* Whether a fault in cpu_guarded_copy() would be caught on this thread, now. */
+bool guard_is_ready(struct memory *memory);
+
+/* The end of the calling thread's stack if that is known to hold `sp`, else 0. */
+uint64_t own_stack_end(uint64_t sp);
+
+#endif

@@ -1,0 +1,187 @@
+/* Reads the headers of a loaded ELF file. */
+#include "walk/modules/modules.h"
+
+#include <elf.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/syscall.h>
+
+enum { MAX_BUILD_ID = 64, MAX_NOTES = 64, MAX_SEGMENTS = 256, MAX_DYNAMIC_TAGS = 1024 };
+
+static bool read_segment(struct memory *memory, const struct module *module,
+                         const Elf64_Ehdr *header, size_t index, Elf64_Phdr *segment)
+{
+    return memory_read_process(memory,
+                               module->file.header + header->e_phoff + index * sizeof *segment,
+                               segment, sizeof *segment);
+}
+
+static uint64_t align_up(uint64_t value, uint64_t alignment)
+{
+    return (value + alignment - 1) & -alignment;
+}
+
+static void find_build_id(struct memory *memory, struct module *module, const Elf64_Phdr *segment)
+{
+    uint64_t at = module->info.bias + segment->p_vaddr, end = at + segment->p_filesz;
+    uint64_t alignment = segment->p_align == 8 ? 8 : 4;
+    struct {
+        Elf64_Nhdr header;
+        char name[4];
+    } note;
+    for (unsigned count = 0; count < MAX_NOTES && at + sizeof note < end; count++) {
+        if (!memory_read_process(memory, at, &note, sizeof note))
+            return;
+        uint64_t value = align_up(at + sizeof note.header + note.header.n_namesz, alignment);
+        size_t size = note.header.n_descsz;
+        if (note.header.n_type == NT_GNU_BUILD_ID && !memcmp(note.name, "GNU", 4) &&
+            size <= MAX_BUILD_ID) {
+            module->info.build_id = (const uint8_t *)value;
+            module->info.build_id_size = size;
+            if (size >= sizeof module->mark &&
+                memory_read_process(memory, value, &module->mark, sizeof module->mark))
+                module->mark_address = value;
+            return;
+        }
+        at = align_up(value + size, alignment);
+    }
+}
+
+/* The first pass: the range, the bias and the address of the CFI. */
+static bool measure(struct memory *memory, const Elf64_Ehdr *header, struct module *module)
+{
+    uint64_t first = UINT64_MAX, end = 0, frame_header = 0;
+    Elf64_Phdr segment;
+    for (size_t i = 0; i < header->e_phnum; i++) {
+        if (!read_segment(memory, module, header, i, &segment))
+            return false;
+        if (segment.p_type == PT_LOAD && first == UINT64_MAX)
+            first = segment.p_vaddr - segment.p_offset;
+        if (segment.p_type == PT_LOAD && segment.p_vaddr + segment.p_memsz > end)
+            end = segment.p_vaddr + segment.p_memsz;
+        if (segment.p_type == PT_GNU_EH_FRAME && segment.p_memsz)
+            frame_header = segment.p_vaddr;
+    }
+    module->info.bias = module->file.header - first;
+    module->info.start = module->file.header;
+    module->info.end = module->info.bias + end;
+    module->tables.header = frame_header ? module->info.bias + frame_header : 0;
+    module->entry = module->info.bias + header->e_entry;
+    return first < end && module->info.start < module->info.end;
+}
+
+static void note_segment(struct memory *memory, struct module *module, const Elf64_Phdr *segment)
+{
+    uint64_t start = module->info.bias + segment->p_vaddr;
+    if (segment->p_type == PT_NOTE && !module->info.build_id)
+        find_build_id(memory, module, segment);
+    if (segment->p_type == PT_DYNAMIC)
+        module->dynamic = start;
+    if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_R))
+        return;
+    if (segment->p_flags & PF_X && !module->code_size) {
+        module->code_start = module->tables.text = start;
+        module->code_size = segment->p_filesz;
+    }
+    if (range_holds(start, segment->p_filesz, module->tables.header, 1)) {
+        module->cfi_start = start;
+        module->cfi_size = segment->p_filesz;
+    }
+}
+
+bool elf_describe(struct memory *memory, const struct loaded_file *file, struct module *module)
+{
+    Elf64_Ehdr header;
+    Elf64_Phdr segment;
+    *module = (struct module){.info.size = sizeof module->info, .file = *file};
+    if (!memory_read_process(memory, file->header, &header, sizeof header) ||
+        memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_phentsize != sizeof segment ||
+        header.e_phnum > MAX_SEGMENTS || !measure(memory, &header, module))
+        return false;
+    for (size_t i = 0; i < header.e_phnum; i++) {
+        if (!read_segment(memory, module, &header, i, &segment))
+            return false;
+        note_segment(memory, module, &segment);
+    }
+    return true;
+}
+
+static bool read_at(long fd, uint64_t offset, void *buffer, size_t size)
+{
+    return cpu_syscall(SYS_pread64, fd, (long)buffer, (long)size, (long)offset, 0, 0) == (long)size;
+}
+
+static bool find_section(long fd, const char *name, size_t name_size, Elf64_Shdr *section)
+{
+    Elf64_Ehdr header = {0};
+    Elf64_Shdr names = {0};
+    char actual[16];
+    if (!read_at(fd, 0, &header, sizeof header) ||
+        !read_at(fd, header.e_shoff + header.e_shstrndx * sizeof names, &names, sizeof names))
+        return false;
+    for (size_t i = 0; i < header.e_shnum; i++)
+        if (read_at(fd, header.e_shoff + i * sizeof *section, section, sizeof *section) &&
+            read_at(fd, names.sh_offset + section->sh_name, actual, name_size) &&
+            !memcmp(actual, name, name_size))
+            return true;
+    return false;
+}
+
+/* Whether the file has, at `offset`, what memory has at `address`. */
+static bool agrees(struct memory *memory, long fd, uint64_t offset, uint64_t address)
+{
+    uint8_t stored[sizeof(Elf64_Ehdr)], loaded[sizeof stored];
+    return read_at(fd, offset, stored, sizeof stored) &&
+           memory_read_process(memory, address, loaded, sizeof loaded) &&
+           !memcmp(stored, loaded, sizeof stored);
+}
+
+void elf_find_frames(struct memory *memory, struct module *module)
+{
+    static const char name[] = ".eh_frame";
+    const char *path = module->file.role == MODULE_PROGRAM ? "/proc/self/exe" : module->info.path;
+    long fd =
+        cpu_syscall(SYS_openat, AT_FDCWD, (long)path, O_RDONLY | O_CLOEXEC | O_NONBLOCK, 0, 0, 0);
+    if (fd < 0)
+        return;
+    Elf64_Shdr section = {0};
+    if (agrees(memory, fd, 0, module->file.header) &&
+        find_section(fd, name, sizeof name, &section) && section.sh_flags & SHF_ALLOC &&
+        range_holds(module->info.start, module->info.end - module->info.start,
+                    module->info.bias + section.sh_addr, section.sh_size) &&
+        agrees(memory, fd, section.sh_offset, module->info.bias + section.sh_addr)) {
+        module->cfi_start = module->tables.frames = module->info.bias + section.sh_addr;
+        module->cfi_size = section.sh_size;
+        module->tables.frames_end = module->tables.frames + section.sh_size;
+    }
+    cpu_syscall(SYS_close, fd, 0, 0, 0, 0, 0);
+}
+
+uint64_t elf_dynamic_value(struct memory *memory, uint64_t dynamic, int64_t tag)
+{
+    Elf64_Dyn item;
+    for (size_t i = 0; i < MAX_DYNAMIC_TAGS; i++) {
+        if (!memory_read_process(memory, dynamic + i * sizeof item, &item, sizeof item) ||
+            item.d_tag == DT_NULL)
+            break;
+        if (item.d_tag == tag)
+            return item.d_un.d_val;
+    }
+    return 0;
+}
+
+bool elf_is_runtime_stub(struct memory *memory, const struct module *module, uint64_t pc)
+{
+    enum { STUB_SIZE = 64, MAX_DESTRUCTORS = 16 };
+    uint64_t bias = module->info.bias, dynamic = module->dynamic, destructor;
+    if (pc - bias - elf_dynamic_value(memory, dynamic, DT_INIT) < STUB_SIZE ||
+        pc - bias - elf_dynamic_value(memory, dynamic, DT_FINI) < STUB_SIZE)
+        return true;
+    uint64_t array = bias + elf_dynamic_value(memory, dynamic, DT_FINI_ARRAY);
+    uint64_t count = elf_dynamic_value(memory, dynamic, DT_FINI_ARRAYSZ) / sizeof destructor;
+    for (uint64_t i = 0; i < count && i < MAX_DESTRUCTORS; i++)
+        if (memory_read_process(memory, array + i * 8, &destructor, sizeof destructor) &&
+            pc - destructor < STUB_SIZE)
+            return true;
+    return false;
+}

@@ -1,0 +1,180 @@
+#include "walk/modules/modules.h"
+
+#include "walk/step/rule.h"
+#include "walk/walker.h"
+
+enum { MAX_MODULES = 16384, TEXT_SIZE = 2 << 20, HINTS = 4096 };
+
+enum presence { UNPUBLISHED, ABSENT, PRESENT, PINNED };
+
+/* These pages are touched only as they are used. Index 0 stands for no module. */
+static struct module modules[MAX_MODULES];
+static _Atomic uint8_t presence[MAX_MODULES];
+static uint8_t text[TEXT_SIZE];
+static _Atomic uint16_t hints[HINTS]; /* the module last seen at a page */
+static _Atomic uint64_t last_id, text_used, keys_used;
+
+HOT_IN_WALK _Atomic uint16_t *modules_hint_place(uint64_t address)
+{
+    return &hints[address / MEMORY_PAGE % HINTS];
+}
+
+HOT_IN_WALK const void *modules_presence_place(void)
+{
+    return (const void *)presence;
+}
+
+static uint32_t newest_id(void)
+{
+    uint64_t id = last_id;
+    return id < MAX_MODULES ? (uint32_t)id : MAX_MODULES - 1;
+}
+
+HOT_IN_WALK const struct sigwalk_module *sigwalk_module_get(uint32_t id)
+{
+    return id < MAX_MODULES && presence[id] != UNPUBLISHED ? &modules[id].info : NULL;
+}
+
+void module_pin(uint32_t id)
+{
+    presence[id] = PINNED;
+}
+
+HOT_IN_WALK bool module_may_vanish(const struct module *module)
+{
+    return module->file.role == MODULE_UNLOADABLE && presence[module->id] != PINNED;
+}
+
+HOT_IN_WALK bool module_is_present(struct memory *memory, const struct module *module)
+{
+    if (!module_may_vanish(module))
+        return true;
+    if (module->mark_address)
+        return memory_holds(memory, module->mark_address, module->mark);
+    return identity_holds(memory, module);
+}
+
+static bool keep_text(struct memory *memory, struct module *module, size_t path_size)
+{
+    size_t id_size = module->info.build_id_size;
+    uint64_t start = atomic_fetch_add(&text_used, path_size + id_size);
+    if (start + path_size + id_size > TEXT_SIZE)
+        return false;
+    uint8_t *path = text + start, *id = path + path_size;
+    if ((path_size > 1 && !memory_read_process(memory, module->file.path, path, path_size - 1)) ||
+        (id_size && !memory_read_process(memory, (uint64_t)module->info.build_id, id, id_size)))
+        return false;
+    module->info.path = (const char *)path;
+    module->info.build_id = id;
+    module->file.path = (uint64_t)path;
+    return true;
+}
+
+/* Two threads may add the same file at once. It then has two ids, which does no harm. */
+static const struct module *add(struct memory *memory, struct module *module, size_t path_size,
+                                bool may_change)
+{
+    if (last_id >= MAX_MODULES - 1 || !keep_text(memory, module, path_size) ||
+        (may_change && !identity_confirm(memory, module)))
+        return NULL;
+    if (!module->tables.header)
+        elf_find_frames(memory, module);
+    uint64_t size = module->info.end - module->info.start + 1;
+    uint64_t key = atomic_fetch_add(&keys_used, (size | (MEMORY_PAGE - 1)) + 1);
+    uint64_t id = atomic_fetch_add(&last_id, 1) + 1;
+    if (id >= MAX_MODULES || key + size > RULE_FIRST_BLOCK_KEY)
+        return NULL;
+    module->id = (uint32_t)id;
+    module->key_offset = key - module->info.start;
+    modules[id] = *module;
+    presence[id] = PRESENT;
+    return &modules[id];
+}
+
+static const struct module *find_or_add(struct memory *memory, const struct loaded_file *file,
+                                        uint64_t address, bool may_change)
+{
+    struct module module;
+    size_t path_size = identity_read(memory, file, &module);
+    if (!path_size || address < module.info.start || address >= module.info.end)
+        return NULL;
+    for (uint32_t id = newest_id(); id; id--) {
+        const struct module *old = &modules[id];
+        if (presence[id] != UNPUBLISHED && old->identity == module.identity) {
+            presence[id] = PRESENT;
+            return old;
+        }
+    }
+    return add(memory, &module, path_size, may_change);
+}
+
+static const struct module *discover(struct memory *memory, uint64_t address)
+{
+    struct loaded_file file;
+    if (!loader_find(memory, address, &file))
+        return NULL;
+    return find_or_add(memory, &file, address, file.role == MODULE_UNLOADABLE);
+}
+
+static inline bool is_at(uint32_t id, uint64_t address)
+{
+    return atomic_load_explicit(&presence[id], memory_order_acquire) >= PRESENT &&
+           address >= modules[id].info.start && address < modules[id].info.end;
+}
+
+HOT_IN_WALK static bool check_once(struct memory *memory, struct checked_modules *checked,
+                                   uint32_t id)
+{
+    const size_t count = sizeof checked->ids / sizeof checked->ids[0];
+    for (size_t i = 0; i < count; i++)
+        if (checked->ids[i] == id)
+            return true;
+    if (!module_is_present(memory, &modules[id])) {
+        presence[id] = ABSENT;
+        return false;
+    }
+    checked->ids[checked->next++ % count] = (uint16_t)id;
+    return true;
+}
+
+HOT_IN_WALK const struct module *modules_hinted(struct memory *memory,
+                                                struct checked_modules *checked, uint64_t address)
+{
+    uint32_t id = atomic_load_explicit(modules_hint_place(address), memory_order_relaxed);
+    if (!is_at(id, address))
+        return NULL;
+    bool present = modules[id].file.role != MODULE_UNLOADABLE || check_once(memory, checked, id);
+    return present ? &modules[id] : NULL;
+}
+
+const struct module *modules_search(struct memory *memory, struct checked_modules *checked,
+                                    uint64_t address)
+{
+    uint32_t id = newest_id();
+    while (id && !(is_at(id, address) && check_once(memory, checked, id)))
+        id--;
+    const struct module *module = id ? &modules[id] : discover(memory, address);
+    if (module)
+        atomic_store_explicit(modules_hint_place(address), (uint16_t)module->id,
+                              memory_order_relaxed);
+    return module;
+}
+
+void walk_native_frame(uint64_t pc, struct sigwalk_frame *frame)
+{
+    struct memory memory;
+    struct checked_modules checked = {{0}, 0};
+    memory_init(&memory, NULL);
+    memory.method = MEMORY_KERNEL;
+    const struct module *module = modules_find(&memory, &checked, pc);
+    *frame = (struct sigwalk_frame){.pc = pc, .module = module ? module->id : 0, .position = -1};
+}
+
+uint32_t walk_add_module(const char *path, uint64_t header)
+{
+    struct memory memory;
+    memory_init(&memory, NULL);
+    struct loaded_file file = {header, (uint64_t)path, MODULE_UNLOADABLE};
+    const struct module *module = find_or_add(&memory, &file, header, false);
+    return module ? module->id : 0;
+}

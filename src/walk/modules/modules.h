@@ -1,0 +1,90 @@
+/* The ELF files that walks have met. Entries are added without a lock and never change. */
+#ifndef WALK_MODULES_MODULES_H
+#define WALK_MODULES_MODULES_H
+
+#include "walk/cfi/cfi.h"
+#include "walk/memory/memory.h"
+
+#include <stdatomic.h>
+
+enum module_role {
+    MODULE_UNLOADABLE, /* read only through checked copies, and checked once in each walk */
+    MODULE_PERMANENT,
+    MODULE_PROGRAM,
+    MODULE_LOADER
+};
+
+/* What the loader says of a file. */
+struct loaded_file {
+    uint64_t header; /* the address of the ELF header */
+    uint64_t path;   /* the address of a string, or 0 */
+    enum module_role role;
+};
+
+struct module {
+    struct sigwalk_module info;
+    uint64_t key_offset; /* pc + key_offset is the pc's key in the rule cache */
+    uint32_t id;
+    struct loaded_file file;
+    uint64_t mark_address, mark; /* the start of the build id; 0 when there is none */
+    uint64_t identity;           /* a hash of the path, the layout and the contents */
+    uint64_t entry, dynamic;
+    uint64_t code_start, code_size, cfi_start, cfi_size; /* readable segments */
+    struct cfi_tables tables;
+};
+
+/* The unloadable modules that one walk has found to be still there. */
+struct checked_modules {
+    uint16_t ids[4];
+    unsigned next;
+};
+
+/* The module at `address`, or NULL. The first is quick, and knows only pages met lately. */
+const struct module *modules_hinted(struct memory *memory, struct checked_modules *checked,
+                                    uint64_t address);
+const struct module *modules_search(struct memory *memory, struct checked_modules *checked,
+                                    uint64_t address);
+
+static inline const struct module *modules_find(struct memory *memory,
+                                                struct checked_modules *checked, uint64_t address)
+{
+    const struct module *module = modules_hinted(memory, checked, address);
+    return module ? module : modules_search(memory, checked, address);
+}
+
+/* The places that modules_hinted() reads, besides the module. */
+const void *modules_presence_place(void);
+_Atomic uint16_t *modules_hint_place(uint64_t address);
+
+/* For a module that the caller keeps loaded for good. */
+void module_pin(uint32_t id);
+
+bool module_may_vanish(const struct module *module);
+bool module_is_present(struct memory *memory, const struct module *module);
+
+bool loader_find(struct memory *memory, uint64_t address, struct loaded_file *file);
+
+/* Describes the file, identity included. Returns the size of its path, with the NUL, or 0 when it
+ * cannot be read. */
+size_t identity_read(struct memory *memory, const struct loaded_file *file, struct module *module);
+
+/* Whether the module's file is mapped now. */
+bool identity_holds(struct memory *memory, const struct module *module);
+
+/* Whether a new module, with its text copied, is all of one file that the loader still lists. */
+bool identity_confirm(struct memory *memory, const struct module *module);
+
+/* Fills in what the file's headers say. `build_id` is left pointing into the file itself. */
+bool elf_describe(struct memory *memory, const struct loaded_file *file, struct module *module);
+
+/* Finds .eh_frame through the module's file. Static programs, and all that musl-gcc links, have no
+ * .eh_frame_hdr. */
+void elf_find_frames(struct memory *memory, struct module *module);
+
+/* The value of a tag in the dynamic section at `dynamic`, or 0. */
+uint64_t elf_dynamic_value(struct memory *memory, uint64_t dynamic, int64_t tag);
+
+/* Whether `pc` is in the C runtime's _init, _fini or destructor stub, which have no CFI. */
+bool elf_is_runtime_stub(struct memory *memory, const struct module *module, uint64_t pc);
+
+#endif

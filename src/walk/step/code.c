@@ -1,0 +1,202 @@
+#include "walk/step/code.h"
+
+#define NO_KEY UINT64_MAX
+
+static bool fetch_cfi(struct cfi_source *source, uint64_t address)
+{
+    struct module_cfi *cfi = (struct module_cfi *)source;
+    const struct sigwalk_module *info = &cfi->module->info;
+    source->bytes = cfi->copy;
+    source->address = address - address % sizeof cfi->copy;
+    bool copied =
+        address >= info->start && address < info->end &&
+        memory_read_process(&cfi->walk->memory, source->address, cfi->copy, sizeof cfi->copy);
+    source->size = copied ? sizeof cfi->copy : 0;
+    return copied;
+}
+
+enum cfi_status code_find_entry(struct module_cfi *cfi, struct sigwalk_walk *walk,
+                                const struct module *module, uint64_t pc)
+{
+    bool may_vanish = module->file.role == MODULE_UNLOADABLE && module != walk->running;
+    uint64_t direct = may_vanish ? 0 : module->cfi_size;
+    cfi->source = (struct cfi_source){(const uint8_t *)module->cfi_start, module->cfi_start, direct,
+                                      fetch_cfi, walk->budget};
+    cfi->walk = walk;
+    cfi->module = module;
+    enum cfi_status status = cfi_find_entry(&cfi->source, &module->tables, pc, &cfi->entry);
+    walk->budget = cfi->source.budget;
+    return status;
+}
+
+enum cfi_status code_find_row(struct module_cfi *cfi, struct sigwalk_walk *walk,
+                              const struct module *module, uint64_t pc)
+{
+    enum cfi_status status = code_find_entry(cfi, walk, module, pc);
+    if (status == CFI_OK)
+        status = cfi_decode_row(&cfi->source, &module->tables, &cfi->entry, pc, &cfi->row);
+    walk->budget = cfi->source.budget;
+    return status;
+}
+
+static bool read_code(void *data, uint64_t address, void *buffer, size_t size)
+{
+    struct sigwalk_walk *walk = data;
+    const struct module *module = modules_hinted(&walk->memory, &walk->checked, address);
+    if (module && module->file.role != MODULE_UNLOADABLE &&
+        range_holds(module->code_start, module->code_size, address, size))
+        return cpu_guarded_copy(buffer, address, size);
+    return memory_read_process(&walk->memory, address, buffer, size);
+}
+
+struct cpu_reader code_reader(struct sigwalk_walk *walk)
+{
+    return (struct cpu_reader){read_code, walk};
+}
+
+bool code_is_return_address(struct sigwalk_walk *walk, uint64_t pc)
+{
+    struct cpu_reader code = code_reader(walk);
+    uint64_t target;
+    return cpu_follows_call(&code, pc, &target) || cpu_find_landmark(&code, pc) != CPU_NO_LANDMARK;
+}
+
+static bool is_unchanged(const struct cfi_row *row, unsigned column)
+{
+    return row->kind[column] == CFI_UNSPECIFIED || row->kind[column] == CFI_SAME_VALUE;
+}
+
+static bool is_saved(const struct cfi_row *row, unsigned column)
+{
+    return row->kind[column] == CFI_AT_OFFSET && row->operand[column];
+}
+
+/* Only such a function saves the two registers that carry the exception. */
+static bool may_resume(const struct cfi_row *row)
+{
+    return is_saved(row, 0) && is_saved(row, 1);
+}
+
+bool code_is_resuming(struct module_cfi *cfi)
+{
+    struct cpu_reader code = code_reader(cfi->walk);
+    return may_resume(&cfi->row) && cpu_is_about_to_resume(&code, cfi->walk->cursor.pc);
+}
+
+static rule_t rule_from_row(struct module_cfi *cfi)
+{
+    const struct cfi_entry *entry = &cfi->entry;
+    const struct cfi_row *row = &cfi->row;
+    unsigned column = entry->return_column;
+    if (row->kind[column] == CFI_UNDEFINED)
+        return rule_of_kind(RULE_ROOT);
+    bool leaf = CPU_HAS_LINK && column == CPU_LINK && is_unchanged(row, column);
+    if (entry->signal_frame || row->cfa_expression || code_is_resuming(cfi) ||
+        (row->cfa_register != CPU_SP && row->cfa_register != CPU_FP) ||
+        !is_unchanged(row, CPU_SP) || !(leaf || is_saved(row, column)) ||
+        !(is_unchanged(row, CPU_FP) || is_saved(row, CPU_FP)))
+        return rule_of_kind(RULE_OTHER);
+    struct cpu_frame_shape shape = {row->cfa_register == CPU_FP, row->cfa_offset,
+                                    leaf ? 0 : row->operand[column],
+                                    is_saved(row, CPU_FP) ? row->operand[CPU_FP] : 0, true};
+    return rule_from_shape(leaf ? RULE_LEAF : RULE_PLAIN, &shape);
+}
+
+/* glibc's loader, and musl's programs, start in code with no CFI. */
+static bool is_entry_code(struct module_cfi *cfi, uint64_t pc)
+{
+    const struct module *module = cfi->module;
+    uint64_t size = module->file.role == MODULE_LOADER    ? CPU_LOADER_ENTRY_SIZE
+                    : module->file.role == MODULE_PROGRAM ? CPU_PROGRAM_ENTRY_SIZE
+                                                          : 0;
+    return pc - module->entry < size &&
+           code_find_entry(cfi, cfi->walk, module, module->entry) == CFI_MISSING;
+}
+
+static rule_t rule_from_instructions(struct module_cfi *cfi)
+{
+    struct sigwalk_walk *walk = cfi->walk;
+    struct cpu_reader code = code_reader(walk);
+    struct cpu_frame_shape shape;
+    uint64_t pc = walk->cursor.pc;
+    if (is_entry_code(cfi, walk_lookup_pc(walk)))
+        return rule_of_kind(RULE_ROOT);
+    if (!walk_is_interrupted(walk) && !code_is_return_address(walk, pc))
+        return rule_of_kind(RULE_NONE);
+    if (!cpu_shape_from_code(&code, pc, !walk_is_interrupted(walk), &shape))
+        return rule_of_kind(RULE_OTHER);
+    bool certain = shape.certain || elf_is_runtime_stub(&walk->memory, cfi->module, pc);
+    return rule_from_shape(certain ? RULE_READ : RULE_GUESSED, &shape);
+}
+
+static rule_t make_rule(struct module_cfi *cfi, enum cfi_status status)
+{
+    struct sigwalk_walk *walk = cfi->walk;
+    /* No call precedes a landmark, so it is outside the FDE that was found, or that is a signal's.
+     */
+    if (status == CFI_OK && !cfi->entry.signal_frame && walk->cursor.pc != cfi->entry.end)
+        return rule_from_row(cfi);
+    struct cpu_reader code = code_reader(walk);
+    switch (cpu_find_landmark(&code, walk->cursor.pc)) {
+    case CPU_SIGNAL_TRAMPOLINE:
+        return rule_of_kind(RULE_SIGNAL);
+    case CPU_CONTEXT_START:
+        return rule_of_kind(RULE_ROOT);
+    case CPU_AFTER_CLONE:
+        return rule_of_kind(RULE_OTHER);
+    default:
+        return status == CFI_OK ? rule_from_row(cfi) : rule_from_instructions(cfi);
+    }
+}
+
+static bool holds_for_block(const struct module_cfi *cfi, uint64_t key)
+{
+    uint64_t start = cfi->walk->cursor.pc - key % RULE_BLOCK_SIZE;
+    return start >= cfi->row.start && start + RULE_BLOCK_SIZE <= cfi->row.end &&
+           !cfi->entry.signal_frame && !may_resume(&cfi->row);
+}
+
+/* Sets `key` to where the rule may be cached, or to NO_KEY. */
+static rule_t decode_rule(struct sigwalk_walk *walk, const struct module *module, uint64_t *key)
+{
+    struct module_cfi cfi;
+    enum cfi_status status = code_find_row(&cfi, walk, module, walk_lookup_pc(walk));
+    *key = NO_KEY;
+    if (status != CFI_OK && status != CFI_MISSING)
+        return rule_of_kind(RULE_OTHER);
+    rule_t rule = make_rule(&cfi, status);
+    /* Another file may have taken the module's place while it was read. */
+    if (!rule || (module != walk->running && !module_is_present(&walk->memory, module)))
+        return rule;
+    *key = walk->cursor.pc + module->key_offset;
+    if (status == CFI_OK && walk_is_interrupted(walk) && holds_for_block(&cfi, *key))
+        *key = rule_block_key(*key);
+    return rule;
+}
+
+static __attribute__((noinline)) rule_t make_and_store_rule(struct sigwalk_walk *walk,
+                                                            const struct module *module)
+{
+    uint64_t key, second_key;
+    rule_t rule = decode_rule(walk, module, &key);
+    if (key == NO_KEY)
+        return rule;
+    /* Our own frames keep their files loaded. Any other may have gone and come back. */
+    if (!walk->on_own_thread && module_may_vanish(module)) {
+        memory_forget(&walk->memory);
+        if (decode_rule(walk, module, &second_key) != rule || second_key != key)
+            return rule;
+    }
+    rule_store(key, walk_is_interrupted(walk), rule);
+    return rule;
+}
+
+HOT_IN_WALK rule_t code_rule(struct sigwalk_walk *walk, const struct module *module)
+{
+    uint64_t key = walk->cursor.pc + module->key_offset;
+    bool interrupted = walk_is_interrupted(walk);
+    rule_t rule = interrupted ? rule_find(rule_block_key(key), true) : 0;
+    if (!rule)
+        rule = rule_find(key, interrupted);
+    return rule ? rule : make_and_store_rule(walk, module);
+}

@@ -1,0 +1,35 @@
+/* What a module's CFI and instructions say about a pc. */
+#ifndef WALK_STEP_CODE_H
+#define WALK_STEP_CODE_H
+
+#include "walk/step/walk.h"
+
+struct module_cfi {
+    struct cfi_source source;
+    struct sigwalk_walk *walk;
+    const struct module *module;
+    struct cfi_entry entry;
+    struct cfi_row row;
+    uint8_t copy[256];
+};
+
+/* These two fill in `cfi->entry`, and the second `cfi->row` too. */
+enum cfi_status code_find_entry(struct module_cfi *cfi, struct sigwalk_walk *walk,
+                                const struct module *module, uint64_t pc);
+enum cfi_status code_find_row(struct module_cfi *cfi, struct sigwalk_walk *walk,
+                              const struct module *module, uint64_t pc);
+
+/* Reads this process's code. */
+struct cpu_reader code_reader(struct sigwalk_walk *walk);
+
+/* Whether a function could really return to `pc`. */
+bool code_is_return_address(struct sigwalk_walk *walk, uint64_t pc);
+
+/* Whether the frame, whose row has been found, is the C++ unwinder's at the end of a throw. It has
+ * then overwritten its saved registers with the catcher's, and its CFI does not say so. */
+bool code_is_resuming(struct module_cfi *cfi);
+
+/* The rule for the cursor's pc. 0 if nothing could return there. */
+rule_t code_rule(struct sigwalk_walk *walk, const struct module *module);
+
+#endif

@@ -1,0 +1,168 @@
+/* The ways into a walk. */
+#include "walk/step/code.h"
+
+#include <errno.h>
+
+enum { DWARF_BUDGET = 1 << 20 };
+
+/* The first released size of each struct. Fields added later are used only if `size` has them. */
+#define SIZE_THROUGH(type, field) (offsetof(type, field) + sizeof(((type *)0)->field))
+
+static const struct walk_hints no_hints;
+
+/* Sets only what is read before it is written: the struct is too large to clear for each walk. */
+static inline void begin(struct sigwalk_walk *walk, const struct walk_hints *hints,
+                         const struct sigwalk_reader *reader, bool on_own_thread)
+{
+    walk->hints = hints ? *hints : no_hints;
+    walk->on_own_thread = on_own_thread;
+    walk->budget = DWARF_BUDGET;
+    walk->checked = (struct checked_modules){{0}, 0};
+    walk->running = NULL;
+    walk->runtime = walk->states_cleared = 0;
+    memory_init(&walk->memory, reader);
+    walk_take_registers(walk, SIGWALK_FRAME_INTERRUPTED);
+    walk_enter_stack(walk);
+}
+
+HOT_IN_WALK static void finish(struct sigwalk_walk *walk, struct sigwalk_stack *stack)
+{
+    walk->output =
+        (struct walk_output){(uint8_t *)stack->frames, stack->frame_size, 0, stack->capacity};
+    stack->stop = walk_run(walk);
+    stack->count = walk->output.count;
+    /* A caller built with a later header finds zero in the fields that this version lacks. */
+    size_t extra = stack->frame_size - sizeof *stack->frames;
+    for (size_t i = 1; extra && i <= stack->count; i++)
+        memset(walk->output.items + i * stack->frame_size - extra, 0, extra);
+}
+
+/* Starts from registers captured in one of our own functions, and steps out of that. */
+static enum sigwalk_reason begin_in_caller(struct sigwalk_walk *walk)
+{
+    uint64_t own_pc;
+    begin(walk, NULL, NULL, true);
+    /* It has just saved them, so its pc may be looked up as a return address is. */
+    walk->cursor.flags = 0;
+    walk->registers_interrupted = false;
+    walk->output = (struct walk_output){(uint8_t *)&own_pc, sizeof own_pc, 0, 1};
+    enum sigwalk_reason stop = walk_run(walk);
+    walk->output.items = NULL;
+    return stop;
+}
+
+static bool is_usable_stack(const struct sigwalk_stack *stack)
+{
+    return stack && stack->size >= SIZE_THROUGH(struct sigwalk_stack, stop) &&
+           stack->frame_size >= SIZE_THROUGH(struct sigwalk_frame, reserved) &&
+           stack->frame_size % _Alignof(struct sigwalk_frame) == 0 &&
+           (stack->frames || !stack->capacity);
+}
+
+static bool is_usable_registers(const struct sigwalk_registers *registers)
+{
+    return registers && registers->size >= SIZE_THROUGH(struct sigwalk_registers, tid);
+}
+
+__attribute__((noinline)) int sigwalk_backtrace(void **pcs, int max)
+{
+    struct sigwalk_walk walk;
+    if (!pcs || max <= 0)
+        return 0;
+    cpu_capture(&walk.registers);
+    if (begin_in_caller(&walk) != SIGWALK_STOP_DEPTH_LIMIT)
+        return 0;
+    walk.output = (struct walk_output){(uint8_t *)pcs, sizeof *pcs, 0, (size_t)max};
+    walk_run(&walk);
+    return (int)walk.output.count;
+}
+
+__attribute__((noinline)) int sigwalk_walk_self(struct sigwalk_stack *stack)
+{
+    struct sigwalk_walk walk;
+    if (!is_usable_stack(stack))
+        return -EINVAL;
+    cpu_capture(&walk.registers);
+    stack->count = 0;
+    stack->stop = begin_in_caller(&walk);
+    if (stack->stop == SIGWALK_STOP_DEPTH_LIMIT)
+        finish(&walk, stack);
+    return 0;
+}
+
+HOT_IN_WALK void walk_from_context(const void *ucontext, const struct walk_hints *hints,
+                                   struct sigwalk_stack *stack)
+{
+    struct sigwalk_walk walk;
+    cpu_registers_from_context(ucontext, &walk.registers);
+    begin(&walk, hints, NULL, true);
+    /* Only our own callers give hints. Another's context may be that of a crash, or an old one. */
+    if (hints)
+        walk.running = modules_hinted(&walk.memory, &walk.checked, walk.cursor.pc);
+    finish(&walk, stack);
+}
+
+int sigwalk_walk_context(const void *ucontext, struct sigwalk_stack *stack)
+{
+    if (!ucontext || !is_usable_stack(stack))
+        return -EINVAL;
+    walk_from_context(ucontext, NULL, stack);
+    return 0;
+}
+
+static void walk_given(const struct sigwalk_registers *registers, const struct walk_hints *hints,
+                       const struct sigwalk_reader *reader, struct sigwalk_stack *stack)
+{
+    struct sigwalk_walk walk;
+    walk.registers.pc = registers->pc;
+    walk.registers.known = registers->known & (uint32_t)((1ULL << CPU_REGISTER_COUNT) - 1);
+    for (size_t number = 0; number < CPU_REGISTER_COUNT; number++)
+        walk.registers.value[number] = registers->value[number];
+    begin(&walk, hints, reader, false);
+    if (!walk.hints.tid)
+        walk.hints.tid = registers->tid;
+    finish(&walk, stack);
+}
+
+void walk_from_registers(const struct sigwalk_registers *registers, const struct walk_hints *hints,
+                         struct sigwalk_stack *stack)
+{
+    walk_given(registers, hints, NULL, stack);
+}
+
+int sigwalk_walk_registers(const struct sigwalk_registers *registers,
+                           const struct sigwalk_reader *reader, struct sigwalk_stack *stack)
+{
+    if (!is_usable_registers(registers) || !(registers->known >> CPU_SP & 1) ||
+        !is_usable_stack(stack) ||
+        (reader && (reader->size < SIZE_THROUGH(struct sigwalk_reader, data) || !reader->read)))
+        return -EINVAL;
+    int saved = errno; /* the reader may set it */
+    walk_given(registers, NULL, reader, stack);
+    errno = saved;
+    return 0;
+}
+
+int sigwalk_registers_from_context(const void *ucontext, struct sigwalk_registers *registers)
+{
+    struct cpu_registers found;
+    if (!ucontext || !is_usable_registers(registers))
+        return -EINVAL;
+    cpu_registers_from_context(ucontext, &found);
+    registers->pc = found.pc;
+    registers->known = found.known;
+    registers->tid = 0;
+    for (size_t number = 0; number < SIGWALK_REGISTER_COUNT; number++)
+        registers->value[number] = number < CPU_REGISTER_COUNT ? found.value[number] : 0;
+    return 0;
+}
+
+uint64_t walk_function_start(uint64_t pc)
+{
+    struct sigwalk_walk walk;
+    struct module_cfi cfi;
+    walk.registers = (struct cpu_registers){.pc = pc};
+    begin(&walk, NULL, NULL, false);
+    const struct module *module = modules_find(&walk.memory, &walk.checked, pc);
+    return module && code_find_entry(&cfi, &walk, module, pc) == CFI_OK ? cfi.entry.start : 0;
+}

@@ -1,0 +1,114 @@
+/* Interned names of methods and stubs: chains that only grow, at their heads, with no lock. */
+#include "os/handler/hash.h"
+#include "walk/step/walk.h"
+
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+
+enum { MAX_NAMES = 1 << 20, TEXT_SIZE = 128 << 20, CHAINS = 1 << 15, PARTS = 4 };
+
+struct entry {
+    struct sigwalk_name name;
+    uint32_t hash, next;
+    atomic_bool ready;
+};
+
+/* Address space only: pages are touched as they are used. Entry 0 stands for no name. */
+struct table {
+    _Atomic uint64_t last_id, text_used;
+    _Atomic uint32_t chains[CHAINS];
+    struct entry entries[MAX_NAMES];
+    char text[TEXT_SIZE];
+};
+
+HOT_DATA static struct table *_Atomic shared_table;
+
+bool names_reserve(void)
+{
+    if (shared_table)
+        return true;
+    long address = cpu_syscall(SYS_mmap, 0, sizeof(struct table), PROT_READ | PROT_WRITE,
+                               MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (address < 0)
+        return false;
+    struct table *none = NULL;
+    if (!atomic_compare_exchange_strong(&shared_table, &none, (struct table *)address))
+        cpu_syscall(SYS_munmap, address, sizeof(struct table), 0, 0, 0, 0);
+    return true;
+}
+
+const struct sigwalk_name *sigwalk_name_get(uint32_t id)
+{
+    struct table *table = shared_table;
+    return table && id < MAX_NAMES && table->entries[id].ready ? &table->entries[id].name : NULL;
+}
+
+/* A name's strings, which are stored one after another with their NULs. */
+struct key {
+    const char *parts[PARTS];
+    size_t sizes[PARTS], total;
+    uint32_t hash;
+};
+
+static struct key key_of(const struct sigwalk_name *name)
+{
+    struct key key = {.parts = {name->holder, name->method, name->signature, name->file}};
+    uint64_t hash = 0;
+    for (size_t i = 0; i < PARTS; i++) {
+        key.parts[i] = key.parts[i] ? key.parts[i] : "";
+        do
+            hash = hash_step(hash, (uint8_t)key.parts[i][key.sizes[i]]);
+        while (key.parts[i][key.sizes[i]++]);
+        key.total += key.sizes[i];
+    }
+    key.hash = (uint32_t)hash;
+    return key;
+}
+
+static bool matches(const struct entry *entry, const struct key *key)
+{
+    const char *text = entry->name.holder;
+    for (size_t i = 0; i < PARTS; text += key->sizes[i++])
+        if (entry->hash != key->hash || memcmp(text, key->parts[i], key->sizes[i]) != 0)
+            return false;
+    return true;
+}
+
+static uint32_t create(struct table *table, const struct key *key)
+{
+    uint64_t start = atomic_fetch_add(&table->text_used, key->total);
+    uint64_t id = atomic_fetch_add(&table->last_id, 1) + 1;
+    if (start + key->total > TEXT_SIZE || id >= MAX_NAMES)
+        return 0;
+    char *parts[PARTS], *text = table->text + start;
+    for (size_t i = 0; i < PARTS; text += key->sizes[i++])
+        parts[i] = memcpy(text, key->parts[i], key->sizes[i]);
+    struct entry *entry = &table->entries[id];
+    entry->name = (struct sigwalk_name){sizeof entry->name, parts[0], parts[1], parts[2], parts[3]};
+    entry->hash = key->hash;
+    entry->ready = true;
+    return (uint32_t)id;
+}
+
+uint32_t sigwalk_name_intern(const struct sigwalk_name *name)
+{
+    if (!name || name->size < offsetof(struct sigwalk_name, file) + sizeof name->file ||
+        !names_reserve())
+        return 0;
+    struct table *table = shared_table;
+    struct key key = key_of(name);
+    _Atomic uint32_t *chain = &table->chains[key.hash % CHAINS];
+    uint32_t head = *chain, created = 0;
+    do {
+        for (uint32_t id = head; id; id = table->entries[id].next)
+            if (matches(&table->entries[id], &key))
+                return id;
+        if (!created)
+            created = create(table, &key);
+        if (!created)
+            return 0;
+        table->entries[created].next = head;
+    } while (!atomic_compare_exchange_weak(chain, &head, created));
+    return created;
+}

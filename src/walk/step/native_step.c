@@ -1,0 +1,171 @@
+/* Steps out of native frames by cached rules. */
+#include "walk/step/code.h"
+
+static void emit(struct sigwalk_walk *walk, uint32_t module)
+{
+    struct walk_output *output = &walk->output;
+    put_frame(output->items + output->count++ * output->item_size, output->item_size,
+              walk->cursor.pc, module, walk->cursor.flags);
+}
+
+static bool read_word(struct sigwalk_walk *walk, uint64_t address, uint64_t *word)
+{
+    return memory_read(&walk->memory, address, word, sizeof *word);
+}
+
+static int follow_rule(struct sigwalk_walk *walk, rule_t rule, struct sigwalk_cursor *caller)
+{
+    const struct sigwalk_cursor *cursor = &walk->cursor;
+    uint64_t base = rule & RULE_FROM_FP ? cursor->fp : cursor->sp;
+    uint64_t slot = base + rule_slot_offset(rule);
+    *caller = (struct sigwalk_cursor){
+        sizeof *caller, cursor->link, slot + rule_slot_to_cfa(rule), cursor->fp, 0, 0};
+    if (!base || (!rule_slot_to_cfa(rule) && !cursor->link))
+        return SIGWALK_STOP_UNKNOWN_REGISTER;
+    if (slot < cursor->sp || caller->sp < slot)
+        return SIGWALK_STOP_NO_PROGRESS;
+    if ((rule_slot_to_cfa(rule) && !read_word(walk, slot, &caller->pc)) ||
+        (rule_slot_to_fp(rule) && !read_word(walk, slot + rule_slot_to_fp(rule), &caller->fp)))
+        return SIGWALK_STOP_UNREADABLE;
+    caller->pc = cpu_strip_return_address(caller->pc);
+    return SIGWALK_CONTINUE;
+}
+
+static int code_rule_step(struct sigwalk_walk *walk, rule_t rule)
+{
+    struct sigwalk_cursor caller;
+    if (follow_rule(walk, rule, &caller) != SIGWALK_CONTINUE ||
+        !code_is_return_address(walk, caller.pc))
+        return SIGWALK_STOP_NO_CFI;
+    caller.flags = rule_kind(rule) == RULE_GUESSED ? SIGWALK_FRAME_GUESSED : 0;
+    walk->cursor = caller;
+    walk_forget_registers(walk);
+    return SIGWALK_CONTINUE;
+}
+
+/* Some assembly, such as glibc's __mpn_addmul_1, has an FDE that does not mention its pushes. */
+static bool step_despite_cfi(struct sigwalk_walk *walk, uint64_t caller_pc)
+{
+    const struct module *module = modules_hinted(&walk->memory, &walk->checked, caller_pc);
+    struct cpu_reader code = code_reader(walk);
+    struct cpu_frame_shape shape;
+    return !(module && caller_pc - module->code_start < module->code_size) &&
+           !code_is_return_address(walk, caller_pc) &&
+           cpu_shape_from_code(&code, walk->cursor.pc, false, &shape) && shape.certain &&
+           code_rule_step(walk, rule_from_shape(RULE_READ, &shape)) == SIGWALK_CONTINUE;
+}
+
+static int cfi_rule_step(struct sigwalk_walk *walk, const struct module *module, rule_t rule)
+{
+    struct sigwalk_cursor caller;
+    bool needs_fp = rule & RULE_FROM_FP && !walk->cursor.fp;
+    int flags = needs_fp ? frame_pointer_recover(walk, module) : 0;
+    int result = follow_rule(walk, rule, &caller);
+    if (result != SIGWALK_CONTINUE)
+        return result;
+    if (walk_is_interrupted(walk) && !(rule & RULE_FROM_FP) && !rule_slot_offset(rule) &&
+        step_despite_cfi(walk, caller.pc))
+        return SIGWALK_CONTINUE;
+    caller.flags = (uint32_t)flags;
+    walk->cursor = caller;
+    walk->lag++;
+    if (needs_fp)
+        walk_forget_registers(walk);
+    if (rule & RULE_FROM_FP)
+        walk_enter_stack(walk);
+    return SIGWALK_CONTINUE;
+}
+
+static int signal_step(struct sigwalk_walk *walk)
+{
+    struct cpu_reader stack = walk_stack_reader(walk);
+    if (!cpu_read_signal_frame(&stack, walk->cursor.sp, &walk->registers))
+        return SIGWALK_STOP_UNREADABLE;
+    walk_take_registers(walk, SIGWALK_FRAME_INTERRUPTED);
+    walk_enter_stack(walk);
+    return SIGWALK_CONTINUE;
+}
+
+/* glibc gives no CFI for the instructions that a new thread shares with its parent. */
+static int clone_step(struct sigwalk_walk *walk)
+{
+    static const struct cpu_frame_shape leaf = {.cfa_offset = CPU_HAS_LINK ? 0 : 8,
+                                                .return_offset = CPU_HAS_LINK ? 0 : -8};
+    uint64_t result;
+    if (sigwalk_read_register(walk, CPU_RESULT, &result) && !result)
+        return SIGWALK_STOP_ROOT;
+    return code_rule_step(walk, rule_from_shape(RULE_READ, &leaf));
+}
+
+static int other_step(struct sigwalk_walk *walk, const struct module *module)
+{
+    int result = row_step(walk, module);
+    struct cpu_reader code = code_reader(walk);
+    if (result == SIGWALK_STOP_NO_CFI && walk_is_interrupted(walk) &&
+        cpu_find_landmark(&code, walk->cursor.pc) == CPU_AFTER_CLONE)
+        return clone_step(walk);
+    if (result == SIGWALK_STOP_NO_CFI && !walk_is_interrupted(walk) &&
+        (module->file.role == MODULE_LOADER || module->file.role == MODULE_PROGRAM))
+        return root_step(walk);
+    return result;
+}
+
+/* Generated code is a frame, but a word that no call could have pushed is not. */
+static int unknown_step(struct sigwalk_walk *walk)
+{
+    struct cpu_reader code = code_reader(walk);
+    if (!walk_is_interrupted(walk) && !code_is_return_address(walk, walk->cursor.pc)) {
+        walk->cursor.fp = 0;
+        return SIGWALK_STOP_UNKNOWN_CODE;
+    }
+    emit(walk, 0);
+    if (cpu_find_landmark(&code, walk->cursor.pc) == CPU_SIGNAL_TRAMPOLINE)
+        return signal_step(walk);
+    return SIGWALK_STOP_UNKNOWN_CODE;
+}
+
+static int module_step(struct sigwalk_walk *walk, const struct module *module)
+{
+    rule_t rule = code_rule(walk, module);
+    if (!rule)
+        return unknown_step(walk);
+    emit(walk, module->id);
+    switch (rule_kind(rule)) {
+    case RULE_PLAIN:
+    case RULE_LEAF:
+        return cfi_rule_step(walk, module, rule);
+    case RULE_READ:
+    case RULE_GUESSED:
+        return code_rule_step(walk, rule);
+    case RULE_ROOT:
+        return SIGWALK_STOP_ROOT;
+    case RULE_SIGNAL:
+        return signal_step(walk);
+    default:
+        return other_step(walk, module);
+    }
+}
+
+static int recover(struct sigwalk_walk *walk, int failure)
+{
+    int by_anchor = runtime_anchor(walk);
+    bool may_guess = failure == SIGWALK_STOP_NO_CFI || failure == SIGWALK_STOP_UNKNOWN_CODE;
+    if (by_anchor == SIGWALK_CONTINUE ||
+        (may_guess && frame_pointer_step(walk) == SIGWALK_CONTINUE))
+        return SIGWALK_CONTINUE;
+    return by_anchor == SIGWALK_STOP_NO_ANCHOR ? failure : by_anchor;
+}
+
+HOT_IN_WALK int native_step(struct sigwalk_walk *walk, const struct module *module)
+{
+    if (module && !walk->cursor.flags && !walk->cursor.link && walk->memory.live_size >= 8) {
+        plain_steps(walk, module);
+        uint64_t pc = walk_lookup_pc(walk);
+        if (walk->output.count == walk->output.capacity || pc < module->info.start ||
+            pc >= module->info.end)
+            return SIGWALK_CONTINUE;
+    }
+    int result = module ? module_step(walk, module) : unknown_step(walk);
+    return result == SIGWALK_CONTINUE || result == SIGWALK_STOP_ROOT ? result
+                                                                     : recover(walk, result);
+}

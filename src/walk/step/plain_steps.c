@@ -1,0 +1,58 @@
+/* The hot path: callers in one module, whose plain rules are cached, on a live stack. It makes no
+ * call, and its only branch on the kind of frame is the one that leaves. */
+#include "walk/step/walk.h"
+
+__attribute__((no_sanitize("address", "thread"))) static inline uint64_t load_live(uint64_t address)
+{
+    typedef uint64_t unaligned_word __attribute__((aligned(1), may_alias));
+    return *(const unaligned_word *)address;
+}
+
+static inline __attribute__((always_inline)) void
+run_plain(struct sigwalk_walk *walk, const struct module *module, size_t item_size)
+{
+    struct walk_output *output = &walk->output;
+    uint8_t *item = output->items + output->count * item_size;
+    size_t room = output->capacity - output->count;
+    uint64_t pc = walk->cursor.pc, sp = walk->cursor.sp, fp = walk->cursor.fp;
+    const uint64_t first = module->info.start + 1, span = module->info.end - module->info.start;
+    const uint64_t live_start = walk->memory.live_start, live_span = walk->memory.live_size - 8;
+    const uint64_t key_offset = module->key_offset, mask = rule_mask();
+    const uint32_t id = module->id;
+    for (; room && pc - first < span; room--, item += item_size) {
+        uint64_t key = pc + key_offset;
+        rule_t rule = atomic_load_explicit(rule_place(key, mask, 0), memory_order_relaxed);
+        if (__builtin_expect((rule & (RULE_FROM_FP - 1)) !=
+                                 (rule_tag(key, false) | rule_of_kind(RULE_PLAIN)),
+                             0)) {
+            rule = rule_find(key, false);
+            if (rule_kind(rule) != RULE_PLAIN)
+                break;
+        }
+        uint64_t base = cpu_select(rule & RULE_FROM_FP, fp, sp);
+        uint64_t slot = base + rule_slot_offset(rule);
+        uint64_t fp_slot = slot + rule_slot_to_fp(rule);
+        if (slot < sp || slot - live_start > live_span || fp_slot - live_start > live_span)
+            break;
+        put_frame(item, item_size, pc, id, 0);
+        /* Hidden, so that the load does the addition itself and need not wait for `slot`. */
+        __asm__("" : "+r"(base));
+        pc = cpu_strip_return_address(load_live(base + rule_slot_offset(rule)));
+        fp = cpu_select(fp_slot - slot, load_live(fp_slot), fp);
+        sp = slot + rule_slot_to_cfa(rule);
+    }
+    walk->lag += output->capacity - room - output->count;
+    output->count = output->capacity - room;
+    walk->cursor.pc = pc;
+    walk->cursor.sp = sp;
+    walk->cursor.fp = fp;
+}
+
+HOT_IN_WALK void plain_steps(struct sigwalk_walk *walk, const struct module *module)
+{
+    /* Each case is compiled apart, with its size as a constant. */
+    if (walk->output.item_size == sizeof(uint64_t))
+        run_plain(walk, module, sizeof(uint64_t));
+    else if (walk->output.item_size == sizeof(struct sigwalk_frame))
+        run_plain(walk, module, sizeof(struct sigwalk_frame));
+}

@@ -1,0 +1,94 @@
+/* The walk loop, and the cursor's bookkeeping. */
+#include "walk/step/walk.h"
+
+/* Steps that emit no frame, as a runtime's may. */
+enum { MAX_IDLE_STEPS = 64 };
+
+static uint64_t register_or_zero(const struct cpu_registers *registers, unsigned number)
+{
+    return registers->known >> number & 1 ? registers->value[number] : 0;
+}
+
+HOT_IN_WALK void walk_take_registers(struct sigwalk_walk *walk, uint32_t flags)
+{
+    const struct cpu_registers *registers = &walk->registers;
+    bool interrupted = flags & SIGWALK_FRAME_INTERRUPTED;
+    walk->cursor = (struct sigwalk_cursor){
+        sizeof walk->cursor,
+        registers->pc,
+        registers->value[CPU_SP],
+        register_or_zero(registers, CPU_FP),
+        CPU_HAS_LINK && interrupted ? register_or_zero(registers, CPU_LINK) : 0,
+        flags};
+    walk->registers_interrupted = interrupted;
+    walk->lag = 0;
+}
+
+HOT_IN_WALK void walk_forget_registers(struct sigwalk_walk *walk)
+{
+    const struct sigwalk_cursor *cursor = &walk->cursor;
+    struct cpu_registers *registers = &walk->registers;
+    registers->pc = cursor->pc;
+    registers->known = 1U << CPU_SP | (cursor->fp ? 1U << CPU_FP : 0) |
+                       (CPU_HAS_LINK && cursor->link ? 1U << CPU_LINK : 0);
+    registers->value[CPU_LINK] = cursor->link;
+    registers->value[CPU_SP] = cursor->sp;
+    registers->value[CPU_FP] = cursor->fp;
+    walk->registers_interrupted = walk_is_interrupted(walk);
+    walk->lag = 0;
+}
+
+HOT_IN_WALK uint64_t walk_stack_end(const struct sigwalk_walk *walk, uint64_t sp)
+{
+    if (walk->hints.stack_high)
+        return sp >= walk->hints.stack_low && sp < walk->hints.stack_high ? walk->hints.stack_high
+                                                                          : 0;
+    return walk->on_own_thread ? own_stack_end(sp) : 0;
+}
+
+HOT_IN_WALK void walk_enter_stack(struct sigwalk_walk *walk)
+{
+    struct memory *memory = &walk->memory;
+    uint64_t sp = walk->cursor.sp;
+    /* Bounds may take in guard pages, so only the first sp met on the stack is trusted with them.
+     */
+    uint64_t end = memory->live_size ? 0 : walk_stack_end(walk, sp);
+    if (!end)
+        return;
+    memory->live_start = sp - (sp % MEMORY_PAGE <= CPU_RED_ZONE ? sp % MEMORY_PAGE : CPU_RED_ZONE);
+    memory->live_size = end - memory->live_start;
+}
+
+static bool read_stack(void *memory, uint64_t address, void *buffer, size_t size)
+{
+    return memory_read(memory, address, buffer, size);
+}
+
+struct cpu_reader walk_stack_reader(struct sigwalk_walk *walk)
+{
+    return (struct cpu_reader){read_stack, &walk->memory};
+}
+
+static int step(struct sigwalk_walk *walk)
+{
+    uint64_t pc = walk_lookup_pc(walk);
+    const struct module *module = modules_hinted(&walk->memory, &walk->checked, pc);
+    int result;
+    if (!module && runtime_step(walk, &result))
+        return result;
+    return native_step(walk, module ? module : modules_search(&walk->memory, &walk->checked, pc));
+}
+
+HOT_IN_WALK enum sigwalk_reason walk_run(struct sigwalk_walk *walk)
+{
+    for (unsigned idle = 0; idle < MAX_IDLE_STEPS;) {
+        size_t count = walk->output.count;
+        if (count == walk->output.capacity)
+            return SIGWALK_STOP_DEPTH_LIMIT;
+        int result = step(walk);
+        if (result != SIGWALK_CONTINUE)
+            return (enum sigwalk_reason)result;
+        idle = walk->output.count == count ? idle + 1 : 0;
+    }
+    return SIGWALK_STOP_WORK_LIMIT;
+}

@@ -1,0 +1,110 @@
+/* One walk in progress, and the steps that move it. */
+#ifndef WALK_STEP_WALK_H
+#define WALK_STEP_WALK_H
+
+#include "walk/modules/modules.h"
+#include "walk/step/rule.h"
+#include "walk/walker.h"
+
+#include <sigwalk/runtime.h>
+#include <string.h>
+
+struct walk_output {
+    uint8_t *items;
+    size_t item_size; /* that of a pointer when only pcs are wanted */
+    size_t count, capacity;
+};
+
+struct sigwalk_walk {
+    struct sigwalk_cursor cursor; /* an fp of 0 is an unknown one */
+    struct walk_output output;
+    struct walk_hints hints;
+    bool on_own_thread; /* the registers are the calling thread's true ones */
+    uint32_t budget;    /* of DWARF operations */
+    struct checked_modules checked;
+    /* The module that a signal found the thread in. Nobody may unload code that is running. */
+    const struct module *running;
+
+    /* Cached rules recover only the cursor. The other registers stay behind, `lag` frames below
+     * it, and are brought up to date only for a frame that needs them. */
+    size_t lag;
+    bool registers_interrupted;
+    struct cpu_registers registers;
+
+    unsigned runtime;        /* whose callback is running */
+    unsigned states_cleared; /* one bit for each runtime */
+    struct memory memory;
+    _Alignas(16) uint8_t states[SIGWALK_MAX_RUNTIMES][SIGWALK_RUNTIME_STATE_SIZE];
+};
+
+static inline bool walk_is_interrupted(const struct sigwalk_walk *walk)
+{
+    return walk->cursor.flags & SIGWALK_FRAME_INTERRUPTED;
+}
+
+/* A return address may lie past the end of its function, so the call itself is looked up. */
+static inline uint64_t walk_lookup_pc(const struct sigwalk_walk *walk)
+{
+    return walk->cursor.pc - !walk_is_interrupted(walk);
+}
+
+static inline void put_frame(uint8_t *item, size_t item_size, uint64_t pc, uint32_t module,
+                             uint32_t flags)
+{
+    if (item_size == sizeof pc) {
+        memcpy(item, &pc, sizeof pc);
+    } else {
+        /* Field by field: a copy of a struct just built would wait for its stores. */
+        struct sigwalk_frame *frame = (struct sigwalk_frame *)item;
+        frame->pc = pc;
+        frame->module = module;
+        frame->position = -1;
+        frame->line = 0;
+        frame->kind = SIGWALK_FRAME_NATIVE;
+        frame->flags = (uint8_t)flags;
+        frame->reserved = 0;
+    }
+}
+
+/* Walks until the root, a failure or a full output. It can go on after the last. */
+enum sigwalk_reason walk_run(struct sigwalk_walk *walk);
+
+/* Puts the cursor on the frame of `walk->registers`. */
+void walk_take_registers(struct sigwalk_walk *walk, uint32_t flags);
+
+/* Sets `walk->registers` to what the cursor alone knows. */
+void walk_forget_registers(struct sigwalk_walk *walk);
+
+/* The end of the live stack that holds `sp`, or 0. */
+uint64_t walk_stack_end(const struct sigwalk_walk *walk, uint64_t sp);
+
+/* Lets plain loads read the stack that the cursor has arrived on, if it is known to be live. */
+void walk_enter_stack(struct sigwalk_walk *walk);
+
+struct cpu_reader walk_stack_reader(struct sigwalk_walk *walk);
+
+/* Emits and steps out of as many frames as the hot path can. */
+void plain_steps(struct sigwalk_walk *walk, const struct module *module);
+
+/* These return SIGWALK_CONTINUE or an enum sigwalk_reason. `module` may be NULL. */
+
+/* Emits native frames, at least one, and steps out of them. */
+int native_step(struct sigwalk_walk *walk, const struct module *module);
+
+/* Steps by the whole CFI row. */
+int row_step(struct sigwalk_walk *walk, const struct module *module);
+
+int frame_pointer_step(struct sigwalk_walk *walk);
+int root_step(struct sigwalk_walk *walk);
+
+/* Sets an unknown frame pointer from the function's prologue. Returns the flags that the caller's
+ * frame must get, or -1. */
+int frame_pointer_recover(struct sigwalk_walk *walk, const struct module *module);
+
+/* Whether a runtime owns the cursor's pc. If so it steps, and `*result` is set. */
+bool runtime_step(struct sigwalk_walk *walk, int *result);
+int runtime_anchor(struct sigwalk_walk *walk);
+
+bool names_reserve(void);
+
+#endif
