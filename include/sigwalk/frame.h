@@ -37,8 +37,15 @@ struct sigwalk_frame {
     uint32_t line;    /* methods: the source line, or 0 */
     uint8_t kind;     /* enum sigwalk_frame_kind */
     uint8_t flags;    /* enum sigwalk_frame_flag */
-    uint16_t reserved;
+    union {
+        uint16_t runtime;  /* set by the walker: see sigwalk_runtime_name(). 0 in native frames */
+        uint16_t reserved; /* its name in release 0.1 */
+    };
 };
+
+/* The name of the runtime plug-in with this id, such as "HotSpot", or NULL. It stays valid for
+ * ever. Any thread; signal-safe. */
+SIGWALK_API const char *sigwalk_runtime_name(uint32_t id);
 
 /* Why a walk ended. Every value but the first means a truncated stack. */
 enum sigwalk_reason {

@@ -24,6 +24,12 @@ int sigwalk_runtime_register(const struct sigwalk_runtime *runtime)
     return 0;
 }
 
+const char *sigwalk_runtime_name(uint32_t id)
+{
+    return id - 1 < SIGWALK_MAX_RUNTIMES && published >> (id - 1) & 1 ? runtimes[id - 1].name
+                                                                      : NULL;
+}
+
 static const struct sigwalk_runtime *select_runtime(struct sigwalk_walk *walk, unsigned set)
 {
     walk->runtime = (unsigned)__builtin_ctz(set);
@@ -134,12 +140,15 @@ HOT_IN_WALK bool sigwalk_emit(struct sigwalk_walk *walk, const struct sigwalk_fr
     if (output->count == output->capacity || frame_size < sizeof *frame)
         return false;
     uint8_t *item = output->items + output->count * output->item_size;
-    if (output->item_size != sizeof frame->pc)
+    if (output->item_size != sizeof frame->pc) {
         memcpy(item, frame, sizeof *frame);
-    else if (frame->kind != SIGWALK_FRAME_INLINED) /* which has no return address of its own */
+        ((struct sigwalk_frame *)item)->runtime =
+            frame->kind == SIGWALK_FRAME_NATIVE ? 0 : (uint16_t)(walk->runtime + 1);
+    } else if (frame->kind != SIGWALK_FRAME_INLINED) { /* which has no return address of its own */
         memcpy(item, &frame->pc, sizeof frame->pc);
-    else
+    } else {
         return true;
+    }
     output->count++;
     return true;
 }

@@ -62,7 +62,7 @@ static inline void put_frame(uint8_t *item, size_t item_size, uint64_t pc, uint3
         frame->line = 0;
         frame->kind = SIGWALK_FRAME_NATIVE;
         frame->flags = (uint8_t)flags;
-        frame->reserved = 0;
+        frame->runtime = 0;
     }
 }
 
