@@ -9,7 +9,7 @@ target_compile_options(sigwalk_handler PRIVATE
   -fno-stack-protector -U_FORTIFY_SOURCE -fno-plt -fno-jump-tables)
 
 # The rest of what lives inside a host. It may use libc and nothing else.
-file(GLOB host_sources CONFIGURE_DEPENDS os/*.c options/*.c capture/write/*.c runtimes/*/*.c
+file(GLOB host_sources CONFIGURE_DEPENDS os/*.c options/*.c capture/write/*.c walk/*.c runtimes/*/*.c
   threads/*.c events/*.c writer/*.c sampler/*.c)
 add_library(sigwalk_host OBJECT ${host_sources})
 target_link_libraries(sigwalk_host PRIVATE sigwalk_source)

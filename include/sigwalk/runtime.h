@@ -54,6 +54,19 @@ struct sigwalk_runtime {
  * Any thread; not signal-safe. */
 SIGWALK_API int sigwalk_runtime_register(const struct sigwalk_runtime *runtime);
 
+/* Makes reads far quicker in a process whose VM handles SIGSEGV and SIGBUS itself. Once a walk
+ * finds both handlers in the module that holds the address `handler_module`, it puts its own in
+ * front of them, and reads with plain loads. It holds back while the byte at `veto` (0 for none) is
+ * set, and if the handlers lack SA_SIGINFO or have SA_ONSTACK. A walk that finds either signal
+ * blocked, or its handler displaced, reads through the kernel as before. The module must never be
+ * unloaded. Returns 0, -ENOENT if no module holds the address, or -ENOSPC. Any thread; signal-safe.
+ */
+SIGWALK_API int sigwalk_enable_guarded_loads(uint64_t handler_module, uint64_t veto);
+
+/* Copies memory of the calling process outside a walk, or returns false. Never faults. Any thread;
+ * signal-safe. */
+SIGWALK_API bool sigwalk_read_own(uint64_t address, void *buffer, size_t size);
+
 /* The calls below are signal-safe, and those that take a walk are for callbacks only. */
 
 /* Copies `size` bytes at `address`, or returns false. Never faults. */

@@ -39,6 +39,7 @@ struct sigwalk_registers {
     uint64_t value[SIGWALK_REGISTER_COUNT]; /* by the CPU's DWARF register number */
     uint32_t known;                         /* bit n: value[n] is set. The stack pointer must be */
     int32_t tid;                            /* the kernel's id of their thread; 0 for the caller */
+    uint64_t thread_pointer; /* that thread's, for runtime plug-ins; 0 if it is unknown */
 };
 
 /* The memory that a walk sees, such as a copied stack. */

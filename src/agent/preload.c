@@ -104,8 +104,9 @@ static bool start(char error[OPTION_ERROR_SIZE])
         is_off = true;
         return true;
     }
-    if (options.fuzz[0])
-        fuzz_start(&options);
+    const char *fuzz_error = options.fuzz[0] ? fuzz_start(&options) : NULL;
+    if (fuzz_error)
+        agent_warn("%s", fuzz_error);
     if (agent_start(&options, error) != 0)
         return false;
     if (!options.append)

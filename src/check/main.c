@@ -12,12 +12,12 @@
 
 enum { EXIT_DISAGREES = 1, EXIT_UNUSABLE = 2 };
 
-static void print_untrusted(FILE *stream, const char *text)
+static void print_untrusted(FILE *file, const char *text)
 {
     for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
         bool is_c1_control = at[0] == 0xc2 && at[1] >= 0x80 && at[1] < 0xa0;
         at += is_c1_control;
-        fprintf(stream, is_c1_control || iscntrl(*at) ? "\\x%02x" : "%c", *at);
+        fprintf(file, is_c1_control || iscntrl(*at) ? "\\x%02x" : "%c", *at);
     }
 }
 

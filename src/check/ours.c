@@ -1,6 +1,6 @@
 #include "check/ours.h"
 
-#include "walk/cfi/cfi_stream.h"
+#include "walk/cfi/cfi_scanner.h"
 
 static bool fetch_segment(struct cfi_source *source, uint64_t address)
 {
@@ -43,9 +43,9 @@ bool ours_select(struct our_decoder *decoder, uint64_t offset, uint64_t pc)
 
 static struct rule expression_rule(struct cfi_source *source, enum cfi_kind kind, uint64_t address)
 {
-    struct stream stream = {source, address, UINT64_MAX, false};
-    uint64_t size = stream_uleb(&stream), offset = stream.at - source->address;
-    if (stream.failed || size > source->size - offset)
+    struct cfi_scanner scanner = {source, address, UINT64_MAX, false};
+    uint64_t size = scanner_uleb(&scanner), offset = scanner.at - source->address;
+    if (scanner.failed || size > source->size - offset)
         return (struct rule){.kind = kind};
     return (struct rule){
         .kind = kind, .expression = source->bytes + offset, .expression_size = size};

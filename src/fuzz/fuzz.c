@@ -1,6 +1,5 @@
 #include "fuzz/fuzz.h"
 
-#include "agent/agent.h"
 #include "fuzz/case_load.h"
 #include "fuzz/handler/session.h"
 #include "runtimes/hotspot/attach.h"
@@ -32,18 +31,18 @@ static struct tally *map_tally(const char *folder)
 }
 
 /* Only the pages that are used cost memory. */
-static struct workshop *map_workshop(void)
+static struct workspace *map_workspace(void)
 {
     size_t page = (size_t)getpagesize();
-    size_t size = sizeof(struct workshop) + TRIAL_MAX_FRAMES * sizeof(struct sigwalk_frame);
+    size_t size = sizeof(struct workspace) + TRIAL_MAX_FRAMES * sizeof(struct sigwalk_frame);
     size += -size % page;
     char *start =
         mmap(NULL, size + 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (start == MAP_FAILED || mprotect(start + page, size, PROT_READ | PROT_WRITE) != 0)
         return NULL;
-    struct workshop *workshop = (void *)(start + page);
-    workshop->frames_end = (void *)(start + page + size);
-    return workshop;
+    struct workspace *workspace = (void *)(start + page);
+    workspace->frames_end = (void *)(start + page + size);
+    return workspace;
 }
 
 static bool open_session(const struct options *options)
@@ -52,10 +51,10 @@ static bool open_session(const struct options *options)
     void *libc = dlopen("libc.so.6", RTLD_NOW | RTLD_NOLOAD);
     fuzz_session.seed = options->seed;
     fuzz_session.mutations = options->mutations;
-    for (size_t i = 0; i < WORKSHOP_COUNT; i++) {
-        if (!(fuzz_session.workshops[i] = map_workshop()))
+    for (size_t i = 0; i < WORKSPACE_COUNT; i++) {
+        if (!(fuzz_session.workspaces[i] = map_workspace()))
             return false;
-        fuzz_session.workshops[i]->task.set_action = dlsym(libc, "sigaction");
+        fuzz_session.workspaces[i]->task.set_action = dlsym(libc, "sigaction");
     }
     return (fuzz_session.tally = map_tally(options->fuzz)) != NULL;
 }
@@ -65,7 +64,7 @@ static void start_replay(struct tally *tally)
     bool alone = tally->mode == FUZZ_REPLAY_ALONE;
     struct vm_layout layout;
     const char *problem =
-        case_load(tally->case_path, alone, &fuzz_session.workshops[0]->mutator, &layout);
+        case_load(tally->case_path, alone, &fuzz_session.workspaces[0]->mutator, &layout);
     if (problem) {
         snprintf(tally->problem, sizeof tally->problem, "%s", problem);
     } else if (alone) {
@@ -77,15 +76,20 @@ static void start_replay(struct tally *tally)
     }
 }
 
-void fuzz_start(const struct options *options)
+const char *fuzz_start(const struct options *options)
 {
+    static char error[PATH_MAX + 128];
     if (fuzz_session.tally)
-        return;
-    if (!open_session(options))
-        agent_warn("cannot fuzz with the tally in %s, which `sigwalk fuzz` makes: %s",
-                   options->fuzz, strerror(errno));
-    else if (fuzz_session.tally->mode == FUZZ_MUTATE)
+        return NULL;
+    if (!open_session(options)) {
+        snprintf(error, sizeof error,
+                 "cannot fuzz with the tally in %s, which `sigwalk fuzz` makes: %s", options->fuzz,
+                 strerror(errno));
+        return error;
+    }
+    if (fuzz_session.tally->mode == FUZZ_MUTATE)
         sampler_set_hook(fuzz_on_sample);
     else
         start_replay(fuzz_session.tally);
+    return NULL;
 }

@@ -5,7 +5,7 @@
 #include "options/options.h"
 
 /* Has each sample also walk from mutated copies of its state, or replays a case, as the tally in
- * the folder `options->fuzz` says. Warns if it cannot. */
-void fuzz_start(const struct options *options);
+ * the folder `options->fuzz` says. Returns NULL, or why it cannot, in static memory. */
+const char *fuzz_start(const struct options *options);
 
 #endif

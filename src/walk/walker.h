@@ -1,9 +1,11 @@
-/* The walker, as the rest of the project calls it. All of this is signal-safe and keeps errno. */
+/* The walker, as the rest of the project calls it. It is signal-safe and keeps errno, except
+ * where a comment says otherwise. */
 #ifndef WALK_WALKER_H
 #define WALK_WALKER_H
 
+#include "walk/process.h"
+
 #include <pthread.h>
-#include <sigwalk/walk.h>
 
 /* What the caller knows of the thread being walked. Zero means unknown in every field. */
 struct walk_hints {
@@ -19,12 +21,20 @@ static inline int32_t tid_from_libc(void)
     return pthread_getcpuclockid(pthread_self(), &clock) ? 0 : (int32_t)(~(uint32_t)clock >> 3);
 }
 
+/* Sets the bounds of the calling thread's stack, or zeroes them if they cannot be found. Not
+ * signal-safe: on any thread but the first, libc may call malloc. */
+void walk_find_own_stack(struct walk_hints *hints);
+
 /* These trust their arguments, and set `stack->count` and `stack->stop`. */
 void walk_from_context(const void *ucontext, const struct walk_hints *hints,
                        struct sigwalk_stack *stack);
 /* The pc and the stack pointer are enough. The thread may run meanwhile. */
 void walk_from_registers(const struct sigwalk_registers *registers, const struct walk_hints *hints,
                          struct sigwalk_stack *stack);
+
+/* Walks a thread of another process. False if its registers cannot be read. As signal-safe as the
+ * description's functions are. */
+bool walk_process_thread(struct walk_process *process, int32_t tid, struct sigwalk_stack *stack);
 
 /* Where a thread's last walk found its rules. It affects only speed, and starts as zero. */
 enum { WALK_TRAIL_SIZE = 63 };
@@ -58,17 +68,23 @@ uint64_t walk_function_start(uint64_t pc);
  * `header`. Returns the module's id, or 0. */
 uint32_t walk_add_module(const char *path, uint64_t header);
 
-/* Lets walks read with plain loads that may fault. Once a walk finds that the SIGSEGV and SIGBUS
- * handlers are in the module that holds `vm_code`, it puts ours in front of them, unless the byte
- * at `veto` (0 for none) is set. A walk that has either signal blocked, or that finds our handler
- * displaced, reads through the kernel as before. The module must never be unloaded. */
-void walk_enable_guarded_loads(uint64_t vm_code, uint64_t veto);
+/* `address` is the one in the ELF file, without the bias. */
+typedef void walk_export_visitor(void *data, uint64_t address, uint64_t size, const char *name);
+
+/* Visits the functions in a module's dynamic symbol table, for as long as it stays loaded. */
+void walk_visit_exports(uint32_t module, walk_export_visitor *visit, void *data);
+
+/* The same for a module in the memory that `reader` shows. Only `module->start` must be set. */
+void walk_visit_exports_through(const struct sigwalk_module *module,
+                                const struct sigwalk_reader *reader, walk_export_visitor *visit,
+                                void *data);
 
 /* A VM blocks every signal while it handles a fault. With our handler in front, it lets these in,
  * so that its time there is sampled. Bit 0 is signal 1. */
 void walk_admit_signals(uint64_t signals_mask);
 
-/* Puts the VM's handlers back. No walk may be running. */
+/* Undoes sigwalk_enable_guarded_loads(), and puts the VM's handlers back. No walk may be running.
+ */
 void walk_disable_guarded_loads(void);
 
 #endif

@@ -1,6 +1,6 @@
 /* The decoder alone, on CFI that is put together here. Opcodes are from DWARF 5, section 7. */
 #include "test.h"
-#include "walk/cfi/cfi_stream.h"
+#include "walk/cfi/cfi_scanner.h"
 
 #include <string.h>
 
@@ -197,9 +197,9 @@ static int64_t pointer(unsigned encoding, const uint8_t *bytes, size_t size)
     put_number(77, 1);
     put(bytes, size);
     open_image();
-    struct stream stream = {&source, BASE + 1, BASE + used, false};
-    int64_t value = (int64_t)stream_pointer(&stream, encoding, &bases);
-    return stream.failed ? INT64_MIN : value;
+    struct cfi_scanner scanner = {&source, BASE + 1, BASE + used, false};
+    int64_t value = (int64_t)scanner_pointer(&scanner, encoding, &bases);
+    return scanner.failed ? INT64_MIN : value;
 }
 
 TEST(cfi, reads_every_pointer_encoding)

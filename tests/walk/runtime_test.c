@@ -43,7 +43,7 @@ static enum sigwalk_reason walk_from(uint64_t pc,
 {
     static bool is_registered;
     struct sigwalk_registers registers = {
-        sizeof registers, pc, {[3] = 33, [CPU_SP] = SP}, 1U << CPU_SP | 1U << 3, 4321};
+        sizeof registers, pc, {[3] = 33, [CPU_SP] = SP}, 1U << CPU_SP | 1U << 3, 4321, 0};
     if (!is_registered)
         ASSERT_EQ(sigwalk_runtime_register(&runtime), 0);
     is_registered = true;
@@ -151,7 +151,7 @@ TEST(guarded_loads, are_used_only_while_their_faults_would_be_caught)
     sigemptyset(&fault);
     sigaddset(&fault, SIGSEGV);
     forbidden = mmap(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    walk_enable_guarded_loads((uint64_t)on_host_fault, (uint64_t)&veto);
+    sigwalk_enable_guarded_loads((uint64_t)on_host_fault, (uint64_t)&veto);
     sigaction(SIGSEGV, &host, NULL);
     expect_reads_by(MEMORY_KERNEL);
     veto = false;

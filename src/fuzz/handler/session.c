@@ -23,102 +23,102 @@ static uint64_t next_random(uint64_t *state)
 
 static enum verdict walk_once(void *data)
 {
-    struct workshop *workshop = data;
+    struct workspace *workspace = data;
     struct sigwalk_stack stack;
-    enum verdict verdict = mutator_run(&workshop->mutator, workshop->frames_end, &stack);
+    enum verdict verdict = mutator_run(&workspace->mutator, workspace->frames_end, &stack);
     if (verdict == VERDICT_SOUND)
-        workshop->stops[stack.stop]++;
-    workshop->task.progress++;
+        workspace->stops[stack.stop]++;
+    workspace->task.progress++;
     return verdict;
 }
 
 /* After a failure, the mutator is left as the failing walk saw it. */
 static enum verdict walk_mutations(void *data)
 {
-    struct workshop *workshop = data;
-    struct mutator *mutator = &workshop->mutator;
-    enum verdict verdict = mutator_survey(mutator, workshop->frames_end);
+    struct workspace *workspace = data;
+    struct mutator *mutator = &workspace->mutator;
+    enum verdict verdict = mutator_survey(mutator, workspace->frames_end);
     for (uint64_t i = 0; verdict == VERDICT_SOUND && i < fuzz_session.mutations; i++) {
         mutator_undo(mutator);
-        uint64_t plan = next_random(&workshop->random);
+        uint64_t plan = next_random(&workspace->random);
         mutator->trial.live = plan % LIVE_ONE_IN == 0;
         /* Half have one change, a quarter two, and so on. */
         for (int more = __builtin_ctzll(plan >> 32 | 1 << (MAX_MUTATIONS - 1)); more >= 0; more--) {
-            uint32_t choice = (uint32_t)next_random(&workshop->random);
-            mutator_apply(mutator, choice, next_random(&workshop->random));
+            uint32_t choice = (uint32_t)next_random(&workspace->random);
+            mutator_apply(mutator, choice, next_random(&workspace->random));
         }
-        verdict = walk_once(workshop);
+        verdict = walk_once(workspace);
     }
     return verdict;
 }
 
 /* Returns whether this is the run's first finding. */
-static bool run_and_count(struct workshop *workshop, enum verdict (*body)(void *))
+static bool run_and_count(struct workspace *workspace, enum verdict (*body)(void *))
 {
     struct tally *tally = fuzz_session.tally;
-    memset(workshop->stops, 0, sizeof workshop->stops);
-    int result = task_run(&workshop->task, body, workshop);
+    memset(workspace->stops, 0, sizeof workspace->stops);
+    int result = task_run(&workspace->task, body, workspace);
     for (size_t i = 0; i < STOP_REASON_COUNT; i++)
-        tally->stops[i] += workshop->stops[i];
+        tally->stops[i] += workspace->stops[i];
     if (result < 0)
         tally->task_error = -result;
     if (result <= VERDICT_SOUND || atomic_exchange(&tally->ended, true))
         return false;
-    tally->signal = workshop->task.signal;
+    tally->signal = workspace->task.signal;
     tally->verdict = (enum verdict)result;
     return true;
 }
 
-static void save_case(struct workshop *workshop)
+static void save_case(struct workspace *workspace)
 {
-    struct trial *trial = &workshop->mutator.trial;
+    struct trial *trial = &workspace->mutator.trial;
     if (trial->live) { /* walk it again over the image, to gather the pages that it reads */
         trial->live = false;
-        task_run(&workshop->task, walk_once, workshop);
+        task_run(&workspace->task, walk_once, workspace);
         trial->live = true;
     }
     struct tally *tally = fuzz_session.tally;
-    tally->save_error = -case_save(tally->case_path, &workshop->mutator, true);
+    tally->save_error = -case_save(tally->case_path, &workspace->mutator, true);
 }
 
-static struct workshop *claim_workshop(size_t among)
+static struct workspace *claim_workspace(size_t among)
 {
     int32_t pid = (int32_t)cpu_syscall(SYS_getpid, 0, 0, 0, 0, 0, 0);
     for (size_t i = 0; i < among && !fuzz_session.tally->ended; i++)
-        if (atomic_exchange(&fuzz_session.workshops[i]->owner, pid) != pid)
-            return fuzz_session.workshops[i];
+        if (atomic_exchange(&fuzz_session.workspaces[i]->owner, pid) != pid)
+            return fuzz_session.workspaces[i];
     return NULL;
 }
 
 void fuzz_on_sample(const void *ucontext, int32_t tid)
 {
-    struct workshop *workshop = claim_workshop(WORKSHOP_COUNT);
-    if (!workshop)
+    struct workspace *workspace = claim_workspace(WORKSPACE_COUNT);
+    if (!workspace)
         return;
     int host_errno = errno;
-    struct trial *trial = &workshop->mutator.trial;
+    struct trial *trial = &workspace->mutator.trial;
     *trial =
         (struct trial){.registers.size = sizeof trial->registers, .capacity = TRIAL_MAX_FRAMES};
     sigwalk_registers_from_context(ucontext, &trial->registers);
     trial->registers.tid = tid;
-    image_clear(&workshop->mutator.image, true);
+    image_clear(&workspace->mutator.image, true);
     uint64_t signal_number = fuzz_session.tally->signals++;
-    workshop->random = fuzz_session.seed ^ next_random(&signal_number);
-    if (run_and_count(workshop, walk_mutations))
-        save_case(workshop);
-    workshop->owner = 0;
+    workspace->random = fuzz_session.seed ^ next_random(&signal_number);
+    if (run_and_count(workspace, walk_mutations))
+        save_case(workspace);
+    workspace->owner = 0;
     errno = host_errno;
 }
 
 void fuzz_replay(const void *ucontext, int32_t tid)
 {
     (void)ucontext, (void)tid;
-    struct workshop *workshop = claim_workshop(1);
-    if (!workshop)
+    struct workspace *workspace = claim_workspace(1);
+    if (!workspace)
         return;
     int host_errno = errno;
     fuzz_session.tally->signals++;
-    run_and_count(workshop, walk_once);
-    workshop->owner = 0;
+    run_and_count(workspace, walk_once);
+    workspace->owner = 0;
     errno = host_errno;
 }

@@ -2,7 +2,6 @@
 
 #include "runtimes/hotspot/handler/plugin.h"
 #include "runtimes/hotspot/handler/stub_names.h"
-#include "walk/walker.h"
 
 #include <sigwalk/hotspot.h>
 
@@ -93,8 +92,8 @@ int hotspot_attach(char *problem, size_t problem_size)
 {
     int error = registered ? 0 : find_and_register(problem, problem_size);
     if (!error)
-        walk_enable_guarded_loads(layout_in_use.code_heaps,
-                                  (uint64_t)hotspot_flag_address("CheckJNICalls"));
+        sigwalk_enable_guarded_loads(layout_in_use.code_heaps,
+                                     (uint64_t)hotspot_flag_address("CheckJNICalls"));
     return error;
 }
 
@@ -114,8 +113,9 @@ int32_t hotspot_thread_id(uint64_t java_thread)
     int32_t tid;
     bool readable =
         registered &&
-        walk_copy(java_thread + layout_in_use.thread_os.offset, &os_thread, sizeof os_thread) &&
-        walk_copy(os_thread + layout_in_use.os_thread_id.offset, &tid, sizeof tid);
+        sigwalk_read_own(java_thread + layout_in_use.thread_os.offset, &os_thread,
+                         sizeof os_thread) &&
+        sigwalk_read_own(os_thread + layout_in_use.os_thread_id.offset, &tid, sizeof tid);
     return readable ? tid : 0;
 }
 

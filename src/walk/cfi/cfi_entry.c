@@ -1,71 +1,72 @@
 /* Finds and parses the FDE for a pc. The formats are in the Linux Standard Base, "Exception
  * Frames". */
-#include "walk/cfi/cfi_stream.h"
+#include "walk/cfi/cfi_scanner.h"
 
 #include <string.h>
 
-/* Bounds the stream to the record at `address`. An empty record ends .eh_frame. */
-static struct stream open_record(struct cfi_source *source, uint64_t address)
+/* Bounds the scanner to the record at `address`. An empty record ends .eh_frame. */
+static struct cfi_scanner open_record(struct cfi_source *source, uint64_t address)
 {
-    struct stream stream = {source, address, UINT64_MAX, false};
-    uint64_t length = stream_unsigned(&stream, 4);
+    struct cfi_scanner scanner = {source, address, UINT64_MAX, false};
+    uint64_t length = scanner_unsigned(&scanner, 4);
     if (length == UINT32_MAX)
-        length = stream_unsigned(&stream, 8);
-    if (stream.failed || __builtin_add_overflow(stream.at, length, &stream.end))
-        stream_fail(&stream);
-    return stream;
+        length = scanner_unsigned(&scanner, 8);
+    if (scanner.failed || __builtin_add_overflow(scanner.at, length, &scanner.end))
+        scanner_fail(&scanner);
+    return scanner;
 }
 
 /* Reads the data that the letters after 'z' announce, up to the first letter that is unknown. */
-static void read_augmentation(struct stream *stream, const char *letters, struct cfi_entry *entry)
+static void read_augmentation(struct cfi_scanner *scanner, const char *letters,
+                              struct cfi_entry *entry)
 {
     static const struct pointer_bases no_bases;
-    uint64_t size = stream_uleb(stream);
-    struct stream data = *stream;
-    stream_skip(stream, size);
-    data.end = stream->at;
+    uint64_t size = scanner_uleb(scanner);
+    struct cfi_scanner data = *scanner;
+    scanner_skip(scanner, size);
+    data.end = scanner->at;
     for (; *letters; letters++) {
         if (*letters == 'R')
-            entry->encoding = stream_byte(&data);
+            entry->encoding = scanner_byte(&data);
         else if (*letters == 'L')
-            stream_byte(&data);
+            scanner_byte(&data);
         else if (*letters == 'P')
-            stream_pointer(&data, stream_byte(&data) & (PE_BASE | PE_FORMAT), &no_bases);
+            scanner_pointer(&data, scanner_byte(&data) & (PE_BASE | PE_FORMAT), &no_bases);
         else if (*letters == 'S')
             entry->signal_frame = true;
         else if (*letters != 'B' && *letters != 'G')
             break;
     }
     if (data.failed)
-        stream_fail(stream);
+        scanner_fail(scanner);
 }
 
 static bool read_cie(struct cfi_source *source, uint64_t address, struct cfi_entry *entry,
                      bool *augmented)
 {
-    struct stream stream = open_record(source, address);
-    uint64_t id = stream_unsigned(&stream, 4);
-    unsigned version = stream_byte(&stream);
+    struct cfi_scanner scanner = open_record(source, address);
+    uint64_t id = scanner_unsigned(&scanner, 4);
+    unsigned version = scanner_byte(&scanner);
     char letters[12];
-    for (size_t i = 0; (letters[i] = (char)stream_byte(&stream)); i++)
+    for (size_t i = 0; (letters[i] = (char)scanner_byte(&scanner)); i++)
         if (i + 1 == sizeof letters)
             return false;
     *augmented = letters[0] == 'z';
     if (id || (version != 1 && version != 3 && version != 4) || (letters[0] && !*augmented))
         return false;
-    if (version == 4 && stream_unsigned(&stream, 2) != 8) /* address and segment sizes */
+    if (version == 4 && scanner_unsigned(&scanner, 2) != 8) /* address and segment sizes */
         return false;
-    entry->code_factor = stream_uleb(&stream);
-    entry->data_factor = (int64_t)stream_sleb(&stream);
-    uint64_t column = version == 1 ? stream_byte(&stream) : stream_uleb(&stream);
+    entry->code_factor = scanner_uleb(&scanner);
+    entry->data_factor = (int64_t)scanner_sleb(&scanner);
+    uint64_t column = version == 1 ? scanner_byte(&scanner) : scanner_uleb(&scanner);
     entry->return_column = (uint8_t)column;
     entry->encoding = PE_ABSPTR;
     entry->signal_frame = false;
     if (*augmented)
-        read_augmentation(&stream, letters + 1, entry);
-    entry->initial = stream.at;
-    entry->initial_end = stream.end;
-    return !stream.failed && column < CPU_COLUMN_COUNT;
+        read_augmentation(&scanner, letters + 1, entry);
+    entry->initial = scanner.at;
+    entry->initial_end = scanner.end;
+    return !scanner.failed && column < CPU_COLUMN_COUNT;
 }
 
 /* Neighbouring FDEs share a CIE, so a search remembers the last. */
@@ -75,25 +76,25 @@ struct last_cie {
 };
 
 /* Parses the open record, if it is an FDE that covers `pc`. */
-static enum cfi_status read_fde(struct stream *stream, const struct cfi_tables *tables, uint64_t pc,
-                                struct last_cie *last, struct cfi_entry *entry)
+static enum cfi_status read_fde(struct cfi_scanner *scanner, const struct cfi_tables *tables,
+                                uint64_t pc, struct last_cie *last, struct cfi_entry *entry)
 {
-    uint64_t here = stream->at, distance = stream_unsigned(stream, 4);
+    uint64_t here = scanner->at, distance = scanner_unsigned(scanner, 4);
     if (!distance)
-        return stream->failed ? CFI_BAD : CFI_MISSING;
+        return scanner->failed ? CFI_BAD : CFI_MISSING;
     if ((!last->address || last->address != here - distance) &&
-        !read_cie(stream->source, here - distance, entry, &last->augmented))
+        !read_cie(scanner->source, here - distance, entry, &last->augmented))
         return CFI_BAD;
     last->address = here - distance;
     struct pointer_bases bases = {tables->text, tables->data, 0};
-    entry->start = stream_pointer(stream, entry->encoding, &bases);
-    uint64_t size = stream_pointer(stream, entry->encoding & PE_FORMAT, &bases);
+    entry->start = scanner_pointer(scanner, entry->encoding, &bases);
+    uint64_t size = scanner_pointer(scanner, entry->encoding & PE_FORMAT, &bases);
     entry->end = entry->start + size;
     if (last->augmented)
-        stream_skip(stream, stream_uleb(stream));
-    entry->program = stream->at;
-    entry->program_end = stream->end;
-    if (stream->failed)
+        scanner_skip(scanner, scanner_uleb(scanner));
+    entry->program = scanner->at;
+    entry->program_end = scanner->end;
+    if (scanner->failed)
         return CFI_BAD;
     return pc >= entry->start && pc < entry->end ? CFI_OK : CFI_MISSING;
 }
@@ -105,11 +106,11 @@ static enum cfi_status scan_frames(struct cfi_source *source, const struct cfi_t
     while (at && (!tables->frames_end || at < tables->frames_end)) {
         if (!source_spend(source))
             return CFI_OVER_BUDGET;
-        struct stream stream = open_record(source, at);
-        if (stream.at == stream.end)
+        struct cfi_scanner scanner = open_record(source, at);
+        if (scanner.at == scanner.end)
             break;
-        at = stream.end;
-        enum cfi_status status = read_fde(&stream, tables, pc, &last, entry);
+        at = scanner.end;
+        enum cfi_status status = read_fde(&scanner, tables, pc, &last, entry);
         if (status != CFI_MISSING)
             return status;
     }
@@ -123,7 +124,7 @@ static unsigned fixed_size(unsigned encoding)
 }
 
 struct search_table {
-    struct stream stream;
+    struct cfi_scanner scanner;
     struct pointer_bases bases;
     uint64_t start;
     unsigned encoding;
@@ -131,7 +132,7 @@ struct search_table {
 
 static inline uint64_t table_item(struct search_table *table, uint64_t index)
 {
-    const struct cfi_source *source = table->stream.source;
+    const struct cfi_source *source = table->scanner.source;
     uint64_t offset = table->start + 4 * index - source->address;
     if (table->encoding == (PE_DATAREL | PE_SDATA4) && offset < source->size &&
         source->size - offset >= 4) {
@@ -139,8 +140,8 @@ static inline uint64_t table_item(struct search_table *table, uint64_t index)
         memcpy(&item, source->bytes + offset, sizeof item);
         return table->bases.data + (uint64_t)item;
     }
-    table->stream.at = table->start + fixed_size(table->encoding) * index;
-    return stream_pointer(&table->stream, table->encoding, &table->bases);
+    table->scanner.at = table->start + fixed_size(table->encoding) * index;
+    return scanner_pointer(&table->scanner, table->encoding, &table->bases);
 }
 
 enum cfi_status cfi_find_entry(struct cfi_source *source, const struct cfi_tables *tables,
@@ -148,20 +149,20 @@ enum cfi_status cfi_find_entry(struct cfi_source *source, const struct cfi_table
 {
     if (!tables->header)
         return scan_frames(source, tables, tables->frames, pc, entry);
-    struct search_table table = {.stream = {source, tables->header, UINT64_MAX, false},
+    struct search_table table = {.scanner = {source, tables->header, UINT64_MAX, false},
                                  .bases = {tables->text, tables->header, 0}};
-    uint64_t header = stream_unsigned(&table.stream, 4);
+    uint64_t header = scanner_unsigned(&table.scanner, 4);
     unsigned frames_encoding = header >> 8 & 0xff, count_encoding = header >> 16 & 0xff;
     table.encoding = header >> 24 & 0xff;
-    uint64_t frames = stream_pointer(&table.stream, frames_encoding, &table.bases);
-    if ((header & 0xff) != 1 || table.stream.failed)
+    uint64_t frames = scanner_pointer(&table.scanner, frames_encoding, &table.bases);
+    if ((header & 0xff) != 1 || table.scanner.failed)
         return CFI_BAD;
     if (count_encoding == PE_OMIT || !fixed_size(table.encoding))
         return scan_frames(source, tables, frames, pc, entry);
-    uint64_t low = 0, count = stream_pointer(&table.stream, count_encoding, &table.bases);
+    uint64_t low = 0, count = scanner_pointer(&table.scanner, count_encoding, &table.bases);
     if (!count)
-        return table.stream.failed ? CFI_BAD : CFI_MISSING;
-    table.start = table.stream.at;
+        return table.scanner.failed ? CFI_BAD : CFI_MISSING;
+    table.start = table.scanner.at;
     for (; count > 1; count -= count / 2) {
         /* Both of the items that may come next, as each is likely to miss the cache. */
         uint64_t items = (uint64_t)source->bytes + table.start - source->address + 8 * low;
@@ -169,7 +170,7 @@ enum cfi_status cfi_find_entry(struct cfi_source *source, const struct cfi_table
         __builtin_prefetch((const void *)(items + 6 * count));
         low += table_item(&table, 2 * (low + count / 2)) <= pc ? count / 2 : 0;
     }
-    struct stream stream = open_record(source, table_item(&table, 2 * low + 1));
+    struct cfi_scanner scanner = open_record(source, table_item(&table, 2 * low + 1));
     struct last_cie last = {0};
-    return table.stream.failed ? CFI_BAD : read_fde(&stream, tables, pc, &last, entry);
+    return table.scanner.failed ? CFI_BAD : read_fde(&scanner, tables, pc, &last, entry);
 }

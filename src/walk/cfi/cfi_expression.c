@@ -1,5 +1,5 @@
 /* DWARF expressions (DWARF 5, section 2.5), and rows applied to registers. */
-#include "walk/cfi/cfi_stream.h"
+#include "walk/cfi/cfi_scanner.h"
 
 enum {
     OP_ADDR = 0x03,
@@ -49,7 +49,7 @@ enum {
 enum { STACK_DEPTH = 32, MAX_OPERATIONS = 4096 };
 
 struct machine {
-    struct stream stream;
+    struct cfi_scanner scanner;
     uint64_t start;
     const struct cfi_frame *frame;
     enum cfi_status status;
@@ -108,7 +108,7 @@ static void push_register(struct machine *machine, uint64_t number, bool has_off
 {
     uint64_t value = 0;
     fail(machine, get_register(machine->frame->registers, number, &value));
-    push(machine, value + (has_offset ? stream_sleb(&machine->stream) : 0));
+    push(machine, value + (has_offset ? scanner_sleb(&machine->scanner) : 0));
 }
 
 static void dereference(struct machine *machine, size_t size)
@@ -120,10 +120,10 @@ static void dereference(struct machine *machine, size_t size)
 
 static void jump(struct machine *machine, bool taken)
 {
-    struct stream *stream = &machine->stream;
-    uint64_t distance = stream_signed(stream, 2);
-    stream->at += taken ? distance : 0;
-    if (stream->at < machine->start || stream->at > stream->end)
+    struct cfi_scanner *scanner = &machine->scanner;
+    uint64_t distance = scanner_signed(scanner, 2);
+    scanner->at += taken ? distance : 0;
+    if (scanner->at < machine->start || scanner->at > scanner->end)
         fail(machine, CFI_BAD);
 }
 
@@ -187,29 +187,29 @@ static uint64_t combine(struct machine *machine, unsigned opcode)
 
 static void execute_named(struct machine *machine, unsigned opcode)
 {
-    struct stream *stream = &machine->stream;
+    struct cfi_scanner *scanner = &machine->scanner;
     switch (opcode) {
     case OP_NOP:
         break;
     case OP_ADDR:
-        push(machine, stream_unsigned(stream, 8) + machine->frame->bias);
+        push(machine, scanner_unsigned(scanner, 8) + machine->frame->bias);
         break;
     case OP_CONSTU:
     case OP_CONSTS:
-        push(machine, opcode == OP_CONSTU ? stream_uleb(stream) : stream_sleb(stream));
+        push(machine, opcode == OP_CONSTU ? scanner_uleb(scanner) : scanner_sleb(scanner));
         break;
     case OP_REGX:
     case OP_BREGX:
-        push_register(machine, stream_uleb(stream), opcode == OP_BREGX);
+        push_register(machine, scanner_uleb(scanner), opcode == OP_BREGX);
         break;
     case OP_DEREF:
     case OP_DEREF_SIZE:
-        dereference(machine, opcode == OP_DEREF ? 8 : stream_byte(stream));
+        dereference(machine, opcode == OP_DEREF ? 8 : scanner_byte(scanner));
         break;
     case OP_DUP:
     case OP_OVER:
     case OP_PICK:
-        push(machine, peek(machine, opcode == OP_PICK ? stream_byte(stream) : opcode == OP_OVER));
+        push(machine, peek(machine, opcode == OP_PICK ? scanner_byte(scanner) : opcode == OP_OVER));
         break;
     case OP_DROP:
         pop(machine);
@@ -228,7 +228,7 @@ static void execute_named(struct machine *machine, unsigned opcode)
         push(machine, ~pop(machine));
         break;
     case OP_PLUS_UCONST:
-        push(machine, pop(machine) + stream_uleb(stream));
+        push(machine, pop(machine) + scanner_uleb(scanner));
         break;
     case OP_SKIP:
     case OP_BRA:
@@ -241,15 +241,15 @@ static void execute_named(struct machine *machine, unsigned opcode)
 
 static void execute(struct machine *machine)
 {
-    struct stream *stream = &machine->stream;
-    unsigned opcode = stream_byte(stream);
+    struct cfi_scanner *scanner = &machine->scanner;
+    unsigned opcode = scanner_byte(scanner);
     if (opcode >= OP_LIT0 && opcode < OP_REG0) {
         push(machine, opcode - OP_LIT0);
     } else if (opcode >= OP_REG0 && opcode < OP_REGX) {
         push_register(machine, (opcode - OP_REG0) % 32, opcode >= OP_BREG0);
     } else if (opcode >= OP_CONST1U && opcode <= OP_CONST8S) {
         unsigned size = 1U << (opcode - OP_CONST1U) / 2;
-        push(machine, opcode & 1 ? stream_signed(stream, size) : stream_unsigned(stream, size));
+        push(machine, opcode & 1 ? scanner_signed(scanner, size) : scanner_unsigned(scanner, size));
     } else {
         execute_named(machine, opcode);
     }
@@ -258,21 +258,21 @@ static void execute(struct machine *machine)
 enum cfi_status cfi_evaluate(struct cfi_source *source, uint64_t expression,
                              const struct cfi_frame *frame, const uint64_t *cfa, uint64_t *result)
 {
-    struct machine machine = {.stream = {source, expression, UINT64_MAX, false}, .frame = frame};
-    struct stream *stream = &machine.stream;
-    uint64_t size = stream_uleb(stream);
-    if (stream->failed || __builtin_add_overflow(stream->at, size, &stream->end))
+    struct machine machine = {.scanner = {source, expression, UINT64_MAX, false}, .frame = frame};
+    struct cfi_scanner *scanner = &machine.scanner;
+    uint64_t size = scanner_uleb(scanner);
+    if (scanner->failed || __builtin_add_overflow(scanner->at, size, &scanner->end))
         return CFI_BAD;
-    machine.start = stream->at;
+    machine.start = scanner->at;
     if (cfa)
         push(&machine, *cfa);
-    for (unsigned count = 0; stream->at < stream->end && machine.status == CFI_OK; count++) {
+    for (unsigned count = 0; scanner->at < scanner->end && machine.status == CFI_OK; count++) {
         if (count == MAX_OPERATIONS || !source_spend(source))
             return CFI_OVER_BUDGET;
         execute(&machine);
     }
     *result = pop(&machine);
-    return stream->failed ? CFI_BAD : machine.status;
+    return scanner->failed ? CFI_BAD : machine.status;
 }
 
 static enum cfi_status recover(struct cfi_source *source, const struct cfi_row *row,

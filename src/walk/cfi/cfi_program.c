@@ -1,5 +1,5 @@
 /* Runs call frame instructions up to a pc: DWARF 5, section 6.4.2. */
-#include "walk/cfi/cfi_stream.h"
+#include "walk/cfi/cfi_scanner.h"
 
 #include <string.h>
 
@@ -38,7 +38,7 @@ enum {
 };
 
 struct program {
-    struct stream stream;
+    struct cfi_scanner scanner;
     const struct cfi_tables *tables;
     const struct cfi_entry *entry;
     const struct cfi_row *initial;
@@ -62,14 +62,14 @@ static void restore(const struct program *program, struct cfi_row *row, uint64_t
 
 static uint64_t read_offset(struct program *program, bool is_signed)
 {
-    uint64_t offset = is_signed ? stream_sleb(&program->stream) : stream_uleb(&program->stream);
+    uint64_t offset = is_signed ? scanner_sleb(&program->scanner) : scanner_uleb(&program->scanner);
     return offset * (uint64_t)program->entry->data_factor;
 }
 
-static uint64_t read_expression(struct stream *stream)
+static uint64_t read_expression(struct cfi_scanner *scanner)
 {
-    uint64_t address = stream->at;
-    stream_skip(stream, stream_uleb(stream));
+    uint64_t address = scanner->at;
+    scanner_skip(scanner, scanner_uleb(scanner));
     return address;
 }
 
@@ -80,8 +80,8 @@ static void advance(struct program *program, uint64_t delta)
 
 static void define_register(struct program *program, unsigned opcode, struct cfi_row *row)
 {
-    struct stream *stream = &program->stream;
-    uint64_t column = stream_uleb(stream);
+    struct cfi_scanner *scanner = &program->scanner;
+    uint64_t column = scanner_uleb(scanner);
     switch (opcode) {
     case CFA_OFFSET_EXTENDED:
     case CFA_OFFSET_EXTENDED_SF:
@@ -102,21 +102,21 @@ static void define_register(struct program *program, unsigned opcode, struct cfi
         set_rule(row, column, opcode == CFA_UNDEFINED ? CFI_UNDEFINED : CFI_SAME_VALUE, 0);
         break;
     case CFA_REGISTER:
-        set_rule(row, column, CFI_IN_REGISTER, stream_uleb(stream));
+        set_rule(row, column, CFI_IN_REGISTER, scanner_uleb(scanner));
         break;
     case CFA_EXPRESSION:
     case CFA_VAL_EXPRESSION:
         set_rule(row, column, opcode == CFA_EXPRESSION ? CFI_AT_EXPRESSION : CFI_IS_EXPRESSION,
-                 read_expression(stream));
+                 read_expression(scanner));
         break;
     default:
-        stream_fail(stream);
+        scanner_fail(scanner);
     }
 }
 
 static void execute_extended(struct program *program, unsigned opcode, struct cfi_row *row)
 {
-    struct stream *stream = &program->stream;
+    struct cfi_scanner *scanner = &program->scanner;
     switch (opcode) {
     case CFA_NOP:
     case CFA_REMEMBER_STATE:
@@ -125,36 +125,36 @@ static void execute_extended(struct program *program, unsigned opcode, struct cf
     case CFA_NEGATE_RA_STATE_WITH_PC:
         break;
     case CFA_GNU_ARGS_SIZE:
-        stream_uleb(stream);
+        scanner_uleb(scanner);
         break;
     case CFA_SET_LOC: {
         struct pointer_bases bases = {program->tables->text, program->tables->data,
                                       program->entry->start};
-        program->location = stream_pointer(stream, program->entry->encoding, &bases);
+        program->location = scanner_pointer(scanner, program->entry->encoding, &bases);
         break;
     }
     case CFA_ADVANCE_LOC1:
     case CFA_ADVANCE_LOC2:
     case CFA_ADVANCE_LOC4:
-        advance(program, stream_unsigned(stream, 1U << (opcode - CFA_ADVANCE_LOC1)));
+        advance(program, scanner_unsigned(scanner, 1U << (opcode - CFA_ADVANCE_LOC1)));
         break;
     case CFA_DEF_CFA:
     case CFA_DEF_CFA_SF:
     case CFA_DEF_CFA_REGISTER:
         row->cfa_expression = 0;
-        row->cfa_register = stream_uleb(stream);
+        row->cfa_register = scanner_uleb(scanner);
         if (opcode != CFA_DEF_CFA_REGISTER)
-            row->cfa_offset =
-                (int64_t)(opcode == CFA_DEF_CFA ? stream_uleb(stream) : read_offset(program, true));
+            row->cfa_offset = (int64_t)(opcode == CFA_DEF_CFA ? scanner_uleb(scanner)
+                                                              : read_offset(program, true));
         break;
     case CFA_DEF_CFA_OFFSET:
-        row->cfa_offset = (int64_t)stream_uleb(stream);
+        row->cfa_offset = (int64_t)scanner_uleb(scanner);
         break;
     case CFA_DEF_CFA_OFFSET_SF:
         row->cfa_offset = (int64_t)read_offset(program, true);
         break;
     case CFA_DEF_CFA_EXPRESSION:
-        row->cfa_expression = read_expression(stream);
+        row->cfa_expression = read_expression(scanner);
         break;
     default:
         define_register(program, opcode, row);
@@ -164,7 +164,7 @@ static void execute_extended(struct program *program, unsigned opcode, struct cf
 /* Executes one instruction and returns its first byte. */
 static inline unsigned execute(struct program *program, struct cfi_row *row)
 {
-    unsigned opcode = stream_byte(&program->stream), low = opcode & 0x3f;
+    unsigned opcode = scanner_byte(&program->scanner), low = opcode & 0x3f;
     if (opcode >= CFA_RESTORE)
         restore(program, row, low);
     else if (opcode >= CFA_OFFSET)
@@ -181,7 +181,7 @@ static bool has_more(struct program *program, uint64_t pc)
     if (program->location > pc)
         return false;
     program->reached = program->location > program->reached ? program->location : program->reached;
-    return program->stream.at < program->stream.end && source_spend(program->stream.source);
+    return program->scanner.at < program->scanner.end && source_spend(program->scanner.source);
 }
 
 /* What lies between a remember_state and its restore_state matters only if `pc` is in there. So
@@ -209,9 +209,9 @@ static enum cfi_status run(struct program *program, uint64_t pc, struct cfi_row 
         else if (opcode == CFA_RESTORE_STATE)
             return CFI_BAD;
     }
-    if (program->stream.failed)
+    if (program->scanner.failed)
         return CFI_BAD;
-    return program->stream.source->budget ? CFI_OK : CFI_OVER_BUDGET;
+    return program->scanner.source->budget ? CFI_OK : CFI_OVER_BUDGET;
 }
 
 enum cfi_status cfi_decode_row(struct cfi_source *source, const struct cfi_tables *tables,
@@ -229,7 +229,7 @@ enum cfi_status cfi_decode_row(struct cfi_source *source, const struct cfi_table
     *row = initial;
     if (status != CFI_OK)
         return status;
-    program.stream = (struct stream){source, entry->program, entry->program_end, false};
+    program.scanner = (struct cfi_scanner){source, entry->program, entry->program_end, false};
     program.initial = &initial;
     status = run(&program, pc, row);
     row->start = program.reached;

@@ -1,15 +1,23 @@
 /* The fault handler behind guarded loads. It sits in front of a VM's own, with the VM's flags and
  * mask. */
 #include "cpu_action.h"
-#include "walk/modules/modules.h"
+#include "walk/memory/memory.h"
 #include "walk/walker.h"
+
+#include <sigwalk/runtime.h>
+#include <stdatomic.h>
 
 enum guard_state { GUARD_OFF, GUARD_WANTED, GUARD_INSTALLING, GUARD_INSTALLED };
 
 static const int signals[2] = {SIGSEGV, SIGBUS};
 static _Atomic(signal_action) vm_handlers[2];
 static _Atomic uint64_t vm_masks[2], sampling_signals;
-static _Atomic uint64_t vm_start, vm_end, veto_address;
+
+/* The modules whose fault handlers ours may stand in front of. `end` is written last. */
+static struct {
+    _Atomic uint64_t start, end, veto;
+} vms[SIGWALK_MAX_RUNTIMES];
+
 HOT_DATA static _Atomic enum guard_state state;
 
 static void on_fault(int signal, siginfo_t *info, void *ucontext)
@@ -40,16 +48,22 @@ static bool has_usable_flags(const struct kernel_action *action)
     return (action->flags & (SA_SIGINFO | SA_ONSTACK | SA_RESETHAND)) == SA_SIGINFO;
 }
 
+static bool may_precede(struct memory *memory, uint64_t handler)
+{
+    for (size_t i = 0; i < SIGWALK_MAX_RUNTIMES; i++) {
+        uint8_t veto = 0;
+        if (handler < vms[i].end && handler >= vms[i].start)
+            return !vms[i].veto || (memory_read_own(memory, vms[i].veto, &veto, 1) && !veto);
+    }
+    return false;
+}
+
 __attribute__((noinline)) static void install(struct memory *memory)
 {
-    uint8_t veto = 0;
-    if (veto_address && (!memory_read_process(memory, veto_address, &veto, 1) || veto))
-        return;
     struct kernel_action actions[2];
     for (size_t i = 0; i < 2; i++) {
         actions[i] = action_of(signals[i]);
-        uint64_t handler = (uint64_t)actions[i].handler;
-        if (handler < vm_start || handler >= vm_end || !has_usable_flags(&actions[i]))
+        if (!may_precede(memory, (uint64_t)actions[i].handler) || !has_usable_flags(&actions[i]))
             return;
     }
     enum guard_state expected = GUARD_WANTED;
@@ -81,18 +95,19 @@ HOT_IN_WALK bool guard_is_ready(struct memory *memory)
     return true;
 }
 
-void walk_enable_guarded_loads(uint64_t vm_code, uint64_t veto)
+bool guard_allow(uint64_t start, uint64_t end, uint64_t veto)
 {
-    struct sigwalk_frame frame;
-    walk_native_frame(vm_code, &frame);
-    const struct sigwalk_module *module = sigwalk_module_get(frame.module);
-    if (!module || state != GUARD_OFF)
-        return;
-    module_pin(frame.module);
-    vm_start = module->start;
-    vm_end = module->end;
-    veto_address = veto;
-    state = GUARD_WANTED;
+    for (size_t i = 0; i < SIGWALK_MAX_RUNTIMES; i++) {
+        uint64_t owner = 0;
+        if (!atomic_compare_exchange_strong(&vms[i].start, &owner, start) && owner != start)
+            continue;
+        vms[i].veto = veto;
+        vms[i].end = end;
+        enum guard_state off = GUARD_OFF;
+        atomic_compare_exchange_strong(&state, &off, GUARD_WANTED);
+        return true;
+    }
+    return false;
 }
 
 void walk_admit_signals(uint64_t signals_mask)

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <linux/futex.h>
+#include <sigwalk/runtime.h>
 #include <stdatomic.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
@@ -60,8 +61,7 @@ static bool is_plausible(uint64_t address, size_t size)
     return address >= MEMORY_PAGE && address < user_end && size < user_end;
 }
 
-HOT_IN_WALK bool memory_read_process(struct memory *memory, uint64_t address, void *buffer,
-                                     size_t size)
+HOT_IN_WALK bool memory_read_own(struct memory *memory, uint64_t address, void *buffer, size_t size)
 {
     if (!is_plausible(address, size))
         return false;
@@ -79,6 +79,14 @@ HOT_IN_WALK bool memory_read_process(struct memory *memory, uint64_t address, vo
     return cpu_guarded_copy(buffer, (uint64_t)(memory->block + offset), size);
 }
 
+HOT_IN_WALK bool memory_read_process(struct memory *memory, uint64_t address, void *buffer,
+                                     size_t size)
+{
+    if (memory->process)
+        return memory->process->memory.read(memory->process->memory.data, address, buffer, size);
+    return memory_read_own(memory, address, buffer, size);
+}
+
 HOT_IN_WALK bool memory_read(struct memory *memory, uint64_t address, void *buffer, size_t size)
 {
     /* Not memcpy, which a sanitizer in the host replaces with one that checks red zones. */
@@ -86,7 +94,7 @@ HOT_IN_WALK bool memory_read(struct memory *memory, uint64_t address, void *buff
         return cpu_guarded_copy(buffer, address, size);
     if (memory->reader)
         return memory->reader->read(memory->reader->data, address, buffer, size);
-    return memory_read_process(memory, address, buffer, size);
+    return memory_read_own(memory, address, buffer, size);
 }
 
 /* Requeues no waiter if the word matches: a comparison that cannot fault, and far quicker than a
@@ -100,6 +108,8 @@ static long kernel_compare(uint64_t address, uint32_t value)
 bool memory_holds(struct memory *memory, uint64_t address, uint64_t value)
 {
     uint64_t actual = ~value;
+    if (memory->process)
+        return memory_read_process(memory, address, &actual, sizeof actual) && actual == value;
     if (is_guarded(memory))
         return cpu_guarded_copy(&actual, address, sizeof actual) && actual == value;
     long result = kernel_compare(address, (uint32_t)value);
@@ -115,4 +125,9 @@ bool walk_copy(uint64_t address, void *buffer, size_t size)
     struct memory memory;
     memory_init(&memory, NULL);
     return is_plausible(address, size) && kernel_copy(&memory, address, buffer, size);
+}
+
+bool sigwalk_read_own(uint64_t address, void *buffer, size_t size)
+{
+    return walk_copy(address, buffer, size);
 }

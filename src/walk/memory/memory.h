@@ -3,8 +3,7 @@
 #define WALK_MEMORY_MEMORY_H
 
 #include "cpu.h"
-
-#include <sigwalk/walk.h>
+#include "walk/process.h"
 
 /* The smallest page of any CPU: memory is readable or not in units of at least this. */
 enum { MEMORY_PAGE = 4096, MEMORY_BLOCK = 512 };
@@ -13,7 +12,8 @@ enum memory_method { MEMORY_UNDECIDED, MEMORY_GUARDED, MEMORY_KERNEL };
 
 /* One walk's view of memory. */
 struct memory {
-    const struct sigwalk_reader *reader; /* NULL for this process */
+    struct walk_process *process;        /* NULL for this process */
+    const struct sigwalk_reader *reader; /* NULL for this process's memory as it is now */
     uint64_t live_start, live_size;      /* a stack that plain loads may read */
     enum memory_method method;
     int32_t own_tid;        /* 0 until it is needed */
@@ -29,11 +29,18 @@ static inline void memory_forget(struct memory *memory)
 
 static inline void memory_init(struct memory *memory, const struct sigwalk_reader *reader)
 {
+    memory->process = NULL;
     memory->reader = reader;
     memory->live_start = memory->live_size = 0;
     memory->method = MEMORY_UNDECIDED;
     memory->own_tid = 0;
     memory_forget(memory);
+}
+
+static inline void memory_init_process(struct memory *memory, struct walk_process *process)
+{
+    memory_init(memory, &process->memory);
+    memory->process = process;
 }
 
 static inline bool range_holds(uint64_t start, uint64_t size, uint64_t address, uint64_t length)
@@ -44,17 +51,28 @@ static inline bool range_holds(uint64_t start, uint64_t size, uint64_t address, 
 /* Reads through the walk's reader, if it has one. */
 bool memory_read(struct memory *memory, uint64_t address, void *buffer, size_t size);
 
-/* Reads this process, whatever the walk's reader. Code and CFI always come from here, so no reader
- * can put anything into a cache. */
+/* Reads the process being walked, bypassing any reader that stands in for its stack. Code and CFI
+ * always come from here, so such a reader cannot put anything into a cache. */
 bool memory_read_process(struct memory *memory, uint64_t address, void *buffer, size_t size);
 
-/* Whether this process holds `value` right now at `address`, a multiple of 4. */
+/* Reads the calling process, whichever is being walked. */
+bool memory_read_own(struct memory *memory, uint64_t address, void *buffer, size_t size);
+
+/* Whether the process holds `value` right now at `address`, a multiple of 4. */
 bool memory_holds(struct memory *memory, uint64_t address, uint64_t value);
 
 int32_t memory_own_tid(struct memory *memory);
 
 /* Whether a fault in cpu_guarded_copy() would be caught on this thread, now. */
 bool guard_is_ready(struct memory *memory);
+
+/* Allows guarded loads once the fault handlers lie from `start` up to `end`, unless the byte at
+ * `veto` is set. False if there is no room for another range. */
+bool guard_allow(uint64_t start, uint64_t end, uint64_t veto);
+
+/* Where the stack of the process's first thread ends. */
+uint64_t first_stack_end(void);
+bool is_first_thread(void);
 
 /* The end of the calling thread's stack if that is known to hold `sp`, else 0. */
 uint64_t own_stack_end(uint64_t sp);

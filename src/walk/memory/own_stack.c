@@ -19,7 +19,7 @@ enum { FIRST_THREAD = MAX_PAGES, FLOOR_FOUND = MAX_PAGES << 1, IDENTITY_SHIFT = 
 
 static _Atomic uint64_t slots[SLOTS];
 
-static uint64_t first_stack_end(void)
+uint64_t first_stack_end(void)
 {
     static _Atomic uint64_t cached;
     uint64_t end = atomic_load_explicit(&cached, memory_order_relaxed);
@@ -28,7 +28,7 @@ static uint64_t first_stack_end(void)
     return end;
 }
 
-static bool is_first_thread(void)
+bool is_first_thread(void)
 {
     return cpu_syscall(SYS_gettid, 0, 0, 0, 0, 0, 0) == cpu_syscall(SYS_getpid, 0, 0, 0, 0, 0, 0);
 }

@@ -2,9 +2,7 @@
 #include "walk/modules/modules.h"
 
 #include <elf.h>
-#include <fcntl.h>
 #include <string.h>
-#include <sys/syscall.h>
 
 enum { MAX_BUILD_ID = 64, MAX_NOTES = 64, MAX_SEGMENTS = 256, MAX_DYNAMIC_TAGS = 1024 };
 
@@ -104,57 +102,6 @@ bool elf_describe(struct memory *memory, const struct loaded_file *file, struct 
         note_segment(memory, module, &segment);
     }
     return true;
-}
-
-static bool read_at(long fd, uint64_t offset, void *buffer, size_t size)
-{
-    return cpu_syscall(SYS_pread64, fd, (long)buffer, (long)size, (long)offset, 0, 0) == (long)size;
-}
-
-static bool find_section(long fd, const char *name, size_t name_size, Elf64_Shdr *section)
-{
-    Elf64_Ehdr header = {0};
-    Elf64_Shdr names = {0};
-    char actual[16];
-    if (!read_at(fd, 0, &header, sizeof header) ||
-        !read_at(fd, header.e_shoff + header.e_shstrndx * sizeof names, &names, sizeof names))
-        return false;
-    for (size_t i = 0; i < header.e_shnum; i++)
-        if (read_at(fd, header.e_shoff + i * sizeof *section, section, sizeof *section) &&
-            read_at(fd, names.sh_offset + section->sh_name, actual, name_size) &&
-            !memcmp(actual, name, name_size))
-            return true;
-    return false;
-}
-
-/* Whether the file has, at `offset`, what memory has at `address`. */
-static bool agrees(struct memory *memory, long fd, uint64_t offset, uint64_t address)
-{
-    uint8_t stored[sizeof(Elf64_Ehdr)], loaded[sizeof stored];
-    return read_at(fd, offset, stored, sizeof stored) &&
-           memory_read_process(memory, address, loaded, sizeof loaded) &&
-           !memcmp(stored, loaded, sizeof stored);
-}
-
-void elf_find_frames(struct memory *memory, struct module *module)
-{
-    static const char name[] = ".eh_frame";
-    const char *path = module->file.role == MODULE_PROGRAM ? "/proc/self/exe" : module->info.path;
-    long fd =
-        cpu_syscall(SYS_openat, AT_FDCWD, (long)path, O_RDONLY | O_CLOEXEC | O_NONBLOCK, 0, 0, 0);
-    if (fd < 0)
-        return;
-    Elf64_Shdr section = {0};
-    if (agrees(memory, fd, 0, module->file.header) &&
-        find_section(fd, name, sizeof name, &section) && section.sh_flags & SHF_ALLOC &&
-        range_holds(module->info.start, module->info.end - module->info.start,
-                    module->info.bias + section.sh_addr, section.sh_size) &&
-        agrees(memory, fd, section.sh_offset, module->info.bias + section.sh_addr)) {
-        module->cfi_start = module->tables.frames = module->info.bias + section.sh_addr;
-        module->cfi_size = section.sh_size;
-        module->tables.frames_end = module->tables.frames + section.sh_size;
-    }
-    cpu_syscall(SYS_close, fd, 0, 0, 0, 0, 0);
 }
 
 uint64_t elf_dynamic_value(struct memory *memory, uint64_t dynamic, int64_t tag)

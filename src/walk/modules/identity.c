@@ -44,14 +44,16 @@ static uint64_t hash_module(struct memory *memory, const struct module *module, 
         module->cfi_size, module->mark,       module->mark_address, module->tables.header};
     uint64_t hash = module->mark_address ? 0 : hash_contents(memory, module);
     uint8_t byte;
+    /* Other processes may share an entry, but not with this one, whose files are read directly. */
+    hash = hash_step(hash, memory->process ? 1 + module->file.role : 0);
     for (size_t i = 0; i < sizeof layout / sizeof layout[0]; i++)
         hash = hash_step(hash, layout[i]);
     for (size_t i = 0; i < info->build_id_size; i++)
         if (memory_read_process(memory, (uint64_t)info->build_id + i, &byte, 1))
             hash = hash_step(hash, byte);
     size_t length = 0;
-    for (; length < PATH_MAX && memory_read_process(memory, module->file.path + length, &byte, 1) &&
-           byte;
+    for (;
+         length < PATH_MAX && memory_read_own(memory, module->file.path + length, &byte, 1) && byte;
          length++)
         hash = hash_step(hash, byte);
     *path_size = length + 1;
@@ -86,6 +88,8 @@ bool identity_confirm(struct memory *memory, const struct module *module)
 {
     struct loaded_file before, after;
     size_t path_size;
+    if (memory->process)
+        return identity_holds(memory, module);
     return hash_module(memory, module, &path_size) == module->identity &&
            loader_find(memory, module->file.header, &before) && is_file(memory, module, &before) &&
            loader_find(memory, module->file.header, &after) && after.path == before.path;

@@ -26,28 +26,28 @@ static uint64_t auxiliary_value(unsigned long type)
 /* What never changes in a process. Any thread may fill it in, and all find the same. */
 static struct {
     _Atomic uint64_t program, program_start, program_end, program_dynamic, vdso;
-} facts;
+} fixed;
 
-static bool learn_facts(struct memory *memory)
+static bool find_fixed_addresses(struct memory *memory)
 {
-    if (facts.program)
+    if (fixed.program)
         return true;
     struct module program;
     struct loaded_file file = {auxiliary_value(AT_PHDR) & -(uint64_t)MEMORY_PAGE, 0,
                                MODULE_PROGRAM};
     if (!elf_describe(memory, &file, &program))
         return false;
-    facts.program_start = program.info.start;
-    facts.program_end = program.info.end;
-    facts.program_dynamic = program.dynamic;
-    facts.vdso = auxiliary_value(AT_SYSINFO_EHDR);
-    facts.program = file.header;
+    fixed.program_start = program.info.start;
+    fixed.program_end = program.info.end;
+    fixed.program_dynamic = program.dynamic;
+    fixed.vdso = auxiliary_value(AT_SYSINFO_EHDR);
+    fixed.program = file.header;
     return true;
 }
 
 static bool read_debug(struct memory *memory, struct r_debug *debug)
 {
-    uint64_t address = elf_dynamic_value(memory, facts.program_dynamic, DT_DEBUG);
+    uint64_t address = elf_dynamic_value(memory, fixed.program_dynamic, DT_DEBUG);
     return memory_read_process(memory, address, debug, sizeof *debug);
 }
 
@@ -56,7 +56,7 @@ static enum module_role role_of(struct memory *memory, uint64_t link_map, uint64
 {
     struct r_debug debug;
     struct link_map map;
-    if (header == facts.vdso)
+    if (header == fixed.vdso)
         return MODULE_PERMANENT;
     if (!read_debug(memory, &debug))
         return MODULE_UNLOADABLE;
@@ -80,7 +80,7 @@ static bool search_list(struct memory *memory, uint64_t address, struct found_ob
 {
     struct r_debug debug;
     struct link_map map;
-    found->start = address >= facts.vdso ? facts.vdso : 0;
+    found->start = address >= fixed.vdso ? fixed.vdso : 0;
     found->link_map = 0;
     uint64_t at = read_debug(memory, &debug) ? (uint64_t)debug.r_map : 0;
     for (unsigned count = 0; count < MAX_LOADED_FILES; count++, at = (uint64_t)map.l_next) {
@@ -96,10 +96,12 @@ static bool search_list(struct memory *memory, uint64_t address, struct found_ob
 
 bool loader_find(struct memory *memory, uint64_t address, struct loaded_file *file)
 {
-    if (!learn_facts(memory))
+    if (memory->process)
+        return memory->process->find_file(memory->process->memory.data, address, file);
+    if (!find_fixed_addresses(memory))
         return false;
-    if (address >= facts.program_start && address < facts.program_end) {
-        *file = (struct loaded_file){facts.program, 0, MODULE_PROGRAM};
+    if (address >= fixed.program_start && address < fixed.program_end) {
+        *file = (struct loaded_file){fixed.program, 0, MODULE_PROGRAM};
         return true;
     }
     struct found_object found;
@@ -108,7 +110,7 @@ bool loader_find(struct memory *memory, uint64_t address, struct loaded_file *fi
         return false;
     file->header = found.start;
     file->role = role_of(memory, found.link_map, found.start);
-    if (found.start == facts.vdso) {
+    if (found.start == fixed.vdso) {
         file->path = (uint64_t) "[vdso]";
         return true;
     }

@@ -1,11 +1,18 @@
 #include "walk/modules/modules.h"
 
-#include "walk/step/rule.h"
 #include "walk/walker.h"
+
+#include <sigwalk/runtime.h>
 
 enum { MAX_MODULES = 16384, TEXT_SIZE = 2 << 20, HINTS = 4096 };
 
+/* Whether a module is mapped in the calling process. One of another process never is. */
 enum presence { UNPUBLISHED, ABSENT, PRESENT, PINNED };
+
+static enum presence presence_when_found(const struct memory *memory)
+{
+    return memory->process ? ABSENT : PRESENT;
+}
 
 /* These pages are touched only as they are used. Index 0 stands for no module. */
 static struct module modules[MAX_MODULES];
@@ -35,11 +42,6 @@ HOT_IN_WALK const struct sigwalk_module *sigwalk_module_get(uint32_t id)
     return id < MAX_MODULES && presence[id] != UNPUBLISHED ? &modules[id].info : NULL;
 }
 
-void module_pin(uint32_t id)
-{
-    presence[id] = PINNED;
-}
-
 HOT_IN_WALK bool module_may_vanish(const struct module *module)
 {
     return module->file.role == MODULE_UNLOADABLE && presence[module->id] != PINNED;
@@ -61,7 +63,7 @@ static bool keep_text(struct memory *memory, struct module *module, size_t path_
     if (start + path_size + id_size > TEXT_SIZE)
         return false;
     uint8_t *path = text + start, *id = path + path_size;
-    if ((path_size > 1 && !memory_read_process(memory, module->file.path, path, path_size - 1)) ||
+    if ((path_size > 1 && !memory_read_own(memory, module->file.path, path, path_size - 1)) ||
         (id_size && !memory_read_process(memory, (uint64_t)module->info.build_id, id, id_size)))
         return false;
     module->info.path = (const char *)path;
@@ -82,12 +84,12 @@ static const struct module *add(struct memory *memory, struct module *module, si
     uint64_t size = module->info.end - module->info.start + 1;
     uint64_t key = atomic_fetch_add(&keys_used, (size | (MEMORY_PAGE - 1)) + 1);
     uint64_t id = atomic_fetch_add(&last_id, 1) + 1;
-    if (id >= MAX_MODULES || key + size > RULE_FIRST_BLOCK_KEY)
+    if (id >= MAX_MODULES || key + size > MODULE_KEY_LIMIT)
         return NULL;
     module->id = (uint32_t)id;
     module->key_offset = key - module->info.start;
     modules[id] = *module;
-    presence[id] = PRESENT;
+    presence[id] = presence_when_found(memory);
     return &modules[id];
 }
 
@@ -101,7 +103,7 @@ static const struct module *find_or_add(struct memory *memory, const struct load
     for (uint32_t id = newest_id(); id; id--) {
         const struct module *old = &modules[id];
         if (presence[id] != UNPUBLISHED && old->identity == module.identity) {
-            presence[id] = PRESENT;
+            presence[id] = presence_when_found(memory);
             return old;
         }
     }
@@ -116,10 +118,15 @@ static const struct module *discover(struct memory *memory, uint64_t address)
     return find_or_add(memory, &file, address, file.role == MODULE_UNLOADABLE);
 }
 
+static inline bool holds(uint32_t id, uint64_t address)
+{
+    return address >= modules[id].info.start && address < modules[id].info.end;
+}
+
 static inline bool is_at(uint32_t id, uint64_t address)
 {
     return atomic_load_explicit(&presence[id], memory_order_acquire) >= PRESENT &&
-           address >= modules[id].info.start && address < modules[id].info.end;
+           holds(id, address);
 }
 
 HOT_IN_WALK static bool check_once(struct memory *memory, struct checked_modules *checked,
@@ -141,15 +148,35 @@ HOT_IN_WALK const struct module *modules_hinted(struct memory *memory,
                                                 struct checked_modules *checked, uint64_t address)
 {
     uint32_t id = atomic_load_explicit(modules_hint_place(address), memory_order_relaxed);
-    if (!is_at(id, address))
+    if (!is_at(id, address) || memory->process)
         return NULL;
     bool present = modules[id].file.role != MODULE_UNLOADABLE || check_once(memory, checked, id);
     return present ? &modules[id] : NULL;
 }
 
+static const struct module *search_other_process(struct memory *memory,
+                                                 struct checked_modules *checked, uint64_t address)
+{
+    struct walk_process *process = memory->process;
+    for (size_t i = 0; i < process->modules_met && i < PROCESS_CACHED_MODULES; i++) {
+        uint32_t id = process->module_ids[i];
+        if (!holds(id, address))
+            continue;
+        if (check_once(memory, checked, id))
+            return &modules[id];
+        process->module_ids[i] = 0;
+    }
+    const struct module *module = discover(memory, address);
+    if (module)
+        process->module_ids[process->modules_met++ % PROCESS_CACHED_MODULES] = (uint16_t)module->id;
+    return module;
+}
+
 const struct module *modules_search(struct memory *memory, struct checked_modules *checked,
                                     uint64_t address)
 {
+    if (memory->process)
+        return search_other_process(memory, checked, address);
     uint32_t id = newest_id();
     while (id && !(is_at(id, address) && check_once(memory, checked, id)))
         id--;
@@ -177,4 +204,15 @@ uint32_t walk_add_module(const char *path, uint64_t header)
     struct loaded_file file = {header, (uint64_t)path, MODULE_UNLOADABLE};
     const struct module *module = find_or_add(&memory, &file, header, false);
     return module ? module->id : 0;
+}
+
+int sigwalk_enable_guarded_loads(uint64_t handler_module, uint64_t veto)
+{
+    struct sigwalk_frame frame;
+    walk_native_frame(handler_module, &frame);
+    const struct sigwalk_module *module = sigwalk_module_get(frame.module);
+    if (!module)
+        return -ENOENT;
+    presence[frame.module] = PINNED;
+    return guard_allow(module->start, module->end, veto) ? 0 : -ENOSPC;
 }

@@ -7,19 +7,8 @@
 
 #include <stdatomic.h>
 
-enum module_role {
-    MODULE_UNLOADABLE, /* read only through checked copies, and checked once in each walk */
-    MODULE_PERMANENT,
-    MODULE_PROGRAM,
-    MODULE_LOADER
-};
-
-/* What the loader says of a file. */
-struct loaded_file {
-    uint64_t header; /* the address of the ELF header */
-    uint64_t path;   /* the address of a string, or 0 */
-    enum module_role role;
-};
+/* Each module has a range of keys of its own in the rule cache. They all lie below this. */
+#define MODULE_KEY_LIMIT (7ULL << 33)
 
 struct module {
     struct sigwalk_module info;
@@ -33,13 +22,19 @@ struct module {
     struct cfi_tables tables;
 };
 
+static inline const struct module *module_by_id(uint32_t id)
+{
+    return (const struct module *)sigwalk_module_get(id);
+}
+
 /* The unloadable modules that one walk has found to be still there. */
 struct checked_modules {
     uint16_t ids[4];
     unsigned next;
 };
 
-/* The module at `address`, or NULL. The first is quick, and knows only pages met lately. */
+/* The module at `address`, or NULL. The first is quick, and knows only pages of the
+ * calling process that were met lately. */
 const struct module *modules_hinted(struct memory *memory, struct checked_modules *checked,
                                     uint64_t address);
 const struct module *modules_search(struct memory *memory, struct checked_modules *checked,
@@ -55,9 +50,6 @@ static inline const struct module *modules_find(struct memory *memory,
 /* The places that modules_hinted() reads, besides the module. */
 const void *modules_presence_place(void);
 _Atomic uint16_t *modules_hint_place(uint64_t address);
-
-/* For a module that the caller keeps loaded for good. */
-void module_pin(uint32_t id);
 
 bool module_may_vanish(const struct module *module);
 bool module_is_present(struct memory *memory, const struct module *module);
@@ -80,6 +72,14 @@ bool elf_describe(struct memory *memory, const struct loaded_file *file, struct 
 /* Finds .eh_frame through the module's file. Static programs, and all that musl-gcc links, have no
  * .eh_frame_hdr. */
 void elf_find_frames(struct memory *memory, struct module *module);
+
+/* Where a section of the module's file is loaded. */
+bool elf_find_section(struct memory *memory, const struct module *module, const char *name,
+                      uint64_t *address, uint64_t *size);
+
+/* Where a symbol that the module's dynamic symbol table defines is loaded. */
+bool elf_find_symbol(struct memory *memory, const struct module *module, const char *name,
+                     uint64_t *address, uint64_t *size);
 
 /* The value of a tag in the dynamic section at `dynamic`, or 0. */
 uint64_t elf_dynamic_value(struct memory *memory, uint64_t dynamic, int64_t tag);

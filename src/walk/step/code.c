@@ -19,7 +19,7 @@ enum cfi_status code_find_entry(struct module_cfi *cfi, struct sigwalk_walk *wal
                                 const struct module *module, uint64_t pc)
 {
     bool may_vanish = module->file.role == MODULE_UNLOADABLE && module != walk->running;
-    uint64_t direct = may_vanish ? 0 : module->cfi_size;
+    uint64_t direct = may_vanish || walk->memory.process ? 0 : module->cfi_size;
     cfi->source = (struct cfi_source){(const uint8_t *)module->cfi_start, module->cfi_start, direct,
                                       fetch_cfi, walk->budget};
     cfi->walk = walk;

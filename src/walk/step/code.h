@@ -19,7 +19,7 @@ enum cfi_status code_find_entry(struct module_cfi *cfi, struct sigwalk_walk *wal
 enum cfi_status code_find_row(struct module_cfi *cfi, struct sigwalk_walk *walk,
                               const struct module *module, uint64_t pc);
 
-/* Reads this process's code. */
+/* Reads the code of the process being walked. */
 struct cpu_reader code_reader(struct sigwalk_walk *walk);
 
 /* Whether a function could really return to `pc`. */

@@ -64,6 +64,11 @@ static bool is_usable_registers(const struct sigwalk_registers *registers)
     return registers && registers->size >= SIZE_THROUGH(struct sigwalk_registers, tid);
 }
 
+static bool has_thread_pointer(const struct sigwalk_registers *registers)
+{
+    return registers->size >= SIZE_THROUGH(struct sigwalk_registers, thread_pointer);
+}
+
 __attribute__((noinline)) int sigwalk_backtrace(void **pcs, int max)
 {
     struct sigwalk_walk walk;
@@ -111,7 +116,8 @@ int sigwalk_walk_context(const void *ucontext, struct sigwalk_stack *stack)
 }
 
 static void walk_given(const struct sigwalk_registers *registers, const struct walk_hints *hints,
-                       const struct sigwalk_reader *reader, struct sigwalk_stack *stack)
+                       const struct sigwalk_reader *reader, struct walk_process *process,
+                       struct sigwalk_stack *stack)
 {
     struct sigwalk_walk walk;
     walk.registers.pc = registers->pc;
@@ -119,6 +125,8 @@ static void walk_given(const struct sigwalk_registers *registers, const struct w
     for (size_t number = 0; number < CPU_REGISTER_COUNT; number++)
         walk.registers.value[number] = registers->value[number];
     begin(&walk, hints, reader, false);
+    walk.memory.process = process;
+    walk.thread_pointer = has_thread_pointer(registers) ? registers->thread_pointer : 0;
     if (!walk.hints.tid)
         walk.hints.tid = registers->tid;
     finish(&walk, stack);
@@ -127,7 +135,17 @@ static void walk_given(const struct sigwalk_registers *registers, const struct w
 void walk_from_registers(const struct sigwalk_registers *registers, const struct walk_hints *hints,
                          struct sigwalk_stack *stack)
 {
-    walk_given(registers, hints, NULL, stack);
+    walk_given(registers, hints, NULL, NULL, stack);
+}
+
+bool walk_process_thread(struct walk_process *process, int32_t tid, struct sigwalk_stack *stack)
+{
+    struct sigwalk_registers registers = {.size = sizeof registers, .tid = tid};
+    if (!process->read_thread(process->memory.data, tid, &registers) ||
+        !(registers.known >> CPU_SP & 1))
+        return false;
+    walk_given(&registers, NULL, &process->memory, process, stack);
+    return true;
 }
 
 int sigwalk_walk_registers(const struct sigwalk_registers *registers,
@@ -138,7 +156,7 @@ int sigwalk_walk_registers(const struct sigwalk_registers *registers,
         (reader && (reader->size < SIZE_THROUGH(struct sigwalk_reader, data) || !reader->read)))
         return -EINVAL;
     int saved = errno; /* the reader may set it */
-    walk_given(registers, NULL, reader, stack);
+    walk_given(registers, NULL, reader, NULL, stack);
     errno = saved;
     return 0;
 }
@@ -152,6 +170,8 @@ int sigwalk_registers_from_context(const void *ucontext, struct sigwalk_register
     registers->pc = found.pc;
     registers->known = found.known;
     registers->tid = 0;
+    if (has_thread_pointer(registers))
+        registers->thread_pointer = 0;
     for (size_t number = 0; number < SIGWALK_REGISTER_COUNT; number++)
         registers->value[number] = number < CPU_REGISTER_COUNT ? found.value[number] : 0;
     return 0;

@@ -7,7 +7,7 @@
 #ifndef WALK_STEP_RULE_H
 #define WALK_STEP_RULE_H
 
-#include "cpu.h"
+#include "walk/modules/modules.h"
 
 #include <stdatomic.h>
 
@@ -49,6 +49,7 @@ enum {
 /* An interrupted pc is seldom met twice, but most lie in a block of code that has one rule
  * throughout. Such blocks have the top eighth of the keys, and modules the rest. */
 #define RULE_FIRST_BLOCK_KEY (RULE_KEY_LIMIT / 8 * 7)
+_Static_assert(MODULE_KEY_LIMIT <= RULE_FIRST_BLOCK_KEY, "keys must not overlap");
 enum { RULE_BLOCK_SIZE = 64 };
 
 static inline uint64_t rule_block_key(uint64_t key)

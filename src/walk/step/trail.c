@@ -24,7 +24,7 @@ HOT_IN_WALK void walk_leave_trail(struct walk_trail *trail, const struct sigwalk
         if (frame->kind != SIGWALK_FRAME_NATIVE || !frame->module)
             continue;
         if (!module || module->id != frame->module) {
-            module = (const struct module *)sigwalk_module_get(frame->module);
+            module = module_by_id(frame->module);
             if (!module)
                 continue;
             add(trail, module);

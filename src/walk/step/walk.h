@@ -19,8 +19,9 @@ struct sigwalk_walk {
     struct sigwalk_cursor cursor; /* an fp of 0 is an unknown one */
     struct walk_output output;
     struct walk_hints hints;
-    bool on_own_thread; /* the registers are the calling thread's true ones */
-    uint32_t budget;    /* of DWARF operations */
+    bool on_own_thread;      /* the registers are the calling thread's true ones */
+    uint64_t thread_pointer; /* set only when they are not; 0 if it is unknown */
+    uint32_t budget;         /* of DWARF operations */
     struct checked_modules checked;
     /* The module that a signal found the thread in. Nobody may unload code that is running. */
     const struct module *running;

@@ -1,6 +1,6 @@
 #include "runtimes/hotspot/handler/code.h"
 
-#include "runtimes/hotspot/handler/stream.h"
+#include "runtimes/hotspot/handler/scanner.h"
 #include "runtimes/hotspot/handler/stub_names.h"
 #include "runtimes/hotspot/handler/unloading.h"
 
@@ -103,10 +103,10 @@ static uint64_t find_block(const struct vm *vm, const struct code_heap *heap, ui
 
 static bool read_name(const struct vm *vm, uint64_t address, char name[NAME_SIZE])
 {
-    struct vm_stream stream = {vm, .address = address};
+    struct vm_scanner scanner = {vm, .address = address};
     size_t length = 0;
-    while (stream.address && length < NAME_SIZE - 1 &&
-           (name[length] = (char)vm_stream_byte(&stream)))
+    while (scanner.address && length < NAME_SIZE - 1 &&
+           (name[length] = (char)vm_scanner_byte(&scanner)))
         length++;
     name[length] = '\0';
     return length > 0;

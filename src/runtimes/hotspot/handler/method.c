@@ -1,6 +1,6 @@
 #include "runtimes/hotspot/handler/method.h"
 
-#include "runtimes/hotspot/handler/stream.h"
+#include "runtimes/hotspot/handler/scanner.h"
 #include "runtimes/hotspot/handler/symbol.h"
 #include "runtimes/hotspot/handler/unloading.h"
 
@@ -45,11 +45,11 @@ HOT_IN_JAVA static uint32_t find_line(const struct vm *vm, const struct method *
     enum { HAS_LINES = 1, LONG_ENTRY = 0xff };
     if (!(vm_field(vm, method->constants, vm->layout->const_flags) & HAS_LINES))
         return 0;
-    struct vm_stream stream = {vm, .address = method->code + method->code_size};
+    struct vm_scanner scanner = {vm, .address = method->code + method->code_size};
     uint32_t start = 0, line = 0, best_start = 0, best_line = 0;
-    for (uint32_t entry; (entry = vm_stream_byte(&stream));) {
-        start += entry == LONG_ENTRY ? (uint32_t)vm_stream_signed(&stream) : entry >> 3;
-        line += entry == LONG_ENTRY ? (uint32_t)vm_stream_signed(&stream) : entry & 7;
+    for (uint32_t entry; (entry = vm_scanner_byte(&scanner));) {
+        start += entry == LONG_ENTRY ? (uint32_t)vm_scanner_signed(&scanner) : entry >> 3;
+        line += entry == LONG_ENTRY ? (uint32_t)vm_scanner_signed(&scanner) : entry & 7;
         if (start == position)
             return (uint16_t)line;
         if (start < position && start >= best_start) {
@@ -108,7 +108,8 @@ __attribute__((noinline)) static bool intern_name(const struct vm *vm, const str
 HOT_IN_JAVA static uint64_t place_key(const struct method *method)
 {
     uint64_t numbers = method->name_index << 48 ^ method->signature_index << 32 ^ method->code_size;
-    return mix(mix(mix(method->constants, numbers), method->holder), method->pool);
+    return hash_step(hash_step(hash_step(method->constants, numbers), method->holder),
+                     method->pool);
 }
 
 /* This holds across unloading. The Symbols' addresses may be reused too, so their text counts. */
@@ -176,8 +177,8 @@ static bool find_cached(const struct vm *vm, const struct method *method, uint32
                         uint64_t *value)
 {
     uint64_t era = unloading_era(vm);
-    uint64_t key = era ? mix(place_key(method), era) : lasting_key(vm, method);
-    uint64_t line_key = mix(key, position + 1);
+    uint64_t key = era ? hash_step(place_key(method), era) : lasting_key(vm, method);
+    uint64_t line_key = hash_step(key, position + 1);
     struct line_entry *entries = entries_of(vm, method->address);
     struct line_entry *entry = &entries[2 + position % LINES_PER_METHOD];
     if (cache_get(entry, line_key, value))

@@ -2,7 +2,7 @@
 
 #include "runtimes/hotspot/handler/call_site.h"
 #include "runtimes/hotspot/handler/method.h"
-#include "runtimes/hotspot/handler/stream.h"
+#include "runtimes/hotspot/handler/scanner.h"
 
 enum { C2_LEVEL = 4, MAX_RECORDS = 1 << 22 };
 
@@ -109,11 +109,11 @@ static bool read_scopes(const struct vm *vm, const struct blob *blob, struct sco
     uint64_t methods = blob_place(vm, blob, layout->nmethod_metadata,
                                   blob_place(vm, blob, layout->nmethod_mutable, blob->start));
     for (scopes->count = 0; scopes->next && scopes->count < BATCH_SIZE; scopes->count++) {
-        struct vm_stream stream = {vm, .address = start + scopes->next};
-        uint32_t caller = vm_stream_number(&stream), index = vm_stream_number(&stream);
+        struct vm_scanner scanner = {vm, .address = start + scopes->next};
+        uint32_t caller = vm_scanner_number(&scanner), index = vm_scanner_number(&scanner);
         if (caller >= scopes->next || index == 0)
             return false;
-        scopes->positions[scopes->count] = (int32_t)(vm_stream_number(&stream) - 1);
+        scopes->positions[scopes->count] = (int32_t)(vm_scanner_number(&scanner) - 1);
         scopes->methods[scopes->count] = vm_word(vm, slot_of(methods, index - 1));
         method_prefetch_start(vm, scopes->methods[scopes->count]);
         scopes->next = caller;

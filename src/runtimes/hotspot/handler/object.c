@@ -1,6 +1,6 @@
 #include "runtimes/hotspot/handler/object.h"
 
-#include "runtimes/hotspot/handler/stream.h"
+#include "runtimes/hotspot/handler/scanner.h"
 #include "runtimes/hotspot/handler/symbol.h"
 
 static bool is_on(const struct vm *vm, uint64_t flag)
@@ -57,24 +57,24 @@ uint64_t class_named(const struct vm *vm, uint64_t klass, const char *name)
     return 0;
 }
 
-/* The stream has the counts of declared and injected fields. Then each field has its name, type,
- * offset, access and flags, and one more number for each of three of those flags. */
+/* The field table has the counts of declared and injected fields. Then each field has its name,
+ * type, offset, access and flags, and one more number for each of three of those flags. */
 uint32_t class_field(const struct vm *vm, uint64_t klass, const char *name)
 {
     enum { FLAGS_WITH_NUMBER = 1 << 0 | 1 << 2 | 1 << 4 };
     const struct vm_layout *layout = vm->layout;
     uint64_t pool = vm_field(vm, klass, layout->klass_pool);
-    struct vm_stream stream = {vm, .address = vm_field(vm, klass, layout->klass_fields) +
-                                              layout->bytes_data.offset};
-    uint32_t declared = vm_stream_number(&stream), injected = vm_stream_number(&stream);
-    for (uint64_t i = 0; i < (uint64_t)declared + (injected > 0) && !stream.failed; i++) {
-        uint32_t name_index = vm_stream_number(&stream);
-        vm_stream_number(&stream);
-        uint32_t offset = vm_stream_number(&stream);
-        vm_stream_number(&stream);
-        for (uint32_t flags = vm_stream_number(&stream) & FLAGS_WITH_NUMBER; flags;
+    struct vm_scanner scanner = {vm, .address = vm_field(vm, klass, layout->klass_fields) +
+                                                layout->bytes_data.offset};
+    uint32_t declared = vm_scanner_number(&scanner), injected = vm_scanner_number(&scanner);
+    for (uint64_t i = 0; i < (uint64_t)declared + (injected > 0) && !scanner.failed; i++) {
+        uint32_t name_index = vm_scanner_number(&scanner);
+        vm_scanner_number(&scanner);
+        uint32_t offset = vm_scanner_number(&scanner);
+        vm_scanner_number(&scanner);
+        for (uint32_t flags = vm_scanner_number(&scanner) & FLAGS_WITH_NUMBER; flags;
              flags &= flags - 1)
-            vm_stream_number(&stream);
+            vm_scanner_number(&scanner);
         if (i == declared ? !name : name && symbol_is(vm, pool_symbol(vm, pool, name_index), name))
             return offset;
     }

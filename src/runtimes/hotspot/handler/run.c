@@ -137,7 +137,7 @@ static bool apply(struct run *run, const struct effect *effect)
 /* The first time, forward branches are taken and backward ones are not: the quick way out. */
 static bool takes_branch(struct run *run)
 {
-    unsigned bit = mix(0, run->pc - run->blob->start) % (8 * sizeof run->turns);
+    unsigned bit = hash_step(0, run->pc - run->blob->start) % (8 * sizeof run->turns);
     bool first = (run->turns[bit / 64] ^= 1ULL << bit % 64) >> bit % 64 & 1;
     return first == (run->instruction.target >= run->pc);
 }

@@ -1,6 +1,6 @@
 #include "runtimes/hotspot/handler/symbol.h"
 
-#include "runtimes/hotspot/handler/stream.h"
+#include "runtimes/hotspot/handler/scanner.h"
 
 uint64_t pool_symbol(const struct vm *vm, uint64_t pool, uint64_t index)
 {
@@ -31,7 +31,7 @@ HOT_IN_JAVA uint64_t symbol_hash(const struct vm *vm, uint64_t symbol, uint64_t 
     if (!sigwalk_read(vm->walk, end - size, words, size))
         return hash;
     for (size_t i = 0; i * WORD < size; i++)
-        hash = mix(hash, words[i]);
+        hash = hash_step(hash, words[i]);
     return hash;
 }
 
@@ -39,25 +39,25 @@ enum { HIGH_SURROGATE = 0xd800, LOW_SURROGATE = 0xdc00, SURROGATES_END = 0xe000 
 enum { REPLACEMENT = 0xfffd, LONGEST_CHARACTER = 4 };
 
 /* One UTF-16 unit. */
-static uint32_t take_unit(struct vm_stream *stream)
+static uint32_t take_unit(struct vm_scanner *scanner)
 {
-    uint32_t unit = vm_stream_byte(stream);
+    uint32_t unit = vm_scanner_byte(scanner);
     if (unit < 0x80)
         return unit;
     if (unit < 0xe0)
-        return (unit & 0x1f) << 6 | (vm_stream_byte(stream) & 0x3f);
-    unit = (unit & 0x0f) << 6 | (vm_stream_byte(stream) & 0x3f);
-    return unit << 6 | (vm_stream_byte(stream) & 0x3f);
+        return (unit & 0x1f) << 6 | (vm_scanner_byte(scanner) & 0x3f);
+    unit = (unit & 0x0f) << 6 | (vm_scanner_byte(scanner) & 0x3f);
+    return unit << 6 | (vm_scanner_byte(scanner) & 0x3f);
 }
 
-static uint32_t take_character(struct vm_stream *stream, uint64_t end)
+static uint32_t take_character(struct vm_scanner *scanner, uint64_t end)
 {
-    uint32_t unit = take_unit(stream);
-    if (unit >= HIGH_SURROGATE && unit < LOW_SURROGATE && stream->address < end) {
-        struct vm_stream rest = *stream;
+    uint32_t unit = take_unit(scanner);
+    if (unit >= HIGH_SURROGATE && unit < LOW_SURROGATE && scanner->address < end) {
+        struct vm_scanner rest = *scanner;
         uint32_t low = take_unit(&rest);
         if (low >= LOW_SURROGATE && low < SURROGATES_END) {
-            *stream = rest;
+            *scanner = rest;
             return 0x10000 + ((unit - HIGH_SURROGATE) << 10) + (low - LOW_SURROGATE);
         }
     }
@@ -88,11 +88,11 @@ static bool copy_ascii(const struct vm *vm, uint64_t address, char *text, size_t
 static size_t transcode(const struct vm *vm, uint64_t address, uint64_t end, char *text,
                         size_t size)
 {
-    struct vm_stream stream = {vm, .address = address};
+    struct vm_scanner scanner = {vm, .address = address};
     size_t length = 0;
-    while (stream.address < end && length + LONGEST_CHARACTER < size)
-        length += put_character(text + length, take_character(&stream, end));
-    return stream.failed ? 0 : length;
+    while (scanner.address < end && length + LONGEST_CHARACTER < size)
+        length += put_character(text + length, take_character(&scanner, end));
+    return scanner.failed ? 0 : length;
 }
 
 size_t symbol_copy(const struct vm *vm, uint64_t symbol, char *text, size_t size)
@@ -107,9 +107,9 @@ size_t symbol_copy(const struct vm *vm, uint64_t symbol, char *text, size_t size
 
 bool symbol_is(const struct vm *vm, uint64_t symbol, const char *text)
 {
-    struct vm_stream stream = {vm, .address = symbol + vm->layout->symbol_body.offset};
+    struct vm_scanner scanner = {vm, .address = symbol + vm->layout->symbol_body.offset};
     size_t left = length_of(vm, symbol);
-    for (; left > 0 && *text && vm_stream_byte(&stream) == (uint8_t)*text; left--)
+    for (; left > 0 && *text && vm_scanner_byte(&scanner) == (uint8_t)*text; left--)
         text++;
     return left == 0 && !*text;
 }

@@ -3,6 +3,7 @@
 #define RUNTIMES_HOTSPOT_HANDLER_VM_H
 
 #include "hot_code.h"
+#include "os/handler/hash.h"
 #include "runtimes/hotspot/handler/caches.h"
 #include "runtimes/hotspot/layout.h"
 
@@ -86,16 +87,10 @@ static inline uint64_t slot_of(uint64_t base, int64_t index)
     return base + (uint64_t)index * WORD;
 }
 
-static inline uint64_t mix(uint64_t hash, uint64_t word)
-{
-    hash = (hash ^ word) * 0x9e3779b97f4a7c15;
-    return hash ^ (hash >> 32);
-}
-
 /* A number below `count`, which need not be a power of two. */
 static inline uint64_t index_for(uint64_t key, uint32_t count)
 {
-    return (uint64_t)(uint32_t)mix(0, key) * count >> 32;
+    return (uint64_t)(uint32_t)hash_step(0, key) * count >> 32;
 }
 
 #endif

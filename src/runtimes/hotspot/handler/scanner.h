@@ -1,11 +1,11 @@
 /* Reads bytes and HotSpot's variable-length numbers in order. */
-#ifndef RUNTIMES_HOTSPOT_HANDLER_STREAM_H
-#define RUNTIMES_HOTSPOT_HANDLER_STREAM_H
+#ifndef RUNTIMES_HOTSPOT_HANDLER_SCANNER_H
+#define RUNTIMES_HOTSPOT_HANDLER_SCANNER_H
 
 #include "runtimes/hotspot/handler/vm.h"
 
 /* Set `vm` and `address`; the rest starts as zero. */
-struct vm_stream {
+struct vm_scanner {
     const struct vm *vm;
     uint64_t address;
     bool failed, buffered;
@@ -13,8 +13,8 @@ struct vm_stream {
 };
 
 /* After a failure these give 0. */
-uint8_t vm_stream_byte(struct vm_stream *stream);
-uint32_t vm_stream_number(struct vm_stream *stream);
-int32_t vm_stream_signed(struct vm_stream *stream);
+uint8_t vm_scanner_byte(struct vm_scanner *scanner);
+uint32_t vm_scanner_number(struct vm_scanner *scanner);
+int32_t vm_scanner_signed(struct vm_scanner *scanner);
 
 #endif

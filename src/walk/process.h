@@ -1,0 +1,44 @@
+/* The process that a walk looks at: its memory, its modules and its threads.
+ *
+ * Inside the walker a null description stands for the calling process, which is the fast case: its
+ * memory is loaded directly, its loader is asked for modules, and a signal brings the registers. */
+#ifndef WALK_PROCESS_H
+#define WALK_PROCESS_H
+
+#include <sigwalk/walk.h>
+
+enum module_role {
+    MODULE_UNLOADABLE, /* read only through checked copies, and checked once in each walk */
+    MODULE_PERMANENT,
+    MODULE_PROGRAM,
+    MODULE_LOADER
+};
+
+/* An ELF file that a process has mapped. */
+struct loaded_file {
+    uint64_t header; /* the address of the ELF header, in that process */
+    uint64_t path;   /* the address of a string in the calling process, or 0 */
+    enum module_role role;
+};
+
+enum { PROCESS_CACHED_MODULES = 1024 };
+
+/* It serves one walk at a time, and only until the process calls exec. */
+struct walk_process {
+    /* Stacks, code, CFI and runtimes' data are all read through this, with no cache in between.
+     * Its `data` is passed to the two functions below as well. */
+    struct sigwalk_reader memory;
+
+    /* Finds the file that is mapped at `address`. The path must be one that the caller can open,
+     * and must stay valid until the next call. */
+    bool (*find_file)(void *data, uint64_t address, struct loaded_file *file);
+
+    /* Fills in the pc, the registers and the thread pointer of a thread. */
+    bool (*read_thread)(void *data, int32_t tid, struct sigwalk_registers *registers);
+
+    /* The walker's own: the modules met so far. It starts as zero. */
+    uint32_t modules_met;
+    uint16_t module_ids[PROCESS_CACHED_MODULES];
+};
+
+#endif
