@@ -77,4 +77,9 @@ static inline long cpu_syscall(long number, long a, long b, long c, long d, long
     return x0;
 }
 
+static inline uint64_t cpu_thread_pointer(void)
+{
+    return (uint64_t)__builtin_thread_pointer();
+}
+
 #endif

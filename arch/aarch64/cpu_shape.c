@@ -1,6 +1,5 @@
 /* Frame shapes read from the instructions, for code with no CFI. That includes every PLT. */
 #include "cpu_decode.h"
-#include "cpu_targets.h"
 
 enum { MAX_INSTRUCTIONS = 1024, MAX_BRANCHES = 12, MAX_FRAME = 1 << 24 };
 
@@ -22,7 +21,7 @@ struct path {
     struct spill spills[2];
 };
 
-enum outcome { GO_ON, RETURNS, DEAD_END };
+#include "cpu_search.h"
 
 static bool is_tracked(unsigned reg)
 {
@@ -108,13 +107,6 @@ static enum outcome at_return(const struct path *path, struct cpu_frame_shape *s
     return known ? RETURNS : DEAD_END;
 }
 
-struct search {
-    struct path pending[MAX_BRANCHES];
-    struct targets targets;
-    unsigned pending_count;
-    bool assumed;
-};
-
 /* The jump in a PLT's header, which began with stp x16, x30, [sp, -16]! */
 static bool enters_resolver(const struct cpu_reader *code, uint64_t pc)
 {
@@ -140,13 +132,9 @@ static enum outcome follow(const struct cpu_reader *code, struct search *search,
         apply(path, &(struct effect){EFFECT_ADD, CPU_LINK, JAVA_UNKNOWN, 0});
         return GO_ON;
     case FLOW_JUMP:
-        path->pc = in.target;
-        return is_new_target(&search->targets, in.target) ? GO_ON : DEAD_END;
+        return take_jump(search, path, in.target);
     case FLOW_BRANCH:
-        if (search->pending_count < MAX_BRANCHES && is_new_target(&search->targets, in.target)) {
-            search->pending[search->pending_count] = *path;
-            search->pending[search->pending_count++].pc = in.target;
-        }
+        defer_branch(search, path, in.target);
         return GO_ON;
     case FLOW_JUMP_REGISTER:
         /* PLTs, veneers and tail calls use x16 and x17. Through another register it is likely a
@@ -166,21 +154,8 @@ static enum outcome follow(const struct cpu_reader *code, struct search *search,
 bool cpu_shape_from_code(const struct cpu_reader *code, uint64_t pc, bool in_call,
                          struct cpu_frame_shape *shape)
 {
-    struct search search = {.assumed = in_call};
     struct path path = start_path(pc, !in_call);
-    for (unsigned count = 0; count < MAX_INSTRUCTIONS; count++) {
-        enum outcome outcome = follow(code, &search, &path, shape);
-        if (outcome == RETURNS) {
-            shape->certain = !search.assumed && !shape->from_fp;
-            return true;
-        }
-        if (outcome == DEAD_END) {
-            if (!search.pending_count)
-                return false;
-            path = search.pending[--search.pending_count];
-        }
-    }
-    return false;
+    return search_for_return(code, &path, in_call, shape);
 }
 
 bool cpu_frame_pointer_height(const struct cpu_reader *code, uint64_t start, uint64_t pc,

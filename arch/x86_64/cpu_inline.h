@@ -3,6 +3,7 @@
 #define CPU_INLINE_H
 
 #include <stdint.h>
+#include <sys/syscall.h>
 
 enum {
     CPU_REGISTER_COUNT = 16,
@@ -67,6 +68,15 @@ static inline long cpu_syscall(long number, long a, long b, long c, long d, long
                      : "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9)
                      : "rcx", "r11", "memory");
     return number;
+}
+
+/* From the kernel: the word at %fs:0 is the base only under a C library, and not under Go. */
+static inline uint64_t cpu_thread_pointer(void)
+{
+    enum { GET_FS_BASE = 0x1003 };
+    uint64_t base = 0;
+    cpu_syscall(SYS_arch_prctl, GET_FS_BASE, (long)&base, 0, 0, 0, 0);
+    return base;
 }
 
 #endif

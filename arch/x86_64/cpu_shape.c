@@ -1,6 +1,5 @@
 /* Frame shapes read from the instructions, for code with no CFI. */
 #include "cpu_decode.h"
-#include "cpu_targets.h"
 
 enum { MAX_INSTRUCTIONS = 1024, MAX_BRANCHES = 24, MAX_FRAME = 1 << 24 };
 
@@ -15,7 +14,7 @@ struct path {
     bool from_fp, fp_loaded, fp_pushed, fp_set, in_call;
 };
 
-enum outcome { GO_ON, RETURNS, DEAD_END };
+#include "cpu_search.h"
 
 static bool is_trap(unsigned opcode)
 {
@@ -110,18 +109,16 @@ static bool track_stack(struct path *path, const struct x86_instruction *in)
 
 /* Calls are made with sp a multiple of 16, so a path that runs past a call that never returns and
  * into the next function comes to its return out of step. */
-static enum outcome at_return(const struct path *path)
+static enum outcome at_return(const struct path *path, struct cpu_frame_shape *shape)
 {
     bool in_step = !path->in_call || ((path->sp - path->call_phase) & 15) == 8;
-    return in_step && path->sp >= 0 && !path->fp_set ? RETURNS : DEAD_END;
+    if (!in_step || path->sp < 0 || path->fp_set)
+        return DEAD_END;
+    int64_t cfa = path->sp + 8;
+    *shape = (struct cpu_frame_shape){path->from_fp, cfa, -8,
+                                      path->fp_loaded ? path->saved_fp - cfa : 0, false};
+    return RETURNS;
 }
-
-struct search {
-    struct path pending[MAX_BRANCHES];
-    struct targets targets;
-    unsigned pending_count;
-    bool assumed;
-};
 
 /* The jump in a PLT's header, after the pushes of the entry and of the header itself. */
 static bool enters_resolver(const struct cpu_reader *code, uint64_t pc)
@@ -131,7 +128,8 @@ static bool enters_resolver(const struct cpu_reader *code, uint64_t pc)
            push.reg == 6 && push.pc_relative;
 }
 
-static enum outcome follow(const struct cpu_reader *code, struct search *search, struct path *path)
+static enum outcome follow(const struct cpu_reader *code, struct search *search, struct path *path,
+                           struct cpu_frame_shape *shape)
 {
     struct x86_instruction in;
     uint64_t pc = path->pc;
@@ -140,7 +138,7 @@ static enum outcome follow(const struct cpu_reader *code, struct search *search,
     path->pc += in.length;
     uint64_t target = path->pc + (uint64_t)in.immediate;
     if (in.opcode == 0xc3)
-        return at_return(path);
+        return at_return(path, shape);
     if (x86_is_call(&in)) {
         search->assumed = true;
         if (!path->in_call)
@@ -151,14 +149,11 @@ static enum outcome follow(const struct cpu_reader *code, struct search *search,
         if (!in.pc_relative)
             return DEAD_END;
         path->sp += enters_resolver(code, pc) ? 16 : 0;
-        return at_return(path);
+        return at_return(path, shape);
     } else if (x86_is_jump(&in)) {
-        path->pc = target;
-        return is_new_target(&search->targets, target) ? GO_ON : DEAD_END;
-    } else if (x86_is_branch(&in) && search->pending_count < MAX_BRANCHES &&
-               is_new_target(&search->targets, target)) {
-        search->pending[search->pending_count] = *path;
-        search->pending[search->pending_count++].pc = target;
+        return take_jump(search, path, target);
+    } else if (x86_is_branch(&in)) {
+        defer_branch(search, path, target);
     }
     return GO_ON;
 }
@@ -166,24 +161,8 @@ static enum outcome follow(const struct cpu_reader *code, struct search *search,
 bool cpu_shape_from_code(const struct cpu_reader *code, uint64_t pc, bool in_call,
                          struct cpu_frame_shape *shape)
 {
-    struct search search = {.assumed = in_call};
     struct path path = {.pc = pc, .in_call = in_call};
-    for (unsigned count = 0; count < MAX_INSTRUCTIONS; count++) {
-        enum outcome outcome = follow(code, &search, &path);
-        if (outcome == RETURNS) {
-            int64_t cfa = path.sp + 8;
-            *shape = (struct cpu_frame_shape){path.from_fp, cfa, -8,
-                                              path.fp_loaded ? path.saved_fp - cfa : 0,
-                                              !search.assumed && !path.from_fp};
-            return true;
-        }
-        if (outcome == DEAD_END) {
-            if (!search.pending_count)
-                return false;
-            path = search.pending[--search.pending_count];
-        }
-    }
-    return false;
+    return search_for_return(code, &path, in_call, shape);
 }
 
 bool cpu_frame_pointer_height(const struct cpu_reader *code, uint64_t start, uint64_t pc,

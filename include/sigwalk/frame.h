@@ -70,7 +70,8 @@ enum sigwalk_reason {
     SIGWALK_STOP_BAD_METHOD,
     SIGWALK_STOP_UNKNOWN_STUB_FRAME,
     SIGWALK_STOP_DEOPTIMIZING,
-    SIGWALK_STOP_FROZEN_FRAMES /* older frames of a virtual thread could not be read safely */
+    SIGWALK_STOP_FROZEN_FRAMES, /* older frames of a virtual thread could not be read safely */
+    SIGWALK_STOP_BAD_PLUGIN     /* a runtime plug-in gave back an invalid frame or result */
 };
 
 /* A short name such as "no_cfi", valid for ever. Any thread; signal-safe. */

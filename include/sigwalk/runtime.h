@@ -23,23 +23,42 @@ struct sigwalk_cursor {
     uint32_t flags; /* enum sigwalk_frame_flag, for this frame */
 };
 
-/* What a callback returns in place of an enum sigwalk_reason to let the walk go on. */
-enum { SIGWALK_CONTINUE = -1 };
+/* A callback adds this to the cursor's flags when it moves to another stack, which may lie lower.
+ * A walk that needs more than SIGWALK_MAX_STACK_SWITCHES ends with SIGWALK_STOP_WORK_LIMIT. */
+enum { SIGWALK_CURSOR_NEW_STACK = 0x100, SIGWALK_MAX_STACK_SWITCHES = 256 };
 
-enum { SIGWALK_RUNTIME_STATE_SIZE = 256, SIGWALK_MAX_RUNTIMES = 4 };
+/* What a callback returns in place of an enum sigwalk_reason to let the walk go on. The second is
+ * for `after_native` only. */
+enum { SIGWALK_CONTINUE = -1, SIGWALK_OMIT_FRAME = -2 };
 
+enum { SIGWALK_RUNTIME_STATE_SIZE = 256, SIGWALK_MAX_RUNTIMES = 16 };
+
+/* A native frame that the walker has just stepped out of. */
+struct sigwalk_native_frame {
+    size_t size;
+    const struct sigwalk_frame *frame;
+    /* Its stack pointer and its caller's: its local variables lie between them. The second is 0
+     * when the caller was not found, or is on another stack. */
+    uint64_t stack_low, stack_high;
+};
+
+/* A plug-in needs `claims` and `step`, or `inspect`, or all three.
+ *
+ * The walker checks what callbacks give back. It ends the walk with SIGWALK_STOP_BAD_PLUGIN at a
+ * frame with an unknown kind, flag, name or module, at a result that is not listed here, and at
+ * SIGWALK_STOP_DEPTH_LIMIT while there is room. */
 struct sigwalk_runtime {
     size_t size;
     const char *name;
     void *data; /* passed to each callback */
 
     /* Whether `pc` is code that this runtime generated. It may be asked about any value, and must
-     * not claim code in an ELF file. */
+     * not claim code in an ELF file: sigwalk_claim_code() does that. */
     bool (*claims)(void *data, struct sigwalk_walk *walk, uint64_t pc);
 
     /* Emits the frames at the cursor, innermost first, and moves the cursor to their caller,
-     * setting its flags too. The stack pointer must not fall. Returns SIGWALK_CONTINUE, or why the
-     * walk ends. */
+     * setting its flags too. The stack pointer may fall only with SIGWALK_CURSOR_NEW_STACK.
+     * Returns SIGWALK_CONTINUE, or why the walk ends. */
     int (*step)(void *data, struct sigwalk_walk *walk, struct sigwalk_cursor *cursor);
 
     /* Optional. Called when native code cannot be unwound. Moves the cursor to the runtime's
@@ -47,6 +66,20 @@ struct sigwalk_runtime {
      * Else returns SIGWALK_STOP_NO_ANCHOR, or what is wrong with the anchor. The cursor's flags
      * start as SIGWALK_FRAME_GUESSED: clear that if no frame is skipped. */
     int (*anchor)(void *data, struct sigwalk_walk *walk, struct sigwalk_cursor *cursor);
+
+    /* Optional. Called before a walk first steps out of a frame in a module, even one that was met
+     * before the plug-in was added. Here a plug-in recognises its runtime, and calls
+     * sigwalk_claim_code() or sigwalk_watch_code(). Reads show the process itself, even in a walk
+     * over a copy. Returns true when it is done with the module, or false to be asked again at its
+     * next frame. Threads that race may each ask, and must get the same answer. */
+    bool (*inspect)(void *data, struct sigwalk_walk *walk, uint32_t module);
+
+    /* Optional. Called after the walker has stepped out of a frame in watched code. The frames that
+     * it emits take the native frame's place: to keep that too, emit `native->frame` before or
+     * after them. If it emits none, the native frame stays, unless it returns SIGWALK_OMIT_FRAME.
+     * Otherwise it returns SIGWALK_CONTINUE, or why the walk ends. */
+    int (*after_native)(void *data, struct sigwalk_walk *walk,
+                        const struct sigwalk_native_frame *native);
 };
 
 /* Adds a runtime to all later walks, for the life of the process. The struct is copied; `name`
@@ -81,13 +114,45 @@ SIGWALK_API bool sigwalk_read_register(struct sigwalk_walk *walk, unsigned numbe
 /* The kernel's id of the thread being walked. */
 SIGWALK_API int32_t sigwalk_walk_thread(struct sigwalk_walk *walk);
 
-/* Whether reads show the process as it is. When false, cache nothing that was read. */
+/* That thread's thread pointer (the FS base, or TPIDR_EL0), or 0 if it is not known, as for another
+ * thread's registers that came without one. It may cost a system call. */
+SIGWALK_API uint64_t sigwalk_walk_thread_pointer(struct sigwalk_walk *walk);
+
+/* Whether reads show the calling process as it is now, not a copy or another process. When false,
+ * cache nothing that was read. */
 SIGWALK_API bool sigwalk_walk_is_live(const struct sigwalk_walk *walk);
 
-/* SIGWALK_RUNTIME_STATE_SIZE bytes for the calling runtime, zero at the start of each walk. */
+/* SIGWALK_RUNTIME_STATE_SIZE bytes for the calling runtime, zero at the start of each walk.
+ * One walk has room for the states of four runtimes. For a fifth, it drops the state of one that
+ * has only answered `claims` or `inspect`, or else ends with SIGWALK_STOP_WORK_LIMIT. */
 SIGWALK_API void *sigwalk_walk_state(struct sigwalk_walk *walk);
 
-/* Appends a copy of a frame. False when the stack is full: return SIGWALK_STOP_DEPTH_LIMIT. */
+struct sigwalk_range {
+    uint64_t start, end; /* addresses in the process being walked; `end` is just past it */
+};
+
+/* The id of the module at `address` in the process being walked, or 0. */
+SIGWALK_API uint32_t sigwalk_find_module(struct sigwalk_walk *walk, uint64_t address);
+
+/* Finds a function or variable in a module's dynamic symbol table. */
+SIGWALK_API bool sigwalk_find_symbol(struct sigwalk_walk *walk, uint32_t module, const char *name,
+                                     struct sigwalk_range *range);
+
+/* Finds a loaded section, whose name has at most 63 bytes. This opens the module's file, so it is
+ * slow, and fails if the file is gone or has been replaced. */
+SIGWALK_API bool sigwalk_find_section(struct sigwalk_walk *walk, uint32_t module, const char *name,
+                                      struct sigwalk_range *range);
+
+/* For `inspect` only. From now on, frames in this part of the module go to `step` in place of the
+ * native walker. Where ranges overlap, the latest holds. False if the range is empty or leaves the
+ * module, if the plug-in lacks the callback, or past 4,095 ranges in all. */
+SIGWALK_API bool sigwalk_claim_code(struct sigwalk_walk *walk, struct sigwalk_range range);
+
+/* The same, but the native walker steps out of these frames and then calls `after_native`. */
+SIGWALK_API bool sigwalk_watch_code(struct sigwalk_walk *walk, struct sigwalk_range range);
+
+/* Appends a copy of a frame, and sets its `runtime`. For `step`, `anchor` and `after_native`. False
+ * when the stack is full or the frame is refused: return SIGWALK_STOP_DEPTH_LIMIT. */
 SIGWALK_API bool sigwalk_emit(struct sigwalk_walk *walk, const struct sigwalk_frame *frame,
                               size_t frame_size);
 

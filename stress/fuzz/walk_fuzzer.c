@@ -1,4 +1,4 @@
-/* Native walks from any registers over any stack, through this process's own modules.
+/* Walks from any registers over any stack, through this process's own modules.
  *
  * The input is 8 bytes of choices, the pc, the registers and then the stack. A word whose top byte
  * names a region is an offset into it, so that inputs mean the same wherever things are loaded.
@@ -7,6 +7,7 @@
 
 #include "cpu.h"
 #include "fuzz/handler/trial.h"
+#include "scripted_runtime.h"
 #include "walk/walker.h"
 
 #include <link.h>
@@ -124,6 +125,7 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
     char *area = mmap(NULL, 3 * STACK_SIZE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     REQUIRE(mprotect(area + STACK_SIZE, STACK_SIZE, PROT_READ | PROT_WRITE) == 0, "no stack");
     regions[0] = (struct region){(uint64_t)area + STACK_SIZE, STACK_SIZE};
+    REQUIRE(sigwalk_runtime_register(&scripted_runtime) == 0, "no plug-in");
     return 0;
 }
 
@@ -170,7 +172,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     struct sigwalk_reader reader = {sizeof reader, read_stack, NULL};
     struct sigwalk_stack stack;
+    script_misbehaved = false;
     enum verdict verdict = trial_run(&trial, &reader, frames + MAX_FRAMES, &stack);
+    if (script_misbehaved && stack.stop == SIGWALK_STOP_BAD_PLUGIN)
+        verdict = VERDICT_SOUND;
     REQUIRE(verdict == VERDICT_SOUND, "the walk %s", verdict_text(verdict));
     follow_code(low + code_offset / 2 % SEED_STACK_SIZE, code_offset & 1);
     return 0;

@@ -76,7 +76,8 @@ int main(int argc, char **argv)
                      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     memcpy(generated, __start_toy_code, (uintptr_t)__stop_toy_code - (uintptr_t)__start_toy_code);
     __builtin___clear_cache(generated, generated + 4096);
-    struct sigwalk_runtime runtime = {sizeof runtime, "toy", NULL, claims, step, NULL};
+    struct sigwalk_runtime runtime = {
+        .size = sizeof runtime, .name = "toy", .claims = claims, .step = step};
     if (sigwalk_runtime_register(&runtime) != 0)
         return 1;
     while (clock() < CLOCKS_PER_SEC / 5)

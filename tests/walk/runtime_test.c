@@ -35,15 +35,15 @@ static int anchor(void *data, struct sigwalk_walk *walk, struct sigwalk_cursor *
     return anchor_result;
 }
 
-static const struct sigwalk_runtime runtime = {sizeof runtime, "made up", NULL,
-                                               claims,         step,      anchor};
+static const struct sigwalk_runtime runtime = {
+    .size = sizeof runtime, .name = "made up", .claims = claims, .step = step, .anchor = anchor};
 
 static enum sigwalk_reason walk_from(uint64_t pc,
                                      int (*body)(struct sigwalk_walk *, struct sigwalk_cursor *))
 {
     static bool is_registered;
-    struct sigwalk_registers registers = {
-        sizeof registers, pc, {[3] = 33, [CPU_SP] = SP}, 1U << CPU_SP | 1U << 3, 4321, 0};
+    struct sigwalk_registers registers = {sizeof registers,       pc,   {[3] = 33, [CPU_SP] = SP},
+                                          1U << CPU_SP | 1U << 3, 4321, 0};
     if (!is_registered)
         ASSERT_EQ(sigwalk_runtime_register(&runtime), 0);
     is_registered = true;

@@ -78,6 +78,13 @@ int vm_register_plugin(struct vm *vm)
         names[i] = sigwalk_name_intern(&(struct sigwalk_name){.size = sizeof(struct sigwalk_name),
                                                               .holder = "script",
                                                               .method = vm->methods[i].name});
-    return sigwalk_runtime_register(&(struct sigwalk_runtime){sizeof(struct sigwalk_runtime),
-                                                              "tiny", vm, claims, step, anchor});
+    struct sigwalk_runtime runtime = {
+        .size = sizeof runtime,
+        .name = "tiny",
+        .data = vm,
+        .claims = claims,
+        .step = step,
+        .anchor = anchor,
+    };
+    return sigwalk_runtime_register(&runtime);
 }

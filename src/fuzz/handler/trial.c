@@ -13,7 +13,7 @@ const char *verdict_text(enum verdict verdict)
         [VERDICT_REFUSED] = "refused valid arguments",
         [VERDICT_ERRNO] = "changed errno",
         [VERDICT_TOO_MANY_FRAMES] = "counted more frames than it had room for",
-        [VERDICT_BAD_STOP] = "ended with a value that is not a stop reason",
+        [VERDICT_BAD_STOP] = "ended with an invalid stop reason",
         [VERDICT_FALSE_LIMIT] = "stopped at the depth limit with room left",
         [VERDICT_BAD_KIND] = "gave a frame of an unknown kind, or with unknown flags",
         [VERDICT_BAD_MODULE] = "gave a frame whose module does not hold its pc",
@@ -38,12 +38,22 @@ static enum verdict judge_frame(const struct sigwalk_frame *frame)
     return inside ? VERDICT_SOUND : VERDICT_BAD_MODULE;
 }
 
+/* The walker leaves a frame that it refused just after the last good one. */
+static enum verdict judge_refusal(const struct sigwalk_stack *stack)
+{
+    enum verdict verdict =
+        stack->count < stack->capacity ? judge_frame(&stack->frames[stack->count]) : VERDICT_SOUND;
+    return verdict == VERDICT_SOUND ? VERDICT_BAD_STOP : verdict;
+}
+
 static enum verdict judge_stack(const struct sigwalk_stack *stack)
 {
     if (stack->count > stack->capacity)
         return VERDICT_TOO_MANY_FRAMES;
     if ((unsigned)stack->stop >= STOP_REASON_COUNT)
         return VERDICT_BAD_STOP;
+    if (stack->stop == SIGWALK_STOP_BAD_PLUGIN)
+        return judge_refusal(stack);
     if (stack->stop == SIGWALK_STOP_DEPTH_LIMIT && stack->count < stack->capacity)
         return VERDICT_FALSE_LIMIT;
     bool needs_method = false;

@@ -4,7 +4,7 @@
 
 #include <sigwalk/walk.h>
 
-enum { TRIAL_MAX_FRAMES = 8192, STOP_REASON_COUNT = SIGWALK_STOP_FROZEN_FRAMES + 1 };
+enum { TRIAL_MAX_FRAMES = 8192, STOP_REASON_COUNT = SIGWALK_STOP_BAD_PLUGIN + 1 };
 
 /* Saved cases store this. */
 struct trial {

@@ -1,4 +1,5 @@
-/* The ELF files that walks have met. Entries are added without a lock and never change. */
+/* The ELF files that walks have met. Entries are added without a lock, and only their atomic
+ * fields change. */
 #ifndef WALK_MODULES_MODULES_H
 #define WALK_MODULES_MODULES_H
 
@@ -14,12 +15,14 @@ struct module {
     struct sigwalk_module info;
     uint64_t key_offset; /* pc + key_offset is the pc's key in the rule cache */
     uint32_t id;
+    _Atomic uint32_t ignored_by; /* a bit for each runtime that inspected it and claimed nothing */
     struct loaded_file file;
     uint64_t mark_address, mark; /* the start of the build id; 0 when there is none */
     uint64_t identity;           /* a hash of the path, the layout and the contents */
     uint64_t entry, dynamic;
     uint64_t code_start, code_size, cfi_start, cfi_size; /* readable segments */
     struct cfi_tables tables;
+    _Atomic uint32_t inspected_by, latest_claim; /* see step/claims.c */
 };
 
 static inline const struct module *module_by_id(uint32_t id)

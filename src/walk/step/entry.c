@@ -19,7 +19,7 @@ static inline void begin(struct sigwalk_walk *walk, const struct walk_hints *hin
     walk->budget = DWARF_BUDGET;
     walk->checked = (struct checked_modules){{0}, 0};
     walk->running = NULL;
-    walk->runtime = walk->states_cleared = 0;
+    walk->calls = (struct runtime_calls){0};
     memory_init(&walk->memory, reader);
     walk_take_registers(walk, SIGWALK_FRAME_INTERRUPTED);
     walk_enter_stack(walk);

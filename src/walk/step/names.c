@@ -24,6 +24,8 @@ struct table {
 
 HOT_DATA static struct table *_Atomic shared_table;
 
+HOT_DATA _Atomic uint32_t names_newest_id;
+
 bool names_reserve(void)
 {
     if (shared_table)
@@ -88,6 +90,9 @@ static uint32_t create(struct table *table, const struct key *key)
     entry->name = (struct sigwalk_name){sizeof entry->name, parts[0], parts[1], parts[2], parts[3]};
     entry->hash = key->hash;
     entry->ready = true;
+    uint32_t newest = names_newest_id;
+    while (newest < id && !atomic_compare_exchange_weak(&names_newest_id, &newest, (uint32_t)id))
+        continue;
     return (uint32_t)id;
 }
 

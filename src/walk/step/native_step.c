@@ -1,5 +1,6 @@
 /* Steps out of native frames by cached rules. */
 #include "walk/step/code.h"
+#include "walk/step/runtimes.h"
 
 static void emit(struct sigwalk_walk *walk, uint32_t module)
 {
@@ -124,7 +125,7 @@ static int unknown_step(struct sigwalk_walk *walk)
     return SIGWALK_STOP_UNKNOWN_CODE;
 }
 
-static int module_step(struct sigwalk_walk *walk, const struct module *module)
+HOT_IN_WALK int module_step(struct sigwalk_walk *walk, const struct module *module)
 {
     rule_t rule = code_rule(walk, module);
     if (!rule)
@@ -150,22 +151,28 @@ static int recover(struct sigwalk_walk *walk, int failure)
 {
     int by_anchor = runtime_anchor(walk);
     bool may_guess = failure == SIGWALK_STOP_NO_CFI || failure == SIGWALK_STOP_UNKNOWN_CODE;
+    if (walk->calls.forced_stop)
+        return walk->calls.forced_stop;
     if (by_anchor == SIGWALK_CONTINUE ||
         (may_guess && frame_pointer_step(walk) == SIGWALK_CONTINUE))
         return SIGWALK_CONTINUE;
     return by_anchor == SIGWALK_STOP_NO_ANCHOR ? failure : by_anchor;
 }
 
+HOT_IN_WALK int recover_if_failed(struct sigwalk_walk *walk, int result)
+{
+    return result == SIGWALK_CONTINUE || result == SIGWALK_STOP_ROOT ? result
+                                                                     : recover(walk, result);
+}
+
 HOT_IN_WALK int native_step(struct sigwalk_walk *walk, const struct module *module)
 {
-    if (module && !walk->cursor.flags && !walk->cursor.link && walk->memory.live_size >= 8) {
-        plain_steps(walk, module);
+    if (module && may_take_plain_steps(walk)) {
+        plain_steps(walk, module, module->info.start, module->info.end);
         uint64_t pc = walk_lookup_pc(walk);
         if (walk->output.count == walk->output.capacity || pc < module->info.start ||
             pc >= module->info.end)
             return SIGWALK_CONTINUE;
     }
-    int result = module ? module_step(walk, module) : unknown_step(walk);
-    return result == SIGWALK_CONTINUE || result == SIGWALK_STOP_ROOT ? result
-                                                                     : recover(walk, result);
+    return recover_if_failed(walk, module ? module_step(walk, module) : unknown_step(walk));
 }

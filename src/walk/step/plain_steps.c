@@ -8,14 +8,16 @@ __attribute__((no_sanitize("address", "thread"))) static inline uint64_t load_li
     return *(const unaligned_word *)address;
 }
 
-static inline __attribute__((always_inline)) void
-run_plain(struct sigwalk_walk *walk, const struct module *module, size_t item_size)
+static inline __attribute__((always_inline)) void run_plain(struct sigwalk_walk *walk,
+                                                            const struct module *module,
+                                                            uint64_t start, uint64_t end,
+                                                            size_t item_size)
 {
     struct walk_output *output = &walk->output;
     uint8_t *item = output->items + output->count * item_size;
     size_t room = output->capacity - output->count;
     uint64_t pc = walk->cursor.pc, sp = walk->cursor.sp, fp = walk->cursor.fp;
-    const uint64_t first = module->info.start + 1, span = module->info.end - module->info.start;
+    const uint64_t first = start + 1, span = end - start;
     const uint64_t live_start = walk->memory.live_start, live_span = walk->memory.live_size - 8;
     const uint64_t key_offset = module->key_offset, mask = rule_mask();
     const uint32_t id = module->id;
@@ -48,11 +50,12 @@ run_plain(struct sigwalk_walk *walk, const struct module *module, size_t item_si
     walk->cursor.fp = fp;
 }
 
-HOT_IN_WALK void plain_steps(struct sigwalk_walk *walk, const struct module *module)
+HOT_IN_WALK void plain_steps(struct sigwalk_walk *walk, const struct module *module, uint64_t start,
+                             uint64_t end)
 {
     /* Each case is compiled apart, with its size as a constant. */
     if (walk->output.item_size == sizeof(uint64_t))
-        run_plain(walk, module, sizeof(uint64_t));
+        run_plain(walk, module, start, end, sizeof(uint64_t));
     else if (walk->output.item_size == sizeof(struct sigwalk_frame))
-        run_plain(walk, module, sizeof(struct sigwalk_frame));
+        run_plain(walk, module, start, end, sizeof(struct sigwalk_frame));
 }

@@ -24,6 +24,7 @@ static const char names[][24] = {
     [SIGWALK_STOP_UNKNOWN_STUB_FRAME] = "unknown_stub_frame",
     [SIGWALK_STOP_DEOPTIMIZING] = "deoptimizing",
     [SIGWALK_STOP_FROZEN_FRAMES] = "frozen_frames",
+    [SIGWALK_STOP_BAD_PLUGIN] = "bad_plugin",
 };
 
 const char *sigwalk_stop_name(enum sigwalk_reason stop)

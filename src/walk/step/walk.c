@@ -1,6 +1,8 @@
 /* The walk loop, and the cursor's bookkeeping. */
 #include "walk/step/walk.h"
 
+#include "walk/step/runtimes.h"
+
 /* Steps that emit no frame, as a runtime's may. */
 enum { MAX_IDLE_STEPS = 64 };
 
@@ -76,7 +78,11 @@ static int step(struct sigwalk_walk *walk)
     int result;
     if (!module && runtime_step(walk, &result))
         return result;
-    return native_step(walk, module ? module : modules_search(&walk->memory, &walk->checked, pc));
+    if (!module)
+        module = modules_search(&walk->memory, &walk->checked, pc);
+    if (module && may_have_claims(module))
+        return claims_step(walk, module);
+    return native_step(walk, module);
 }
 
 HOT_IN_WALK enum sigwalk_reason walk_run(struct sigwalk_walk *walk)

@@ -15,6 +15,18 @@ struct walk_output {
     size_t count, capacity;
 };
 
+enum { RUNTIME_STATES = 4 };
+
+/* What a walk knows of its calls to plug-ins. It starts as zero. */
+struct runtime_calls {
+    uint8_t current;                      /* the id of the runtime whose callback is running */
+    uint8_t forced_stop;                  /* if not 0, it replaces the callback's result */
+    uint8_t state_owners[RUNTIME_STATES]; /* ids; 0 for a free state */
+    uint16_t stack_switches;
+    uint32_t stepped;          /* a bit for each id that has stepped, and so must keep its state */
+    uint32_t inspected_module; /* during `inspect` */
+};
+
 struct sigwalk_walk {
     struct sigwalk_cursor cursor; /* an fp of 0 is an unknown one */
     struct walk_output output;
@@ -32,10 +44,9 @@ struct sigwalk_walk {
     bool registers_interrupted;
     struct cpu_registers registers;
 
-    unsigned runtime;        /* whose callback is running */
-    unsigned states_cleared; /* one bit for each runtime */
+    struct runtime_calls calls;
     struct memory memory;
-    _Alignas(16) uint8_t states[SIGWALK_MAX_RUNTIMES][SIGWALK_RUNTIME_STATE_SIZE];
+    _Alignas(16) uint8_t states[RUNTIME_STATES][SIGWALK_RUNTIME_STATE_SIZE];
 };
 
 static inline bool walk_is_interrupted(const struct sigwalk_walk *walk)
@@ -84,13 +95,25 @@ void walk_enter_stack(struct sigwalk_walk *walk);
 
 struct cpu_reader walk_stack_reader(struct sigwalk_walk *walk);
 
-/* Emits and steps out of as many frames as the hot path can. */
-void plain_steps(struct sigwalk_walk *walk, const struct module *module);
+static inline bool may_take_plain_steps(const struct sigwalk_walk *walk)
+{
+    return !walk->cursor.flags && !walk->cursor.link && walk->memory.live_size >= 8;
+}
+
+/* Emits and steps out of as many frames as the hot path can, in the module's code from `start` up
+ * to `end`. */
+void plain_steps(struct sigwalk_walk *walk, const struct module *module, uint64_t start,
+                 uint64_t end);
 
 /* These return SIGWALK_CONTINUE or an enum sigwalk_reason. `module` may be NULL. */
 
 /* Emits native frames, at least one, and steps out of them. */
 int native_step(struct sigwalk_walk *walk, const struct module *module);
+
+/* The two halves of a slow native step. The first emits at most one frame and steps out of it. The
+ * second takes its result, and after a failure tries anchors and then the frame pointer. */
+int module_step(struct sigwalk_walk *walk, const struct module *module);
+int recover_if_failed(struct sigwalk_walk *walk, int result);
 
 /* Steps by the whole CFI row. */
 int row_step(struct sigwalk_walk *walk, const struct module *module);
@@ -102,10 +125,9 @@ int root_step(struct sigwalk_walk *walk);
  * frame must get, or -1. */
 int frame_pointer_recover(struct sigwalk_walk *walk, const struct module *module);
 
-/* Whether a runtime owns the cursor's pc. If so it steps, and `*result` is set. */
-bool runtime_step(struct sigwalk_walk *walk, int *result);
-int runtime_anchor(struct sigwalk_walk *walk);
-
 bool names_reserve(void);
+
+/* No name has a higher id. */
+extern _Atomic uint32_t names_newest_id __attribute__((visibility("hidden")));
 
 #endif

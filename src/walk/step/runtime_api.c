@@ -1,0 +1,155 @@
+/* What a plug-in's callbacks may call. */
+#include "walk/step/walk.h"
+
+static inline bool read_for_runtime(struct memory *memory, uint64_t address, void *buffer,
+                                    size_t size)
+{
+    if (memory->method == MEMORY_GUARDED && !memory->reader && address >= MEMORY_PAGE)
+        return cpu_guarded_copy(buffer, address, size);
+    return memory_read(memory, address, buffer, size);
+}
+
+HOT_IN_WALK bool sigwalk_read(struct sigwalk_walk *walk, uint64_t address, void *buffer,
+                              size_t size)
+{
+    return read_for_runtime(&walk->memory, address, buffer, size);
+}
+
+HOT_IN_WALK bool sigwalk_read_word(struct sigwalk_walk *walk, uint64_t address, uint64_t *word)
+{
+    return read_for_runtime(&walk->memory, address, word, sizeof *word);
+}
+
+HOT_IN_WALK bool sigwalk_read_register(struct sigwalk_walk *walk, unsigned number, uint64_t *value)
+{
+    if (number == CPU_SP || (number == CPU_FP && walk->cursor.fp)) {
+        *value = number == CPU_SP ? walk->cursor.sp : walk->cursor.fp;
+        return true;
+    }
+    if (walk->lag || number >= CPU_REGISTER_COUNT || !(walk->registers.known >> number & 1))
+        return false;
+    *value = walk->registers.value[number];
+    return true;
+}
+
+int32_t sigwalk_walk_thread(struct sigwalk_walk *walk)
+{
+    return walk->hints.tid ? walk->hints.tid : memory_own_tid(&walk->memory);
+}
+
+uint64_t sigwalk_walk_thread_pointer(struct sigwalk_walk *walk)
+{
+    bool is_own = walk->on_own_thread || (!walk->hints.tid && !walk->thread_pointer);
+    return is_own ? cpu_thread_pointer() : walk->thread_pointer;
+}
+
+HOT_IN_WALK bool sigwalk_walk_is_live(const struct sigwalk_walk *walk)
+{
+    return !walk->memory.reader;
+}
+
+/* A free state, or else that of a runtime which has not stepped. */
+HOT_IN_WALK static unsigned state_to_take(struct runtime_calls *calls)
+{
+    for (unsigned i = 0; i < RUNTIME_STATES; i++)
+        if (!calls->state_owners[i])
+            return i;
+    for (unsigned i = 0; i < RUNTIME_STATES; i++)
+        if (!(calls->stepped >> calls->state_owners[i] & 1))
+            return i;
+    calls->forced_stop = SIGWALK_STOP_WORK_LIMIT;
+    return 0;
+}
+
+HOT_IN_WALK void *sigwalk_walk_state(struct sigwalk_walk *walk)
+{
+    struct runtime_calls *calls = &walk->calls;
+    for (unsigned i = 0; i < RUNTIME_STATES; i++)
+        if (calls->state_owners[i] == calls->current)
+            return walk->states[i];
+    unsigned taken = state_to_take(calls);
+    calls->state_owners[taken] = calls->current;
+    return memset(walk->states[taken], 0, SIGWALK_RUNTIME_STATE_SIZE);
+}
+
+uint32_t sigwalk_find_module(struct sigwalk_walk *walk, uint64_t address)
+{
+    const struct module *module = modules_find(&walk->memory, &walk->checked, address);
+    return module ? module->id : 0;
+}
+
+static bool find_in_module(struct sigwalk_walk *walk, uint32_t id, const char *name,
+                           struct sigwalk_range *range, __typeof__(elf_find_symbol) *find)
+{
+    const struct module *module = module_by_id(id);
+    uint64_t address, size;
+    if (!module || !name || !range || !module_is_present(&walk->memory, module) ||
+        !find(&walk->memory, module, name, &address, &size))
+        return false;
+    *range = (struct sigwalk_range){address, address + size};
+    return true;
+}
+
+bool sigwalk_find_symbol(struct sigwalk_walk *walk, uint32_t module, const char *name,
+                         struct sigwalk_range *range)
+{
+    return find_in_module(walk, module, name, range, elf_find_symbol);
+}
+
+bool sigwalk_find_section(struct sigwalk_walk *walk, uint32_t module, const char *name,
+                          struct sigwalk_range *range)
+{
+    return find_in_module(walk, module, name, range, elf_find_section);
+}
+
+/* A return address may be just past the end of its module. */
+static bool has_valid_module(const struct sigwalk_frame *frame)
+{
+    const struct sigwalk_module *module = sigwalk_module_get(frame->module);
+    return !frame->module || (module && frame->pc >= module->start && frame->pc <= module->end);
+}
+
+static inline bool is_valid(const struct sigwalk_frame *frame)
+{
+    if (frame->flags > (SIGWALK_FRAME_INTERRUPTED | SIGWALK_FRAME_GUESSED))
+        return false;
+    if (frame->kind - 1U < SIGWALK_FRAME_INLINED)
+        return frame->name <= atomic_load_explicit(&names_newest_id, memory_order_relaxed);
+    return frame->kind == SIGWALK_FRAME_NATIVE && has_valid_module(frame);
+}
+
+/* The frame is left just past the last good one, where the fuzzer looks for what was wrong. */
+__attribute__((cold, noinline)) static bool refuse(struct sigwalk_walk *walk,
+                                                   const struct sigwalk_frame *frame)
+{
+    struct walk_output *output = &walk->output;
+    if (frame && output->item_size >= sizeof *frame)
+        memcpy(output->items + output->count * output->item_size, frame, sizeof *frame);
+    walk->calls.forced_stop = SIGWALK_STOP_BAD_PLUGIN;
+    output->capacity = output->count; /* so that no later frame is taken */
+    return false;
+}
+
+HOT_IN_WALK bool sigwalk_emit(struct sigwalk_walk *walk, const struct sigwalk_frame *frame,
+                              size_t frame_size)
+{
+    struct walk_output *output = &walk->output;
+    if (output->count == output->capacity)
+        return false;
+    if (frame_size < sizeof *frame)
+        return refuse(walk, NULL);
+    if (!is_valid(frame))
+        return refuse(walk, frame);
+    uint8_t *item = output->items + output->count * output->item_size;
+    if (output->item_size != sizeof frame->pc) {
+        memcpy(item, frame, sizeof *frame);
+        ((struct sigwalk_frame *)item)->runtime =
+            frame->kind == SIGWALK_FRAME_NATIVE ? 0 : walk->calls.current;
+    } else if (frame->kind != SIGWALK_FRAME_INLINED) { /* which has no return address of its own */
+        memcpy(item, &frame->pc, sizeof frame->pc);
+    } else {
+        return true;
+    }
+    output->count++;
+    return true;
+}
