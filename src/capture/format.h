@@ -1,4 +1,4 @@
-/* The numbers of the capture format, which docs/capture-format.md describes. */
+/* The numbers of the capture format, which docs/internals/capture-format.md describes. */
 #ifndef CAPTURE_FORMAT_H
 #define CAPTURE_FORMAT_H
 

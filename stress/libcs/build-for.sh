@@ -13,7 +13,7 @@ use_musl() {
     mkdir -p "$out/kernel"
     ln -sf /usr/include/{linux,asm-generic} "/usr/include/$(gcc -print-multiarch)/asm" "$out/kernel"
     export CC=musl-gcc CFLAGS="-idirafter $out/kernel" LDFLAGS=
-    # docs/real-hosts.md says why.
+    # docs/internals/testing.md says why.
     left_out='coroutines|cxx_throw|dlclose_reuse|openssl_sha|runpath|sqlite_query'
 }
 

@@ -1,4 +1,4 @@
-/* The SYMBOLS record, in both directions. docs/symbols.md describes it. */
+/* The SYMBOLS record, in both directions. docs/internals/capture-format.md describes it. */
 #include "profile/appender.h"
 #include "profile/finish.h"
 #include "profile/symbols/origin.h"

@@ -1,5 +1,5 @@
 /* Exact call trees under one Java method, by probes that are planted as its callees first run.
- * docs/trace.md describes the method. */
+ * docs/internals/architecture.md describes the method. */
 #ifndef TRACE_JAVA_JAVA_TRACE_H
 #define TRACE_JAVA_JAVA_TRACE_H
 
