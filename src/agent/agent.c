@@ -2,7 +2,6 @@
 
 #include "os/notes.h"
 #include "sampler/sampler.h"
-#include "writer/writer.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -50,7 +49,7 @@ void agent_complain(const char *text)
 /* In the writer's private table, descriptor 2 is not the host's stderr. */
 static void show_note(const char *text)
 {
-    if (!is_quiet && !writer_is_caller())
+    if (!is_quiet && !sampler_caller_is_writer())
         agent_complain(text);
 }
 
@@ -78,11 +77,11 @@ static const char *find_command(void)
 
 int agent_start(const struct options *options, char error[OPTION_ERROR_SIZE])
 {
-    struct sampler_setup setup = {.options = *options,
-                                  .private_descriptors = true,
-                                  .counts_start_up = agent_is_starting(),
-                                  .hidden_start = (uintptr_t)__ehdr_start,
-                                  .hidden_end = (uintptr_t)&is_quiet};
+    struct recording_setup setup = {.options = *options,
+                                    .private_descriptors = true,
+                                    .counts_start_up = agent_is_starting(),
+                                    .hidden_start = (uintptr_t)__ehdr_start,
+                                    .hidden_end = (uintptr_t)&is_quiet};
     if (sampler_is_running())
         return option_error(error, "a recording is already running in this process"), -EALREADY;
     const char *format = options_report_format(options);

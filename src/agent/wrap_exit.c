@@ -2,7 +2,7 @@
  * needs its own wrapper, because libc's calls among them cannot be wrapped. */
 #include "agent/agent.h"
 #include "agent/real.h"
-#include "sampler/sampler.h"
+#include "sampler/process_life.h"
 
 #include <alloca.h>
 #include <stdarg.h>

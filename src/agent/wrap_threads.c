@@ -3,8 +3,7 @@
 #include "agent/agent.h"
 #include "agent/jvm/jvm.h"
 #include "agent/real.h"
-#include "threads/own_thread.h"
-#include "threads/registry.h"
+#include "sampler/thread_life.h"
 #include "writer/writer.h"
 
 #include <errno.h>
@@ -16,7 +15,7 @@ static void *begin_thread(void *data)
 {
     struct thread_slot *slot = data;
     void *(*routine)(void *) = slot->routine, *argument = slot->argument;
-    own_thread_begin(slot);
+    thread_life_begin(slot);
     errno = 0;
     return routine(argument);
 }
@@ -41,7 +40,7 @@ AGENT_EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attribu
         return real_pthread_create()(thread, attributes, routine, argument);
     int saved_errno = errno;
     jvm_before_thread_create((uintptr_t)routine);
-    struct thread_slot *slot = registry_reserve();
+    struct thread_slot *slot = thread_life_reserve();
     errno = saved_errno;
     if (!slot)
         return real_pthread_create()(thread, attributes, routine, argument);
@@ -50,10 +49,7 @@ AGENT_EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attribu
     slot->argument = argument;
     slot->stack_size = stack_size_of(attributes);
     int error = real_pthread_create()(thread, attributes, begin_thread, slot);
-    if (error != 0) {
-        uint64_t mask = registry_lock();
-        registry_release(slot);
-        registry_unlock(mask);
-    }
+    if (error != 0)
+        thread_life_cancel(slot);
     return error;
 }

@@ -2,8 +2,7 @@
 
 #include "cli/program.h"
 #include "cli/supervise.h"
-#include "events/perf_event.h"
-#include "options/event_types.h"
+#include "events/source.h"
 #include "options/file_name.h"
 #include "os/handler/kernel.h"
 
@@ -79,9 +78,7 @@ bool prepare_capture(struct options *options)
 static bool event_is_available(const struct options *options)
 {
     char error[OPTION_ERROR_SIZE];
-    const struct event_type *event = event_type_named(options->event);
-    if (event->source != SOURCE_PERF ||
-        perf_prepare(event, options->period + options->interval_ns, error) == 0)
+    if (sources_are_available(options, error))
         return true;
     complain("%s", error);
     return false;

@@ -1,6 +1,6 @@
 #include "cli/supervise.h"
 
-#include "writer/lending.h"
+#include "os/fd_passing.h"
 
 #include <errno.h>
 #include <fcntl.h>

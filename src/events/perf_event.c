@@ -1,5 +1,6 @@
-#include "events/perf_event.h"
-
+/* Perf events that signal a thread at each overflow. A thread's handle is the event's ring. */
+#include "events/handler/weigh.h"
+#include "events/source.h"
 #include "os/handler/kernel.h"
 #include "os/notes.h"
 #include "os/perf_abi.h"
@@ -11,19 +12,22 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-static struct perf_attributes attributes;
-
-static int open_event(int32_t tid, uint64_t cookie, uint64_t more_flags)
+static int open_event(const struct source *source, int32_t tid, uint64_t cookie,
+                      uint64_t more_flags)
 {
-    struct perf_attributes own = attributes;
-    own.signal_data = cookie;
-    own.flags |= more_flags;
-    return (int)cpu_syscall(SYS_perf_event_open, (long)&own, tid, -1, -1, PERF_CLOSE_ON_EXEC, 0);
+    struct perf_attributes attributes = {.type = source->event->perf_type,
+                                         .size = sizeof attributes,
+                                         .config = source->event->perf_config,
+                                         .sample_period = source->period,
+                                         .flags = source->perf_flags | more_flags,
+                                         .signal_data = cookie};
+    return (int)cpu_syscall(SYS_perf_event_open, (long)&attributes, tid, -1, -1, PERF_CLOSE_ON_EXEC,
+                            0);
 }
 
-static int try_event(void)
+static int try_event(const struct source *source)
 {
-    int fd = open_event(0, 0, PERF_DISABLED);
+    int fd = open_event(source, 0, 0, PERF_DISABLED);
     return fd < 0 ? fd : close(fd);
 }
 
@@ -50,23 +54,18 @@ static void explain(const struct event_type *event, int problem, char error[OPTI
                      strerror(problem));
 }
 
-int perf_prepare(const struct event_type *event, uint64_t period, char error[OPTION_ERROR_SIZE])
+static int prepare(struct source *source, char error[OPTION_ERROR_SIZE])
 {
+    const struct event_type *event = source->event;
     /* SIGTRAP is raised on the way back to user mode, so it interrupts no system call. An
      * ordinary signal for a context switch would wake the very thread that is going to sleep. */
-    attributes = (struct perf_attributes){
-        .type = event->perf_type,
-        .size = sizeof attributes,
-        .config = event->perf_config,
-        .sample_period = period,
-        .flags = PERF_SIGTRAP | PERF_REMOVE_ON_EXEC | PERF_EXCLUDE_HYPERVISOR,
-    };
-    int result = try_event();
+    source->perf_flags = PERF_SIGTRAP | PERF_REMOVE_ON_EXEC | PERF_EXCLUDE_HYPERVISOR;
+    int result = try_event(source);
     bool only_in_kernel =
         event->perf_type == PERF_SOFTWARE && event->perf_config == PERF_CONTEXT_SWITCHES;
     if (result == -EACCES && !only_in_kernel) {
-        attributes.flags |= PERF_EXCLUDE_KERNEL;
-        result = try_event();
+        source->perf_flags |= PERF_EXCLUDE_KERNEL;
+        result = try_event(source);
         if (result == 0)
             notes_add("%s fires in user mode only; to include system calls, run `sysctl "
                       "kernel.perf_event_paranoid=1`",
@@ -82,9 +81,9 @@ static size_t ring_size(void)
     return 2 * (size_t)getpagesize();
 }
 
-int perf_attach(struct thread_slot *slot)
+static int attach(const struct source *source, struct thread_slot *slot)
 {
-    int fd = open_event(slot->thread.tid, slot_cookie(slot), 0);
+    int fd = open_event(source, slot->thread.tid, signal_cookie(slot, source->index), 0);
     if (fd < 0)
         return fd;
     /* The mapping keeps the event alive, so that it takes up none of the host's descriptors.
@@ -92,14 +91,49 @@ int perf_attach(struct thread_slot *slot)
     const uint8_t *ring = mmap(NULL, ring_size(), PROT_READ, MAP_SHARED, fd, 0);
     int result = ring == MAP_FAILED ? -errno : 0;
     kernel_call(SYS_close, fd, 0, 0, 0);
-    if (result == 0) {
-        atomic_store(&slot->counted_overflows, 0);
-        atomic_store(&slot->perf_ring, ring);
-    }
+    if (result == 0)
+        atomic_store(&state_of(source, slot)->handle, (uintptr_t)ring);
     return result;
 }
 
-void perf_detach(struct thread_slot *slot)
+static void detach(const struct source *source, struct thread_slot *slot)
 {
-    munmap((void *)atomic_exchange(&slot->perf_ring, NULL), ring_size());
+    munmap((void *)atomic_exchange(&state_of(source, slot)->handle, 0), ring_size());
 }
+
+static const char arming_failure[] = "some threads are not sampled: the kernel refused their perf "
+                                     "events; raise `ulimit -l` or kernel.perf_event_mlock_kb";
+
+const struct source_type perf_time_source = {
+    .prepare = prepare,
+    .arm = attach,
+    .disarm = detach,
+    .arming_failure = arming_failure,
+    .start_counting = start_cpu_time,
+    .weigh = weigh_cpu_time,
+    .claim_rest = claim_cpu_time,
+};
+
+static void start_overflows(const struct source *source, struct thread_slot *slot, uint64_t cpu_ns)
+{
+    (void)cpu_ns;
+    /* Another kind of source may have left its handle here. */
+    atomic_store(&state_of(source, slot)->handle, 0);
+    atomic_store(&state_of(source, slot)->counted, 0);
+}
+
+static uint64_t claim_overflows(struct events *events, const struct source *source,
+                                struct thread_slot *slot, uint64_t cpu_ns)
+{
+    return weigh_overflows(events, source, slot, cpu_ns, NULL);
+}
+
+const struct source_type perf_count_source = {
+    .prepare = prepare,
+    .arm = attach,
+    .disarm = detach,
+    .arming_failure = arming_failure,
+    .start_counting = start_overflows,
+    .weigh = weigh_overflows,
+    .claim_rest = claim_overflows,
+};

@@ -1,119 +1,104 @@
 #include "events/source.h"
 
-#include "events/perf_event.h"
+#include "options/event_types.h"
 #include "os/handler/kernel.h"
-#include "os/notes.h"
-#include "os/own_signal.h"
-#include "os/system.h"
 
-#include <errno.h>
-#include <string.h>
-#include <unistd.h>
+#include <stdio.h>
 
-/* struct sigevent as the kernel has it: the C libraries name its thread id differently. */
-struct thread_notification {
-    uint64_t value;
-    int signo, notify, tid;
-    int padding[11];
-};
+/* A count says nothing of how far apart in time its samples are. */
+#define SLOW_WALK_FOR_COUNTS_NS (100 * NS_PER_US)
 
-enum { NOTIFY_THREAD = 4 };
-
-static const struct event_type *event;
-static atomic_int signal_number;
-
-static void note_if_below_tick(uint64_t interval_ns)
+static struct source *add_source(struct events *events, const struct source_type *type,
+                                 const char *metric_name, const char *unit, uint64_t period)
 {
-    struct timespec tick;
-    if (clock_getres(CLOCK_MONOTONIC_COARSE, &tick) == 0 &&
-        interval_ns + interval_ns / 100 < nanoseconds_of(tick))
-        notes_add("this kernel checks CPU timers every %u ms, so samples come no faster; weights "
-                  "are still right. For a shorter interval use the event task-clock",
-                  (unsigned)((nanoseconds_of(tick) + NS_PER_MS / 2) / NS_PER_MS));
+    struct channel *channel = events->channel;
+    struct metric_info *metric = &channel->metrics[channel->metric_count];
+    snprintf(metric->name, sizeof metric->name, "%s", metric_name);
+    snprintf(metric->unit, sizeof metric->unit, "%s", unit);
+    metric->period = period;
+
+    struct source *source = &events->sources[events->source_count];
+    *source = (struct source){.type = type,
+                              .index = (uint8_t)events->source_count++,
+                              .metric = channel->metric_count++,
+                              .period = period};
+    return source;
 }
 
-int source_prepare(const struct options *options, char error[OPTION_ERROR_SIZE])
+static void add_event(struct events *events, const struct event_type *event,
+                      const struct options *options)
 {
-    event = event_type_named(options->event);
-    int signo = (int)options->signal;
-    if (event->source == SOURCE_TIMER)
-        note_if_below_tick(options->interval_ns);
-    if (event->source == SOURCE_PERF) {
-        int result = perf_prepare(event, options->period + options->interval_ns, error);
-        if (result != 0)
-            return result;
-        signo = SIGTRAP;
+    static const struct source_type *const cpu_sources[] = {
+        [TRIGGER_TIMER] = &cpu_timer_source,
+        [TRIGGER_PERF] = &perf_time_source,
+        [TRIGGER_WRITER] = &writer_signal_source,
+    };
+    struct source *source;
+    if (event->default_period) {
+        source = add_source(events, &perf_count_source, event->name, "count", options->period);
+        source->slow_walk_ns = SLOW_WALK_FOR_COUNTS_NS;
+    } else {
+        events->cpu_source = source = add_source(events, cpu_sources[event->trigger], "cpu",
+                                                 "nanoseconds", options->interval_ns);
+        source->slow_walk_ns = options->interval_ns / 4;
     }
-    signo = own_signal_take(signo);
-    if (signo < 0) {
-        option_error(error, "no signal is free for sampling; name one with the option signal");
-        return signo;
-    }
-    atomic_store(&signal_number, signo);
-    return 0;
+    source->event = event;
+    source->signal = event->trigger == TRIGGER_PERF ? SIGTRAP : (int)options->signal;
 }
 
-const struct event_type *source_event(void)
+static int make_list(struct events *events, const struct options *options,
+                     char error[OPTION_ERROR_SIZE])
 {
-    return event;
-}
+    events->source_count = events->channel->metric_count = 0;
+    events->cpu_source = NULL;
+    add_event(events, event_type_named(options->event), options);
+    if (options->wall_ns)
+        add_source(events, &off_cpu_source, "off-cpu", "nanoseconds", options->wall_ns);
 
-int source_signal(void)
-{
-    return atomic_load(&signal_number);
-}
-
-static int start_timer(struct thread_slot *slot)
-{
-    int32_t tid = slot->thread.tid;
-    struct thread_notification notification = {
-        .value = slot_cookie(slot), .signo = source_signal(), .notify = NOTIFY_THREAD, .tid = tid};
-    long result = kernel_call(SYS_timer_create, thread_clock(tid), (long)&notification,
-                              (long)&slot->timer, 0);
-    if (result != 0)
-        return (int)result;
-    /* A random start gives a thread shorter than the interval its fair chance of a sample. */
-    struct itimerspec times = {.it_interval = timespec_of(sampling.interval_ns),
-                               .it_value = timespec_of(1 + random_number() % sampling.interval_ns)};
-    kernel_call(SYS_timer_settime, slot->timer, 0, (long)&times, 0);
-    return 0;
-}
-
-int source_arm(struct thread_slot *slot)
-{
     int result = 0;
-    if (event->source == SOURCE_TIMER)
-        result = start_timer(slot);
-    else if (event->source == SOURCE_PERF)
-        result = perf_attach(slot);
-    slot->is_armed = result == 0;
+    for (size_t i = 0; i < events->source_count && result == 0; i++)
+        if (events->sources[i].type->prepare)
+            result = events->sources[i].type->prepare(&events->sources[i], error);
     return result;
 }
 
-void source_disarm(struct thread_slot *slot)
+bool sources_are_available(const struct options *options, char error[OPTION_ERROR_SIZE])
 {
-    if (slot->is_armed && event->source == SOURCE_TIMER)
-        kernel_call(SYS_timer_delete, slot->timer, 0, 0, 0);
-    else if (slot->is_armed && event->source == SOURCE_PERF)
-        perf_detach(slot);
-    slot->is_armed = false;
+    struct events events = {.channel = &(struct channel){.metric_count = 0}};
+    return make_list(&events, options, error) == 0;
 }
 
-void source_signal_thread(struct thread_slot *slot)
+int sources_prepare(struct events *events, const struct options *options, signal_handler handler,
+                    char error[OPTION_ERROR_SIZE])
 {
-    /* Real-time signals queue up, so a thread gets no more until it has taken the last. */
-    if (!slot->is_armed || atomic_load(&slot->is_signalled))
-        return;
-    uint64_t cpu_ns = read_clock(thread_clock(slot->thread.tid));
-    /* Taking a signal costs CPU time too: that alone must not earn a sleeper the next one. */
-    if (cpu_ns < slot->last_signalled_ns + sampling.interval_ns / 2)
-        return;
-    slot->last_signalled_ns = cpu_ns;
+    int result = make_list(events, options, error);
+    for (size_t i = 0; i < events->source_count && result == 0; i++) {
+        struct source *source = &events->sources[i];
+        if (source->type->weigh &&
+            (source->signal = own_signal_take(source->signal, handler)) < 0) {
+            option_error(error, "no signal is free for sampling; name one with the option signal");
+            result = source->signal;
+        }
+    }
+    walk_admit_signals(own_signals());
+    return result;
+}
 
-    siginfo_t info = {.si_signo = source_signal(), .si_code = SI_QUEUE};
-    uint64_t cookie = slot_cookie(slot);
-    memcpy(&info.si_value, &cookie, sizeof cookie);
-    atomic_store(&slot->is_signalled, true);
-    if (kernel_call(SYS_rt_tgsigqueueinfo, getpid(), slot->thread.tid, info.si_signo, (long)&info))
-        atomic_store(&slot->is_signalled, false);
+void sources_start_ticking(struct events *events, uint64_t now_ns)
+{
+    for (size_t i = 0; i < events->source_count; i++) {
+        events->sources[i].last_tick_ns = now_ns;
+        events->sources[i].next_tick_ns = 0;
+    }
+}
+
+uint64_t sources_tick(struct events *events, uint64_t now_ns)
+{
+    uint64_t next_ns = UINT64_MAX;
+    for (size_t i = 0; i < events->source_count; i++) {
+        struct source *source = &events->sources[i];
+        if (source->type->tick)
+            next_ns = least_of(next_ns, source->type->tick(events, source, now_ns));
+    }
+    return next_ns;
 }

@@ -1,24 +1,25 @@
-/* What sends a thread its signals: a timer, a perf event, or the writer thread. */
+/* The list of sources that a recording's options ask for. */
 #ifndef EVENTS_SOURCE_H
 #define EVENTS_SOURCE_H
 
 #include "events/handler/events.h"
-#include "options/event_types.h"
-#include "options/options.h"
+#include "os/own_signal.h"
 
-/* Checks that the event can be had, and takes its signal. Returns 0 or a negative errno. */
-int source_prepare(const struct options *options, char error[OPTION_ERROR_SIZE]);
+extern const struct source_type cpu_timer_source, writer_signal_source, perf_time_source,
+    perf_count_source, off_cpu_source;
 
-const struct event_type *source_event(void);
+/* Fills the list and the channel's metrics, and installs `handler` for the sources' signals.
+ * Returns 0 or a negative errno. */
+int sources_prepare(struct events *events, const struct options *options, signal_handler handler,
+                    char error[OPTION_ERROR_SIZE]);
 
-/* The signal of the last source prepared, or 0. */
-int source_signal(void);
+/* Whether this machine has the events. It changes nothing in the calling process. */
+bool sources_are_available(const struct options *options, char error[OPTION_ERROR_SIZE]);
 
-/* These need the registry's lock. Arming returns 0 or a negative errno. */
-int source_arm(struct thread_slot *slot);
-void source_disarm(struct thread_slot *slot);
+/* For the writer thread, when sampling starts or resumes. */
+void sources_start_ticking(struct events *events, uint64_t now_ns);
 
-/* For SOURCE_WRITER: signals the thread if it has run since the last time. */
-void source_signal_thread(struct thread_slot *slot);
+/* For the writer thread: does what is due, and returns when to be called again. */
+uint64_t sources_tick(struct events *events, uint64_t now_ns);
 
 #endif

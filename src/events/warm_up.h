@@ -1,10 +1,8 @@
-/* Work that makes later samples cheaper. A short process would never earn it back, so it waits for
- * the first few. */
+/* Work that makes all later samples of a process cheaper. */
 #ifndef EVENTS_WARM_UP_H
 #define EVENTS_WARM_UP_H
 
-/* Call the first for each recording, and the second whenever the writer wakes. */
-void warm_up_reset(void);
-void warm_up_if_due(void);
+/* Only the first call does anything, so a forked child shares its parent's pages. */
+void warm_up_process(void);
 
 #endif

@@ -7,16 +7,16 @@
 
 /* The handler's own cycles count too, so a shorter period than the least would starve the host. */
 static const struct event_type types[] = {
-    {"cpu", SOURCE_TIMER, 0, 0, 0, 0},
-    {"wall", SOURCE_TIMER, 0, 0, 0, 0},
-    {"signals", SOURCE_WRITER, 0, 0, 0, 0},
-    {"task-clock", SOURCE_PERF, PERF_SOFTWARE, PERF_TASK_CLOCK, 0, 0},
-    {"page-faults", SOURCE_PERF, PERF_SOFTWARE, PERF_PAGE_FAULTS, 100, 1},
-    {"context-switches", SOURCE_PERF, PERF_SOFTWARE, PERF_CONTEXT_SWITCHES, 1, 1},
-    {"cycles", SOURCE_PERF, PERF_HARDWARE, PERF_CYCLES, 10000000, 100000},
-    {"instructions", SOURCE_PERF, PERF_HARDWARE, PERF_INSTRUCTIONS, 10000000, 100000},
-    {"cache-misses", SOURCE_PERF, PERF_HARDWARE, PERF_CACHE_MISSES, 10000, 1000},
-    {"branch-misses", SOURCE_PERF, PERF_HARDWARE, PERF_BRANCH_MISSES, 10000, 1000},
+    {"cpu", TRIGGER_TIMER, 0, 0, 0, 0},
+    {"wall", TRIGGER_TIMER, 0, 0, 0, 0},
+    {"signals", TRIGGER_WRITER, 0, 0, 0, 0},
+    {"task-clock", TRIGGER_PERF, PERF_SOFTWARE, PERF_TASK_CLOCK, 0, 0},
+    {"page-faults", TRIGGER_PERF, PERF_SOFTWARE, PERF_PAGE_FAULTS, 100, 1},
+    {"context-switches", TRIGGER_PERF, PERF_SOFTWARE, PERF_CONTEXT_SWITCHES, 1, 1},
+    {"cycles", TRIGGER_PERF, PERF_HARDWARE, PERF_CYCLES, 10000000, 100000},
+    {"instructions", TRIGGER_PERF, PERF_HARDWARE, PERF_INSTRUCTIONS, 10000000, 100000},
+    {"cache-misses", TRIGGER_PERF, PERF_HARDWARE, PERF_CACHE_MISSES, 10000, 1000},
+    {"branch-misses", TRIGGER_PERF, PERF_HARDWARE, PERF_BRANCH_MISSES, 10000, 1000},
 };
 
 const char event_type_names[] = "cpu, wall, task-clock, page-faults, context-switches, cycles, "

@@ -5,15 +5,15 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum event_source {
-    SOURCE_TIMER,
-    SOURCE_PERF,
-    SOURCE_WRITER /* the writer thread signals each running thread */
+enum event_trigger {
+    TRIGGER_TIMER,
+    TRIGGER_PERF,
+    TRIGGER_WRITER /* the writer thread signals each running thread */
 };
 
 struct event_type {
     const char *name;
-    enum event_source source;
+    enum event_trigger trigger;
     uint32_t perf_type;
     uint64_t perf_config;
     uint64_t default_period; /* 0: the event measures CPU time, and takes an interval */

@@ -1,11 +1,10 @@
 #include "os/own_signal.h"
 
-#include "events/handler/events.h"
 #include "os/handler/host_action.h"
 #include "os/handler/kernel.h"
-#include "walk/walker.h"
 
 #include <errno.h>
+#include <stdatomic.h>
 
 /* Programs count up from SIGRTMIN; Valgrind, QEMU and the JDK take the very top. */
 enum { FIRST_CHOICE = 59, LAST_CHOICE = 48, FIRST_UNLIKELY_SIGNAL = 45 };
@@ -34,7 +33,7 @@ static int find_free_signal(void)
     return -EBUSY;
 }
 
-int own_signal_take(int signo)
+int own_signal_take(int signo, signal_handler handler)
 {
     if (signo == 0)
         signo = chosen = chosen > 0 ? chosen : find_free_signal();
@@ -44,7 +43,7 @@ int own_signal_take(int signo)
     /* A signal that came while the handler was on its private stack would reuse the alternate
      * stack under it. That goes for libc's own signals too, which sigfillset leaves out. Only
      * the faults of guarded loads must get through. */
-    struct sigaction ours = {.sa_sigaction = sampling_signal_handler,
+    struct sigaction ours = {.sa_sigaction = handler,
                              .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK};
     set_mask(&ours.sa_mask, ~(signal_bit(SIGSEGV) | signal_bit(SIGBUS)));
 
@@ -55,7 +54,6 @@ int own_signal_take(int signo)
     if (sigaction(signo, &ours, NULL) != 0)
         return -errno;
     atomic_fetch_or(&taken, signal_bit(signo));
-    walk_admit_signals(own_signals());
     return signo;
 }
 

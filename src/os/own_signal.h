@@ -2,12 +2,15 @@
 #ifndef OS_OWN_SIGNAL_H
 #define OS_OWN_SIGNAL_H
 
+#include <signal.h>
 #include <stdbool.h>
 #include <stdint.h>
 
+typedef void (*signal_handler)(int signo, siginfo_t *info, void *ucontext);
+
 /* Installs the handler for `signo`, or for a free real-time signal if that is 0. Returns the
  * signal, or a negative errno. */
-int own_signal_take(int signo);
+int own_signal_take(int signo, signal_handler handler);
 
 bool is_own_signal(int signo);
 

@@ -1,5 +1,6 @@
 #include "os/system.h"
 
+#include "os/handler/hash.h"
 #include "os/handler/kernel.h"
 
 #include <errno.h>
@@ -15,6 +16,12 @@ void *map_memory(size_t size)
                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
     /* MAP_STACK keeps huge pages away: one would make 2 MB resident at the first touch. */
     return memory == MAP_FAILED ? NULL : memory;
+}
+
+void populate_memory(const void *start, size_t size)
+{
+    enum { POPULATE_WRITE = 23 }; /* from Linux 5.14 */
+    kernel_call(SYS_madvise, (long)start, (long)size, POPULATE_WRITE, 0);
 }
 
 ssize_t read_small_file(const char *path, char *text, size_t size)
@@ -55,7 +62,7 @@ uint64_t random_number(void)
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
     uint64_t bits = (uint64_t)now.tv_sec << 30 ^ (uint64_t)now.tv_nsec ^ (uintptr_t)&now << 16;
-    return mix_bits(mix_bits(bits) + atomic_fetch_add(&calls, 1));
+    return hash_step(hash_step(hash_step(0, bits), atomic_fetch_add(&calls, 1)), 0);
 }
 
 void wait_on(atomic_uint *word, unsigned expected, uint64_t deadline_ns)

@@ -1,10 +1,8 @@
 /* The public calls that only translate: the rest are in sampler.c and labels.c. */
-#include "events/source.h"
-#include "sampler/control.h"
+#include "sampler/process_life.h"
 #include "sampler/sampler.h"
-#include "threads/own_thread.h"
-#include "writer/delivery.h"
-#include "writer/writer.h"
+#include "sampler/state.h"
+#include "sampler/thread_life.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -14,7 +12,7 @@
 #define LEAST_CONFIG_SIZE SIZE_THROUGH(struct sigwalk_config, options)
 #define LEAST_COUNTERS_SIZE SIZE_THROUGH(struct sigwalk_counters, threads_without_timer)
 
-static bool read_config(const struct sigwalk_config *config, struct sampler_setup *setup)
+static bool read_config(const struct sigwalk_config *config, struct recording_setup *setup)
 {
     char error[OPTION_ERROR_SIZE], interval[32];
     struct options *options = &setup->options;
@@ -32,7 +30,8 @@ static bool read_config(const struct sigwalk_config *config, struct sampler_setu
     if (config->interval_ns && !options_set(options, "interval", interval, error))
         return false;
     /* These need the agent. */
-    return !options->format[0] && !options->root[0] && !options->fuzz[0] && !options->stop;
+    return !options->format[0] && !options->root[0] && !options->fuzz[0] && !options->stop &&
+           options_check(options, error);
 }
 
 int sigwalk_start(const struct sigwalk_config *config)
@@ -40,27 +39,32 @@ int sigwalk_start(const struct sigwalk_config *config)
     if (!config || config->size < LEAST_CONFIG_SIZE)
         return -EINVAL;
     char error[OPTION_ERROR_SIZE];
-    struct sampler_setup setup = {0};
+    struct recording_setup setup = {0};
     return read_config(config, &setup) ? sampler_start(&setup, error) : -EINVAL;
 }
 
 int sigwalk_thread_register(void)
 {
-    if (writer_is_caller())
+    if (sampler_caller_is_writer())
         return -EDEADLK;
     watch_process();
-    return own_thread_register();
+    return thread_life_register();
 }
 
 int sigwalk_signal(void)
 {
-    return source_signal();
+    return atomic_load(&sampler.signal);
 }
 
 int sigwalk_get_counters(struct sigwalk_counters *counters)
 {
     if (!counters || counters->size < LEAST_COUNTERS_SIZE)
         return -EINVAL;
-    delivery_get_counters(counters);
+    struct channel_counters *now = &sampler.channel.counters;
+    counters->written = atomic_load(&sampler.delivery.written);
+    counters->dropped = atomic_load(&now->dropped) + atomic_load(&sampler.delivery.lost);
+    counters->truncated = atomic_load(&now->truncated);
+    counters->threads_without_timer = atomic_load(&now->unarmed_threads);
+    counters->taken = atomic_load(&now->taken);
     return 0;
 }

@@ -1,20 +1,20 @@
-/* One recording, from its start to its end. All but opening and closing is for the writer thread,
- * or for whoever stands in for it; the functions that take nothing are jobs for writer_run(). */
+/* The states of one recording, from its start to its end. All but opening and closing is for the
+ * writer thread, or for whoever stands in for it. Those that return int are jobs for writer_run().
+ */
 #ifndef SAMPLER_RECORDING_H
 #define SAMPLER_RECORDING_H
 
-#include "sampler/sampler.h"
+#include "options/options.h"
 
-/* Maps the memory and opens the file. `setup` is kept. A forked child calls it again with
- * `is_child`. Returns 0 or a negative errno. */
-int recording_open(const struct sampler_setup *setup, bool is_child, char error[OPTION_ERROR_SIZE]);
+/* Sampling goes on while none of these holds it back. */
+enum hold { NOT_BEGUN = 1, DELAYED = 2, PAUSED = 4, IN_EXEC = 8, ENDED = 16 };
+
+/* Maps the memory and opens the file. A forked child calls it again with `is_child`. Returns 0 or
+ * a negative errno. */
+int recording_open(bool is_child, char error[OPTION_ERROR_SIZE]);
 void recording_close(void);
 
-/* Starts to sample, unless there is a delay to wait for or the recording is paused. */
-void recording_begin(void);
-
-/* Does what is due, and returns when to be called again; 0 once the recording's time is up. */
-uint64_t recording_tick(void);
+void recording_lift_hold(enum hold hold);
 
 int recording_pause(void);
 int recording_resume(void);

@@ -1,22 +1,26 @@
-/* A thread's own dealings with the registry: coming in, leaving, and its alternate stack. */
+/* What a thread does for itself: it knows its slot, its stack and its alternate stack. */
 #ifndef THREADS_OWN_THREAD_H
 #define THREADS_OWN_THREAD_H
 
-#include "events/handler/events.h"
+#include "threads/handler/slot.h"
 
-/* Registers a thread that has just been created, in the slot reserved for it. */
-void own_thread_begin(struct thread_slot *slot);
+/* Has `on_end` called with the slot of each bound thread that ends. False if libc has no key left.
+ * Only the first call takes effect. */
+bool own_thread_watch_ends(void (*on_end)(void *slot));
 
-/* Registers any thread, if it is not yet. Returns 0 or a negative errno. */
-int own_thread_register(void);
+/* Makes `slot` the caller's. This may call malloc. */
+bool own_thread_bind(struct thread_slot *slot);
 
-/* NULL if the caller is not registered. */
+/* NULL if the caller has none. */
 struct thread_slot *own_thread_slot(void);
 
-/* In a forked child, in place of registry_after_fork(). */
-void own_thread_after_fork(void);
+/* Sets the stack bounds of a thread that has just been created, with no system call. */
+void estimate_own_stack(struct thread_slot *slot);
 
-/* Gives a registered caller our alternate stack. */
+bool has_signal_stack(void);
+
+/* Gives the caller our alternate stack, and takes it away before the slot is released. */
 void install_signal_stack(struct thread_slot *slot);
+void remove_signal_stack(struct thread_slot *slot);
 
 #endif

@@ -2,7 +2,6 @@
 
 #include "os/handler/kernel.h"
 #include "os/system.h"
-#include "threads/registry.h"
 
 #include <dirent.h>
 #include <dlfcn.h>
@@ -14,8 +13,6 @@
 #include <unistd.h>
 
 static const char task_folder[] = "/proc/self/task";
-static uint32_t scan_number;
-static atomic_uint *libc_thread_count;
 
 /* The folder has a link for each thread. 0 if there is no /proc. */
 static size_t count_threads(void)
@@ -24,30 +21,29 @@ static size_t count_threads(void)
     return stat(task_folder, &status) == 0 && status.st_nlink > 2 ? status.st_nlink - 2 : 0;
 }
 
-static size_t count_known(void)
+static size_t count_known(const struct thread_scan *scan)
 {
-    return registry_count(SLOT_FOUND) + registry_count(SLOT_REGISTERED) + 1; /* the writer */
+    return registry_thread_count(scan->registry) + 1; /* the writer */
 }
 
-bool threads_have_changed(void)
+bool threads_have_changed(const struct thread_scan *scan)
 {
-    return count_threads() != count_known();
+    return count_threads() != count_known(scan);
 }
 
-void thread_scan_prepare(void)
+void thread_scan_prepare(struct thread_scan *scan)
 {
     /* glibc has exported it, for debuggers, since 2.34. */
-    libc_thread_count = dlsym(RTLD_DEFAULT, "__nptl_nthreads");
-    if (!libc_thread_count)
+    scan->libc_thread_count = dlsym(RTLD_DEFAULT, "__nptl_nthreads");
+    if (!scan->libc_thread_count)
         dlerror();
 }
 
-bool threads_seem_the_same(uint64_t now_ns)
+bool threads_seem_the_same(struct thread_scan *scan, uint64_t now_ns)
 {
-    static uint64_t doubt_at_ns;
-    if (now_ns < doubt_at_ns)
-        return libc_thread_count && atomic_load(libc_thread_count) == count_known();
-    doubt_at_ns = now_ns + NS_PER_SECOND;
+    if (now_ns < scan->next_recount_ns)
+        return scan->libc_thread_count && atomic_load(scan->libc_thread_count) == count_known(scan);
+    scan->next_recount_ns = now_ns + NS_PER_SECOND;
     return false;
 }
 
@@ -66,26 +62,25 @@ bool writer_is_alone(void)
     return count_threads() == 2 && main_thread_has_ended();
 }
 
-/* Its time so far goes to the process: it may be a registered thread on its way out. */
-static void meet_thread(int32_t tid)
+static void meet_thread(struct thread_scan *scan, int32_t tid)
 {
-    uint64_t mask = registry_lock();
-    struct thread_slot *slot = registry_find(tid);
-    if (!slot && (slot = registry_reserve())) {
+    uint64_t mask = registry_lock(scan->registry);
+    struct thread_slot *slot = registry_find(scan->registry, tid);
+    if (!slot && (slot = registry_reserve(scan->registry))) {
         slot->thread.tid = tid;
-        registry_enter(slot, SLOT_FOUND, read_clock(thread_clock(tid)));
+        scan->found(slot, scan->data);
     }
     if (slot)
-        slot->last_scan = scan_number;
-    registry_unlock(mask);
+        slot->last_scan = scan->number;
+    registry_unlock(scan->registry, mask);
 }
 
-static void release_if_gone(struct thread_slot *slot, void *unused)
+static void release_if_gone(struct thread_slot *slot, void *data)
 {
-    (void)unused;
+    const struct thread_scan *scan = data;
     /* A listing can skip a live thread while others end, so the kernel is asked again. */
-    if (slot->last_scan != scan_number && !thread_exists(slot->thread.tid))
-        registry_release(slot);
+    if (slot->last_scan != scan->number && !thread_exists(slot->thread.tid))
+        scan->ended(slot, scan->data);
 }
 
 /* In a new pid namespace, /proc may still show the ids of the old one. */
@@ -95,13 +90,13 @@ static bool shows_own_ids(void)
     return readlink("/proc/self", link, sizeof link - 1) > 0 && strtol(link, NULL, 10) == getpid();
 }
 
-void scan_threads(void)
+void scan_threads(struct thread_scan *scan)
 {
     int fd = shows_own_ids() ? open(task_folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
     if (fd < 0)
         return;
     int32_t self = current_tid();
-    scan_number++;
+    scan->number++;
     _Alignas(struct dirent) char entries[8192] = {0};
     for (long size;
          (size = kernel_call(SYS_getdents64, fd, (long)entries, sizeof entries, 0)) > 0;) {
@@ -109,12 +104,12 @@ void scan_threads(void)
             const struct dirent *entry = (const struct dirent *)(entries + at);
             int32_t tid = (int32_t)strtol(entry->d_name, NULL, 10);
             if (tid > 0 && tid != self)
-                meet_thread(tid);
+                meet_thread(scan, tid);
             at += entry->d_reclen;
         }
     }
     close(fd);
-    registry_visit(release_if_gone, NULL);
+    registry_visit(scan->registry, release_if_gone, scan);
 }
 
 void read_thread_name(const struct thread_slot *slot, char name[THREAD_NAME_SIZE])

@@ -7,31 +7,21 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sched.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <sys/wait.h>
 
-enum { STACK_SIZE = 16384, MOST_DESCRIPTORS = 1 << 16, GRACE_MS = 400 };
+enum { MOST_DESCRIPTORS = 1 << 16, GRACE_MS = 400 };
 
 /* Both helpers run in the host's memory, with the thread-local storage of the thread that made
  * them, so they make raw system calls only. */
-static struct {
-    char program[PATH_MAX], capture[PATH_MAX], report[PATH_MAX];
-    const char *format;
-    bool is_shared;
-    _Alignas(16) char stacks[2][STACK_SIZE];
-} job;
-
-static atomic_int supervisor;
-
-static int run_command(void *unused)
+static int run_command(void *argument)
 {
-    (void)unused;
-    const char *arguments[] = {job.program, "report",   "-f",        job.format,
-                               "-o",        job.report, job.capture, NULL};
+    struct converter *job = argument;
+    const char *arguments[] = {job->program, "report",    "-f",         job->format,
+                               "-o",         job->report, job->capture, NULL};
     const char *environment[] = {NULL};
     change_signal_mask(SIG_SETMASK, 0);
-    return (int)kernel_call(SYS_execve, (long)job.program, (long)arguments, (long)environment, 0);
+    return (int)kernel_call(SYS_execve, (long)job->program, (long)arguments, (long)environment, 0);
 }
 
 static void drop_descriptors(void)
@@ -44,54 +34,54 @@ static void drop_descriptors(void)
 }
 
 /* An exec gives a child SIGCHLD back, so the command must be a grandchild. */
-static int supervise(void *unused)
+static int supervise(void *argument)
 {
-    (void)unused;
+    struct converter *job = argument;
     drop_descriptors();
     kernel_call(SYS_setsid, 0, 0, 0, 0);
     uint64_t default_action[4] = {0};
     for (int signo = 1; signo <= 64; signo++)
         kernel_call(SYS_rt_sigaction, signo, (long)default_action, 0, sizeof(uint64_t));
-    if (job.is_shared)
+    if (job->is_shared)
         sleep_for(GRACE_MS * NS_PER_MS);
 
     int status = 1;
-    int child =
-        clone(run_command, job.stacks[1] + STACK_SIZE, CLONE_VM | CLONE_VFORK | SIGCHLD, NULL);
+    int child = clone(run_command, job->stacks[1] + CONVERTER_STACK_SIZE,
+                      CLONE_VM | CLONE_VFORK | SIGCHLD, job);
     if (child < 0 || kernel_call(SYS_wait4, child, (long)&status, 0, 0) < 0 || status != 0)
         return 1;
-    return kernel_call(SYS_unlinkat, AT_FDCWD, (long)job.capture, 0, 0) != 0;
+    return kernel_call(SYS_unlinkat, AT_FDCWD, (long)job->capture, 0, 0) != 0;
 }
 
-static void note_failure(void)
+static void note_failure(const struct converter *job)
 {
-    notes_add("%s could not write %s; the capture is kept as %s", job.program, job.report,
-              job.capture);
+    notes_add("%s could not write %s; the capture is kept as %s", job->program, job->report,
+              job->capture);
 }
 
-void convert_start(const char *program, const char *capture, const char *format, const char *report,
-                   bool is_shared)
+void convert_start(struct converter *job, const char *program, const char *capture,
+                   const char *format, const char *report, bool is_shared)
 {
-    convert_reap(true);
-    snprintf(job.program, sizeof job.program, "%s", program);
-    snprintf(job.capture, sizeof job.capture, "%s", capture);
-    snprintf(job.report, sizeof job.report, "%s", report);
-    job.format = format;
-    job.is_shared = is_shared;
+    convert_reap(job, true);
+    snprintf(job->program, sizeof job->program, "%s", program);
+    snprintf(job->capture, sizeof job->capture, "%s", capture);
+    snprintf(job->report, sizeof job->report, "%s", report);
+    job->format = format;
+    job->is_shared = is_shared;
 
     /* With no exit signal, only a wait with __WCLONE sees it. */
     uint64_t mask = block_signals();
-    int pid = clone(supervise, job.stacks[0] + STACK_SIZE, CLONE_VM, NULL);
+    int pid = clone(supervise, job->stacks[0] + CONVERTER_STACK_SIZE, CLONE_VM, job);
     change_signal_mask(SIG_SETMASK, mask);
     if (pid < 0)
-        note_failure();
+        note_failure(job);
     else
-        atomic_store(&supervisor, pid);
+        atomic_store(&job->supervisor, pid);
 }
 
-void convert_reap(bool wait)
+void convert_reap(struct converter *job, bool wait)
 {
-    int pid = atomic_load(&supervisor), status = 0;
+    int pid = atomic_load(&job->supervisor), status = 0;
     if (!pid)
         return;
     long result;
@@ -99,11 +89,6 @@ void convert_reap(bool wait)
         result =
             kernel_call(SYS_wait4, pid, (long)&status, (long)__WCLONE | (wait ? 0 : WNOHANG), 0);
     while (result == -EINTR);
-    if (result != 0 && atomic_exchange(&supervisor, 0) && status != 0)
-        note_failure();
-}
-
-void convert_after_fork(void)
-{
-    atomic_store(&supervisor, 0);
+    if (result != 0 && atomic_exchange(&job->supervisor, 0) && status != 0)
+        note_failure(job);
 }

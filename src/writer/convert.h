@@ -3,16 +3,27 @@
 #ifndef WRITER_CONVERT_H
 #define WRITER_CONVERT_H
 
+#include <limits.h>
+#include <stdatomic.h>
 #include <stdbool.h>
+
+enum { CONVERTER_STACK_SIZE = 16384 };
+
+/* Starts as zero. */
+struct converter {
+    atomic_int supervisor; /* its pid, or 0 */
+    const char *format;
+    bool is_shared;
+    char program[PATH_MAX], capture[PATH_MAX], report[PATH_MAX];
+    _Alignas(16) char stacks[2][CONVERTER_STACK_SIZE];
+};
 
 /* Runs `program`, the sigwalk command, and deletes the capture if that succeeds. `is_shared` gives
  * other processes time to finish with it first. */
-void convert_start(const char *program, const char *capture, const char *format, const char *report,
-                   bool is_shared);
+void convert_start(struct converter *job, const char *program, const char *capture,
+                   const char *format, const char *report, bool is_shared);
 
 /* Reaps the last conversion, if it has ended or `wait` is set. */
-void convert_reap(bool wait);
-
-void convert_after_fork(void);
+void convert_reap(struct converter *job, bool wait);
 
 #endif

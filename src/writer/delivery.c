@@ -1,55 +1,28 @@
 #include "writer/delivery.h"
 
-#include "events/handler/events.h"
 #include "os/handler/kernel.h"
 #include "os/notes.h"
-#include "writer/output.h"
 
 #include <errno.h>
 #include <string.h>
 
 enum { PATIENCE_MS = 1000 };
 
-static const struct sampler_setup *setup;
-static _Atomic uint64_t written, lost;
-static struct encoder_counters reported;
-static size_t notes_written;
-
-void delivery_begin(const struct sampler_setup *new_setup)
+void delivery_begin(struct delivery *delivery, const struct recording_setup *setup,
+                    struct channel *channel, struct output *output)
 {
-    _Atomic uint64_t *const counters[] = {&written,
-                                          &lost,
-                                          &sampling.taken,
-                                          &sampling.dropped,
-                                          &sampling.truncated,
-                                          &sampling.walk_ns,
-                                          &sampling.reentries,
-                                          &sampling.backoffs,
-                                          &sampling.unarmed_threads,
-                                          &sampling.dropped_weight[0],
-                                          &sampling.dropped_weight[1]};
-    for (size_t i = 0; i < sizeof counters / sizeof counters[0]; i++)
-        atomic_store(counters[i], 0);
-    setup = new_setup;
-    reported = (struct encoder_counters){0};
-    delivery_begin_file();
+    delivery->setup = setup;
+    delivery->channel = channel;
+    delivery->output = output;
+    delivery->reported = (struct encoder_counters){0};
+    delivery->notes_written = 0;
+    atomic_store(&delivery->written, 0);
+    atomic_store(&delivery->lost, 0);
+    channel->counters = (struct channel_counters){0};
 }
 
-void delivery_begin_file(void)
-{
-    notes_written = 0;
-}
-
-void delivery_get_counters(struct sigwalk_counters *counters)
-{
-    counters->written = atomic_load(&written);
-    counters->dropped = atomic_load(&sampling.dropped) + atomic_load(&lost);
-    counters->truncated = atomic_load(&sampling.truncated);
-    counters->threads_without_timer = atomic_load(&sampling.unarmed_threads);
-    counters->taken = atomic_load(&sampling.taken);
-}
-
-static size_t remove_hidden_frames(struct sigwalk_frame *frames, size_t count)
+static size_t remove_hidden_frames(const struct recording_setup *setup,
+                                   struct sigwalk_frame *frames, size_t count)
 {
     size_t kept = 0;
     for (size_t i = 0; i < count; i++)
@@ -59,63 +32,64 @@ static size_t remove_hidden_frames(struct sigwalk_frame *frames, size_t count)
     return kept;
 }
 
-static void deliver(struct encoder *encoder, struct sample_head *head)
+static void deliver(struct delivery *delivery, struct encoder *encoder, struct event *event)
 {
-    struct sigwalk_frame *frames = (struct sigwalk_frame *)(head + 1);
-    const struct label *labels = (const struct label *)(frames + head->frame_count);
+    const struct recording_setup *setup = delivery->setup;
+    const struct metric_info *metric = &delivery->channel->metrics[event->metric];
+    struct sigwalk_frame *frames = (struct sigwalk_frame *)(event + 1);
+    const struct label *labels = (const struct label *)(frames + event->frame_count);
     const char *pairs[2 * SIGWALK_MAX_LABELS];
-    for (size_t i = 0; i < head->label_count; i++) {
+    for (size_t i = 0; i < event->label_count; i++) {
         pairs[2 * i] = labels[i].key;
         pairs[2 * i + 1] = labels[i].value;
     }
-    head->thread_name[THREAD_NAME_SIZE - 1] = '\0';
+    event->thread_name[THREAD_NAME_SIZE - 1] = '\0';
 
-    const struct options *options = &setup->options;
-    const char *time_metric = head->is_off_cpu ? "off-cpu" : "cpu";
     struct sigwalk_sample sample = {
         .size = sizeof sample,
-        .kind = head->kind,
-        .tid = head->tid,
-        .thread_name = head->thread_name,
-        .time_ns = head->time_ns,
-        .metric = options->period ? options->event : time_metric,
-        .unit = options->period ? "count" : "nanoseconds",
-        .weight = head->weight,
+        .kind = event->kind,
+        .tid = event->tid,
+        .thread_name = event->thread_name,
+        .time_ns = event->time_ns,
+        .metric = metric->name,
+        .unit = metric->unit,
+        .weight = event->weight,
         .frames = frames,
         .frame_size = sizeof *frames,
-        .frame_count = remove_hidden_frames(frames, head->frame_count),
-        .stop = head->stop,
+        .frame_count = remove_hidden_frames(setup, frames, event->frame_count),
+        .stop = event->stop,
         .labels = pairs,
-        .label_count = head->label_count,
+        .label_count = event->label_count,
     };
-    uint64_t period = options->period ? options->period : options->interval_ns;
     if (encoder)
-        encoder_add_sample(encoder, &sample, head->is_off_cpu ? options->wall_ns : period);
+        encoder_add_sample(encoder, &sample, metric->period);
     if (setup->callback)
         setup->callback(&sample, setup->callback_data);
-    if (!encoder && head->kind == SIGWALK_SAMPLE_TAKEN)
-        atomic_fetch_add(&written, 1);
+    if (!encoder && event->kind == SIGWALK_SAMPLE_TAKEN)
+        atomic_fetch_add(&delivery->written, 1);
 }
 
-static void deliver_dropped_weight(struct encoder *encoder, bool is_off_cpu)
+static void deliver_dropped_weight(struct delivery *delivery, struct encoder *encoder)
 {
-    struct sample_head head = {.weight = atomic_exchange(&sampling.dropped_weight[is_off_cpu], 0),
-                               .kind = SIGWALK_SAMPLE_DROPPED,
-                               .is_off_cpu = is_off_cpu};
-    if (head.weight == 0)
-        return;
-    head.time_ns = read_clock(CLOCK_MONOTONIC);
-    deliver(encoder, &head);
+    struct channel *channel = delivery->channel;
+    for (uint8_t metric = 0; metric < channel->metric_count; metric++) {
+        struct event event = {.kind = SIGWALK_SAMPLE_DROPPED, .metric = metric};
+        event.weight = atomic_exchange(&channel->counters.dropped_weight[metric], 0);
+        if (event.weight == 0)
+            continue;
+        event.time_ns = read_clock(CLOCK_MONOTONIC);
+        deliver(delivery, encoder, &event);
+    }
 }
 
-static void drain_to(struct encoder *encoder, bool is_thorough)
+static void drain_to(struct delivery *delivery, struct encoder *encoder, bool is_thorough)
 {
-    struct queue *queue = &sampling.queue;
+    struct queue *queue = &delivery->channel->queue;
     uint64_t end = atomic_load(&queue->head);
     for (int patience = is_thorough ? PATIENCE_MS : 0; atomic_load(&queue->tail) < end;) {
-        struct sample_head *head = queue_peek(queue);
-        if (head) {
-            deliver(encoder, head);
+        struct event *event = queue_peek(queue);
+        if (event) {
+            deliver(delivery, encoder, event);
             queue_pop(queue);
         } else if (patience-- > 0) {
             sleep_for(NS_PER_MS);
@@ -124,13 +98,12 @@ static void drain_to(struct encoder *encoder, bool is_thorough)
         }
     }
     queue_rewind(queue);
-    deliver_dropped_weight(encoder, false);
-    deliver_dropped_weight(encoder, true);
+    deliver_dropped_weight(delivery, encoder);
 }
 
-void delivery_drain(void)
+void delivery_drain(struct delivery *delivery)
 {
-    drain_to(output_encoder(), false);
+    drain_to(delivery, output_encoder(delivery->output), false);
 }
 
 static uint64_t growth(uint64_t *before, _Atomic uint64_t *counter)
@@ -140,57 +113,68 @@ static uint64_t growth(uint64_t *before, _Atomic uint64_t *counter)
     return added;
 }
 
-static void add_counters_and_notes(struct encoder *encoder)
+static void add_counters_and_notes(struct delivery *delivery, struct encoder *encoder)
 {
+    struct channel_counters *counters = &delivery->channel->counters;
+    struct encoder_counters *reported = &delivery->reported;
     struct encoder_counters added = {
-        .dropped = growth(&reported.dropped, &sampling.dropped),
-        .walk_ns = growth(&reported.walk_ns, &sampling.walk_ns),
-        .reentries = growth(&reported.reentries, &sampling.reentries),
-        .backoffs = growth(&reported.backoffs, &sampling.backoffs),
+        .dropped = growth(&reported->dropped, &counters->dropped),
+        .walk_ns = growth(&reported->walk_ns, &counters->walk_ns),
+        .reentries = growth(&reported->reentries, &counters->reentries),
+        .backoffs = growth(&reported->backoffs, &counters->backoffs),
     };
     encoder_add_counters(encoder, &added);
     if (added.backoffs)
         notes_add("some walks were slow for this interval, so the rate backed off; weights are "
                   "still right");
-    for (; note_at(notes_written); notes_written++)
-        encoder_add_note(encoder, note_at(notes_written));
+    for (; note_at(delivery->notes_written); delivery->notes_written++)
+        encoder_add_note(encoder, note_at(delivery->notes_written));
 }
 
-static int count_outcome(struct encoder *encoder, int result)
+static int count_outcome(struct delivery *delivery, struct encoder *encoder, int result)
 {
     struct encoder_tally tally = encoder_take_tally(encoder);
-    atomic_fetch_add(&written, tally.written);
-    atomic_fetch_add(&lost, tally.lost);
+    atomic_fetch_add(&delivery->written, tally.written);
+    atomic_fetch_add(&delivery->lost, tally.lost);
     if (result == 0)
         return 0;
     /* If the disk recovers, the capture learns what it missed. A callback missed nothing. */
-    if (!setup->callback)
-        atomic_fetch_add(&sampling.dropped_weight[0], tally.lost_cpu_ns);
+    struct channel *channel = delivery->channel;
+    for (size_t i = 0; !delivery->setup->callback && i < channel->metric_count; i++)
+        if (strcmp(channel->metrics[i].name, "cpu") == 0)
+            atomic_fetch_add(&channel->counters.dropped_weight[i], tally.lost_cpu_ns);
     notes_add("samples were dropped: writing the capture failed (%s)",
               result == -ENOSPC ? "the disk is full" : "an error from the file");
-    notes_written = 0;
+    delivery->notes_written = 0;
     return result;
 }
 
-static struct encoder *gather_everything(bool is_thorough)
+static struct encoder *gather_everything(struct delivery *delivery, bool is_thorough)
 {
-    struct encoder *encoder = output_encoder();
-    drain_to(encoder, is_thorough);
+    struct encoder *encoder = output_encoder(delivery->output);
+    drain_to(delivery, encoder, is_thorough);
     if (encoder)
-        add_counters_and_notes(encoder);
+        add_counters_and_notes(delivery, encoder);
     return encoder;
 }
 
-int delivery_flush(bool is_thorough)
+int delivery_flush(struct delivery *delivery, bool is_thorough)
 {
-    struct encoder *encoder = gather_everything(is_thorough);
-    return encoder ? count_outcome(encoder, encoder_flush(encoder)) : 0;
+    struct encoder *encoder = gather_everything(delivery, is_thorough);
+    return encoder ? count_outcome(delivery, encoder, encoder_flush(encoder)) : 0;
 }
 
-int delivery_end_stream(uint64_t cpu_ns_at_exec)
+int delivery_end_stream(struct delivery *delivery, uint64_t cpu_ns_at_exec)
 {
-    struct encoder *encoder = gather_everything(true);
+    struct encoder *encoder = gather_everything(delivery, true);
     if (!encoder)
         return 0;
-    return count_outcome(encoder, encoder_finish_for_exec(encoder, cpu_ns_at_exec));
+    return count_outcome(delivery, encoder, encoder_finish_for_exec(encoder, cpu_ns_at_exec));
+}
+
+void delivery_rotate(struct delivery *delivery)
+{
+    delivery_end_stream(delivery, 0);
+    output_rotate(delivery->output);
+    delivery->notes_written = 0; /* each file gets them all */
 }

@@ -1,24 +1,34 @@
-/* Takes samples from the queue to the capture and the callback. For the writer thread. */
+/* Takes events from the channel to the capture and the callback. For the writer thread. */
 #ifndef WRITER_DELIVERY_H
 #define WRITER_DELIVERY_H
 
-#include "sampler/sampler.h"
+#include "events/handler/channel.h"
+#include "writer/output.h"
 
-/* Zeroes the counters. `setup` is kept. */
-void delivery_begin(const struct sampler_setup *setup);
+struct delivery {
+    const struct recording_setup *setup;
+    struct channel *channel;
+    struct output *output;
+    _Atomic uint64_t written, lost;   /* samples */
+    struct encoder_counters reported; /* as much of the channel's as the capture has */
+    size_t notes_written;
+};
 
-/* A new file needs the notes again. */
-void delivery_begin_file(void);
+/* Zeroes the counters. The arguments are kept. */
+void delivery_begin(struct delivery *delivery, const struct recording_setup *setup,
+                    struct channel *channel, struct output *output);
+
+#define FLUSH_INTERVAL_NS UINT64_C(100000000)
 
 /* Delivers what was queued before the call. */
-void delivery_drain(void);
+void delivery_drain(struct delivery *delivery);
 
 /* These drain, and then write. With `is_thorough`, and at the end, they wait a little for records
  * that a preempted handler is still filling. They return 0 or a negative errno. */
-int delivery_flush(bool is_thorough);
-int delivery_end_stream(uint64_t cpu_ns_at_exec);
+int delivery_flush(struct delivery *delivery, bool is_thorough);
+int delivery_end_stream(struct delivery *delivery, uint64_t cpu_ns_at_exec);
 
-/* Any thread; signal-safe. */
-void delivery_get_counters(struct sigwalk_counters *counters);
+/* Ends the stream, and goes on in the next file. */
+void delivery_rotate(struct delivery *delivery);
 
 #endif

@@ -3,80 +3,86 @@
 #include "os/handler/kernel.h"
 
 #include <fcntl.h>
-#include <stdatomic.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 /* Out of the way of hosts that expect the lowest numbers, and below the usual limit of 1,024. */
 enum { HIGH_NUMBER = 1000, UNSHARE_WHILE_CLOSING = 2 };
 
-static int current = -1, original = -1;
-static atomic_bool is_private;
-static struct stat identity;
-
-bool descriptor_is_private(void)
+void descriptor_init(struct descriptor *descriptor)
 {
-    return atomic_load(&is_private);
+    descriptor->current = descriptor->original = -1;
 }
 
-bool descriptor_matches(int fd)
+bool descriptor_is_private(struct descriptor *descriptor)
+{
+    return atomic_load(&descriptor->is_private);
+}
+
+bool descriptor_matches(const struct descriptor *descriptor, int fd)
 {
     struct stat status;
-    return fstat(fd, &status) == 0 && status.st_dev == identity.st_dev &&
-           status.st_ino == identity.st_ino && (fcntl(fd, F_GETFL) & O_APPEND);
+    return fstat(fd, &status) == 0 && status.st_dev == descriptor->device &&
+           status.st_ino == descriptor->inode && (fcntl(fd, F_GETFL) & O_APPEND);
 }
 
-int descriptor_get(void)
+int descriptor_get(struct descriptor *descriptor)
 {
-    if (current >= 0 && !descriptor_is_private() && !descriptor_matches(current))
-        current = -1;
-    return current;
+    if (descriptor->current >= 0 && !descriptor_is_private(descriptor) &&
+        !descriptor_matches(descriptor, descriptor->current))
+        descriptor->current = -1;
+    return descriptor->current;
 }
 
-void descriptor_replace(int fd)
+void descriptor_replace(struct descriptor *descriptor, int fd)
 {
-    if (descriptor_get() >= 0 && current != fd)
-        close(current);
-    current = fd;
-    if (fd >= 0)
-        fstat(fd, &identity);
-}
-
-void descriptor_move_aside(void)
-{
-    if (descriptor_is_private() || current < 0 || current >= HIGH_NUMBER)
-        return;
-    int high = fcntl(current, F_DUPFD_CLOEXEC, HIGH_NUMBER);
-    if (high >= 0) {
-        close(current);
-        current = high;
+    if (descriptor_get(descriptor) >= 0 && descriptor->current != fd)
+        close(descriptor->current);
+    descriptor->current = fd;
+    struct stat status;
+    if (fd >= 0 && fstat(fd, &status) == 0) {
+        descriptor->device = status.st_dev;
+        descriptor->inode = status.st_ino;
     }
 }
 
-void descriptor_isolate(bool is_wanted)
+void descriptor_move_aside(struct descriptor *descriptor)
+{
+    if (descriptor_is_private(descriptor) || descriptor->current < 0 ||
+        descriptor->current >= HIGH_NUMBER)
+        return;
+    int high = fcntl(descriptor->current, F_DUPFD_CLOEXEC, HIGH_NUMBER);
+    if (high >= 0) {
+        close(descriptor->current);
+        descriptor->current = high;
+    }
+}
+
+void descriptor_isolate(struct descriptor *descriptor, bool is_wanted)
 {
     /* Linux 5.9 and later. */
-    if (!is_wanted || descriptor_get() < 0 ||
-        kernel_call(CLOSE_RANGE_CALL, current + 1, UINT_MAX, UNSHARE_WHILE_CLOSING, 0) != 0) {
-        descriptor_move_aside();
+    if (!is_wanted || descriptor_get(descriptor) < 0 ||
+        kernel_call(CLOSE_RANGE_CALL, descriptor->current + 1, UINT_MAX, UNSHARE_WHILE_CLOSING,
+                    0) != 0) {
+        descriptor_move_aside(descriptor);
         return;
     }
-    if (current > 0)
-        kernel_call(CLOSE_RANGE_CALL, 0, current - 1, 0, 0);
-    original = current;
-    atomic_store(&is_private, true);
+    if (descriptor->current > 0)
+        kernel_call(CLOSE_RANGE_CALL, 0, descriptor->current - 1, 0, 0);
+    descriptor->original = descriptor->current;
+    atomic_store(&descriptor->is_private, true);
 }
 
-void descriptor_close_original(void)
+void descriptor_close_original(struct descriptor *descriptor)
 {
-    if (original >= 0)
-        close(original);
-    original = -1;
+    if (descriptor->original >= 0)
+        close(descriptor->original);
+    descriptor->original = -1;
 }
 
-void descriptor_lost(int fd)
+void descriptor_lost(struct descriptor *descriptor, int fd)
 {
-    atomic_store(&is_private, false);
-    current = -1;
-    descriptor_replace(fd);
+    atomic_store(&descriptor->is_private, false);
+    descriptor->current = -1;
+    descriptor_replace(descriptor, fd);
 }

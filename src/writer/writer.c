@@ -1,194 +1,177 @@
 #include "writer/writer.h"
 
-#include "events/handler/events.h"
 #include "os/handler/kernel.h"
 #include "os/own_signal.h"
 #include "os/system.h"
-#include "writer/descriptor.h"
 
 #include <errno.h>
-#include <pthread.h>
 #include <sys/prctl.h>
 
-enum desk_state {
-    DESK_FREE,
-    DESK_TAKEN,     /* by a caller, or by whoever is starting or ending the writer */
-    DESK_POSTED,    /* a job waits for the writer, or is being done */
-    DESK_DONE,      /* the result waits for the caller */
-    DESK_ABANDONED, /* the caller gave up; the writer frees the desk */
+enum job_state {
+    JOB_FREE,
+    JOB_RESERVED,  /* by a caller, or by whoever is starting or ending the writer */
+    JOB_POSTED,    /* it waits for the writer, or is being done */
+    JOB_DONE,      /* the result waits for the caller */
+    JOB_ABANDONED, /* the caller gave up; the writer frees the slot */
 };
 
-static atomic_uint desk;
-static int (*posted_job)(void);
-static int job_result;
-
-static struct writer_duties duties;
-static pthread_t thread;
-static atomic_uint writer_tid; /* 0 when there is no writer */
-static bool must_end;
-
-static void set_desk(enum desk_state state)
+static void free_job_slot(struct writer *writer)
 {
-    atomic_store(&desk, state);
-    wake_waiters(&desk);
+    atomic_store(&writer->job_state, JOB_FREE);
+    wake_waiters(&writer->job_state);
 }
 
-static bool change_desk(unsigned from, enum desk_state to)
+static bool change_state(struct writer *writer, unsigned from, enum job_state to)
 {
-    return atomic_compare_exchange_strong(&desk, &from, to);
+    return atomic_compare_exchange_strong(&writer->job_state, &from, to);
 }
 
-static bool take_desk(uint64_t deadline_ns)
+static bool reserve_job_slot(struct writer *writer, uint64_t deadline_ns)
 {
-    while (!change_desk(DESK_FREE, DESK_TAKEN)) {
-        unsigned state = atomic_load(&desk);
+    while (!change_state(writer, JOB_FREE, JOB_RESERVED)) {
+        unsigned state = atomic_load(&writer->job_state);
         if (read_clock(CLOCK_MONOTONIC) >= deadline_ns)
             return false;
-        if (state != DESK_FREE)
-            wait_on(&desk, state, deadline_ns);
+        if (state != JOB_FREE)
+            wait_on(&writer->job_state, state, deadline_ns);
     }
     return true;
 }
 
-static void do_posted_job(void)
+static void do_posted_job(struct writer *writer)
 {
-    unsigned state = atomic_load(&desk);
-    if (state != DESK_POSTED && state != DESK_ABANDONED)
+    unsigned state = atomic_load(&writer->job_state);
+    if (state != JOB_POSTED && state != JOB_ABANDONED)
         return;
-    job_result = posted_job();
-    if (change_desk(DESK_POSTED, DESK_DONE))
-        wake_waiters(&desk);
+    writer->must_end = !writer->job;
+    if (writer->job)
+        writer->job_result = writer->job();
+    if (change_state(writer, JOB_POSTED, JOB_DONE))
+        wake_waiters(&writer->job_state);
     else
-        set_desk(DESK_FREE);
+        free_job_slot(writer);
 }
 
-static void forget_writer(void)
+static void forget_thread(struct writer *writer)
 {
-    if (descriptor_is_private())
-        descriptor_lost(-1);
-    atomic_store(&writer_tid, 0);
+    struct descriptor *descriptor = writer->duties.descriptor;
+    if (descriptor && descriptor_is_private(descriptor))
+        descriptor_lost(descriptor, -1);
+    atomic_store(&writer->tid, 0);
 }
 
-/* The desk must be held to end, or a job could be posted that nobody does. */
-static void end_unasked(void)
+/* The job slot must be held to end, or a job could be posted that nobody does. */
+static void end_by_itself(struct writer *writer)
 {
-    while (!change_desk(DESK_FREE, DESK_TAKEN)) {
-        do_posted_job();
-        if (must_end)
+    while (!change_state(writer, JOB_FREE, JOB_RESERVED)) {
+        do_posted_job(writer);
+        if (writer->must_end)
             return;
         sleep_for(NS_PER_MS);
     }
     pthread_detach(pthread_self());
-    forget_writer();
-    set_desk(DESK_FREE);
+    forget_thread(writer);
+    free_job_slot(writer);
 }
 
-void *writer_main(void *unused)
+void *writer_main(void *argument)
 {
+    struct writer *writer = argument;
+    const struct writer_duties *duties = &writer->duties;
     prctl(PR_SET_NAME, "sigwalk");
-    descriptor_isolate(duties.wants_private_descriptors);
-    atomic_store(&writer_tid, (unsigned)current_tid());
-    wake_waiters(&writer_tid);
+    descriptor_isolate(duties->descriptor, duties->wants_private_descriptors);
+    atomic_store(&writer->tid, (unsigned)current_tid());
+    wake_waiters(&writer->tid);
     for (;;) {
-        atomic_store(&sampling.writer_alarm, 0);
-        do_posted_job();
-        if (must_end)
-            return unused;
-        uint64_t deadline_ns = duties.tick();
+        atomic_store(&duties->channel->alarm, 0);
+        do_posted_job(writer);
+        if (writer->must_end)
+            return NULL;
+        uint64_t deadline_ns = duties->tick();
         if (deadline_ns == 0) {
-            end_unasked();
-            return unused;
+            end_by_itself(writer);
+            return NULL;
         }
-        wait_on(&sampling.writer_alarm, 0, deadline_ns);
+        wait_on(&duties->channel->alarm, 0, deadline_ns);
     }
 }
 
-int writer_start(struct writer_duties new_duties)
+int writer_start(struct writer *writer, struct writer_duties duties)
 {
-    take_desk(FOREVER);
-    duties = new_duties;
-    must_end = false;
+    reserve_job_slot(writer, FOREVER);
+    writer->duties = duties;
+    writer->must_end = false;
     uint64_t mask = block_signals();
-    int error = pthread_create(&thread, NULL, writer_main, NULL);
-    while (error == 0 && !writer_is_running())
-        wait_on(&writer_tid, 0, FOREVER);
+    int error = pthread_create(&writer->thread, NULL, writer_main, writer);
+    while (error == 0 && !writer_is_running(writer))
+        wait_on(&writer->tid, 0, FOREVER);
     if (error == 0)
-        descriptor_close_original();
+        descriptor_close_original(duties.descriptor);
     else
-        descriptor_move_aside();
-    set_desk(DESK_FREE);
+        descriptor_move_aside(duties.descriptor);
+    free_job_slot(writer);
     change_signal_mask(SIG_SETMASK, mask);
     return -error;
 }
 
-/* With the desk taken. */
-static bool post_and_wait(int (*job)(void), uint64_t deadline_ns)
+/* With the job slot reserved. */
+static bool post_and_wait(struct writer *writer, int (*job)(void), uint64_t deadline_ns)
 {
-    posted_job = job;
-    atomic_store(&desk, DESK_POSTED);
-    wake_writer();
-    while (atomic_load(&desk) == DESK_POSTED) {
-        if (read_clock(CLOCK_MONOTONIC) >= deadline_ns && change_desk(DESK_POSTED, DESK_ABANDONED))
+    writer->job = job;
+    atomic_store(&writer->job_state, JOB_POSTED);
+    channel_wake_writer(writer->duties.channel);
+    while (atomic_load(&writer->job_state) == JOB_POSTED) {
+        if (read_clock(CLOCK_MONOTONIC) >= deadline_ns &&
+            change_state(writer, JOB_POSTED, JOB_ABANDONED))
             return false;
-        wait_on(&desk, DESK_POSTED, deadline_ns);
+        wait_on(&writer->job_state, JOB_POSTED, deadline_ns);
     }
     return true;
 }
 
-static int end_job(void)
+void writer_stop(struct writer *writer)
 {
-    must_end = true;
-    return 0;
-}
-
-void writer_stop(void)
-{
-    take_desk(FOREVER);
-    unsigned tid = atomic_load(&writer_tid);
+    reserve_job_slot(writer, FOREVER);
+    unsigned tid = atomic_load(&writer->tid);
     if (tid) {
-        post_and_wait(end_job, FOREVER);
-        pthread_join(thread, NULL);
-        forget_writer();
+        post_and_wait(writer, NULL, FOREVER);
+        pthread_join(writer->thread, NULL);
+        forget_thread(writer);
         /* A join returns a little before the kernel takes the thread out of its group. */
         for (int i = 0; i < 10000 && thread_exists((int32_t)tid); i++)
             sleep_for(10000);
     }
-    set_desk(DESK_FREE);
+    free_job_slot(writer);
 }
 
-int32_t writer_thread_id(void)
+bool writer_is_running(struct writer *writer)
 {
-    return (int32_t)atomic_load(&writer_tid);
+    return atomic_load(&writer->tid) != 0;
 }
 
-bool writer_is_running(void)
+bool writer_is_caller(struct writer *writer)
 {
-    return atomic_load(&writer_tid) != 0;
+    return atomic_load(&writer->tid) == (unsigned)current_tid();
 }
 
-bool writer_is_caller(void)
+int writer_run(struct writer *writer, int (*job)(void), uint64_t timeout_ns)
 {
-    return atomic_load(&writer_tid) == (unsigned)current_tid();
-}
-
-int writer_run(int (*job)(void), uint64_t timeout_ns)
-{
-    if (writer_is_caller())
+    if (writer_is_caller(writer))
         return -EDEADLK;
     uint64_t deadline_ns = read_clock(CLOCK_MONOTONIC) + timeout_ns;
-    if (!take_desk(deadline_ns))
+    if (!reserve_job_slot(writer, deadline_ns))
         return -ETIMEDOUT;
-    if (!writer_is_running())
-        job_result = job();
-    else if (!post_and_wait(job, deadline_ns))
+    if (!writer_is_running(writer))
+        writer->job_result = job();
+    else if (!post_and_wait(writer, job, deadline_ns))
         return -ETIMEDOUT;
-    int result = job_result;
-    set_desk(DESK_FREE);
+    int result = writer->job_result;
+    free_job_slot(writer);
     return result;
 }
 
-void writer_after_fork(void)
+void writer_after_fork(struct writer *writer)
 {
-    atomic_store(&desk, DESK_FREE);
-    forget_writer();
+    atomic_store(&writer->job_state, JOB_FREE);
+    forget_thread(writer);
 }

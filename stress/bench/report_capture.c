@@ -1,7 +1,7 @@
 /* report_capture FILE SAMPLES STACKS: a capture as `record` leaves it, made by the real writer.
  * Its stacks form a random tree of calls among this program's and libc's code. */
-#include "capture/write/encoder.h"
 #include "profile/finish.h"
+#include "writer/own_process.h"
 
 #include <sigwalk/walk.h>
 
@@ -48,7 +48,7 @@ static void record(const char *path, size_t samples, size_t stacks)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     struct node *nodes = invent_tree(stacks, random);
-    struct encoder *encoder = encoder_create(path);
+    struct encoder *encoder = own_encoder_create(path);
     struct sigwalk_frame frames[MOST_FRAMES];
     struct sigwalk_sample sample = {.size = sizeof sample,
                                     .thread_name = "worker",

@@ -4,9 +4,9 @@
 
 /* Records until there are samples, however busy the machine is, then interrupts the command. */
 #define RECORD_A_WHILE(pid)                                                                        \
-    "rm -f sigwalk.data; sigwalk record -i 4ms -p " pid " 9>&- & encoder=$!;"                      \
+    "rm -f sigwalk.data; sigwalk record -i 4ms -p " pid " 9>&- & recorder=$!;"                      \
     " until sigwalk report -f collapsed 2>&1 | grep -q Server.work; do"                            \
-    " kill -0 $encoder; sleep 0.2; done; kill -INT $encoder; wait $encoder; "
+    " kill -0 $recorder; sleep 0.2; done; kill -INT $recorder; wait $recorder; "
 
 static const char *server(const char *flags)
 {
@@ -45,9 +45,9 @@ TEST(attach, needs_no_signal_or_note_with_the_right_flags)
 
 TEST(attach, ends_with_the_jvm)
 {
-    RUN_OK("%s sigwalk record -p $pid -d 1h 9>&- & encoder=$!; until sigwalk report -f collapsed"
-           " 2>&1 | grep -q Server.work; do kill -0 $encoder; sleep 0.2; done; " STOP_SERVER
-           "wait $encoder",
+    RUN_OK("%s sigwalk record -p $pid -d 1h 9>&- & recorder=$!; until sigwalk report -f collapsed"
+           " 2>&1 | grep -q Server.work; do kill -0 $recorder; sleep 0.2; done; " STOP_SERVER
+           "wait $recorder",
            server(""));
     expect_server_profile();
 }

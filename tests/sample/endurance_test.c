@@ -1,6 +1,7 @@
 #include "embedding.h"
-#include "events/handler/events.h"
+#include "sampler/handler/signal_entry.h"
 #include "sampler/sampler.h"
+#include "sampler/state.h"
 
 #include <dirent.h>
 #include <semaphore.h>
@@ -149,8 +150,8 @@ static void enter_again(const void *ucontext, int32_t tid)
 {
     (void)tid;
     siginfo_t info = {.si_code = SI_TIMER};
-    info.si_value.sival_ptr = (void *)slot_cookie(atomic_load(&sampling.slots));
-    sampling_signal_handler(sigwalk_signal(), &info, (void *)ucontext);
+    info.si_value.sival_ptr = (void *)signal_cookie(atomic_load(&sampler.threads.slots), 0);
+    sampler_signal_handler(sigwalk_signal(), &info, (void *)ucontext);
 }
 
 TEST(endurance, a_reentry_is_counted_and_takes_no_sample)
@@ -162,7 +163,7 @@ TEST(endurance, a_reentry_is_counted_and_takes_no_sample)
     sampler_set_hook(NULL);
     ASSERT_EQ(sigwalk_stop(), 0);
     ASSERT_GT(counters().taken, 0);
-    ASSERT_GE(atomic_load(&sampling.reentries) + 1, counters().taken);
+    ASSERT_GE(atomic_load(&sampler.channel.counters.reentries) + 1, counters().taken);
 }
 
 TEST(endurance, the_queue_and_the_registry_pass_thread_sanitizer)

@@ -1,11 +1,11 @@
 /* The ways in that the JVM offers: -agentpath at its start, and attach later. */
 #include "agent/agent.h"
 #include "agent/jvm/events.h"
-#include "capture/write/encoder.h"
 #include "runtimes/hotspot/attach.h"
 #include "sampler/sampler.h"
 #include "trace/java/java_trace.h"
 #include "walk/walker.h"
+#include "writer/own_process.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -70,7 +70,7 @@ static void stop(JNIEnv *jni, const struct options *options)
 /* The attacher gets only a number, so the words go where it can read them. */
 static void explain(const struct options *options, const char *error)
 {
-    struct encoder *encoder = options->append ? encoder_create(options->file) : NULL;
+    struct encoder *encoder = options->append ? own_encoder_create(options->file) : NULL;
     if (!encoder) {
         fprintf(stderr, "sigwalk: %s\n", error);
         return;

@@ -1,6 +1,6 @@
 #include "capture/write/dictionary.h"
 
-#include "os/handler/kernel.h"
+#include "os/handler/hash.h"
 
 #include <string.h>
 
@@ -15,7 +15,8 @@ static uint32_t bucket_count(const struct dictionary *dictionary)
 static uint32_t bucket_of(const struct dictionary *dictionary, const struct dictionary_key *key)
 {
     uint64_t rest = (uint64_t)key->detail << 32 | key->parent;
-    return (uint32_t)mix_bits(key->what + mix_bits(rest)) & (bucket_count(dictionary) - 1);
+    return (uint32_t)(hash_step(hash_step(0, rest), key->what) >> 32) &
+           (bucket_count(dictionary) - 1);
 }
 
 static void empty_buckets(struct dictionary *dictionary)

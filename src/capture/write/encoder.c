@@ -1,8 +1,8 @@
 #include "capture/write/encoder_state.h"
+#include "os/handler/hash.h"
 #include "os/handler/kernel.h"
 #include "os/system.h"
 
-#include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -18,10 +18,7 @@ enum {
     BRANCHES_PER_RECORD = 1024
 };
 
-/* The linker's name for the header of the file that holds this code. */
-extern const Elf64_Ehdr __ehdr_start __attribute__((visibility("hidden")));
-
-struct encoder *encoder_create(const char *path)
+struct encoder *encoder_create(const char *path, const struct code_lookup *lookup)
 {
     struct encoder *encoder = map_memory(sizeof *encoder);
     if (!encoder)
@@ -29,16 +26,16 @@ struct encoder *encoder_create(const char *path)
     chunk_init(&encoder->chunk, encoder->bytes, sizeof encoder->bytes);
     snprintf(encoder->path, sizeof encoder->path, "%s", path);
     encoder->fd = -1;
-    encoder->pid = (uint32_t)getpid();
-    encoder->parent_pid = (uint32_t)getppid();
+    encoder->lookup = lookup;
     encoder->stream = (uint32_t)random_number();
-    encoder->machine = __ehdr_start.e_machine;
-    encoder->start_ns = read_clock(CLOCK_MONOTONIC);
-    encoder->start_real_ns = read_clock(CLOCK_REALTIME);
-    ssize_t size =
-        read_small_file("/proc/thread-self/cmdline", encoder->arguments, MAX_ARGUMENT_BYTES);
-    encoder->argument_bytes = size > 0 ? (size_t)size : 0;
+    encoder->image.start_ns = read_clock(CLOCK_MONOTONIC);
+    encoder->image.start_real_ns = read_clock(CLOCK_REALTIME);
     return encoder;
+}
+
+struct process_image *encoder_image(struct encoder *encoder)
+{
+    return &encoder->image;
 }
 
 void encoder_destroy(struct encoder *encoder)
@@ -52,18 +49,13 @@ void encoder_use_descriptor(struct encoder *encoder, int fd)
     encoder->fd = fd;
 }
 
-void encoder_count_start_up(struct encoder *encoder, uint64_t cpu_ns)
-{
-    encoder->start_up_ns = cpu_ns;
-}
-
 static int append_chunk(struct encoder *encoder)
 {
     int fd = encoder->fd;
     if (fd < 0 && (fd = open(encoder->path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666)) < 0)
         return -errno;
     int result =
-        chunk_write(&encoder->chunk, fd, encoder->pid, encoder->stream, encoder->generation);
+        chunk_write(&encoder->chunk, fd, encoder->image.pid, encoder->stream, encoder->generation);
     if (fd != encoder->fd)
         close(fd);
     return result;
@@ -103,7 +95,7 @@ static void write_chunk(struct encoder *encoder)
     encoder->samples_in_chunk = encoder->cpu_ns_in_chunk = 0;
 }
 
-void stream_break_if_full(struct encoder *encoder)
+void encoder_break_if_full(struct encoder *encoder)
 {
     if (encoder->chunk.size >= FULL_CHUNK_SIZE)
         write_chunk(encoder);
@@ -112,23 +104,23 @@ void stream_break_if_full(struct encoder *encoder)
 static void put_process(struct encoder *encoder)
 {
     struct chunk *chunk = &encoder->chunk;
-    const char *first = encoder->arguments, *end = first + encoder->argument_bytes;
+    const char *first = encoder->image.arguments, *end = first + encoder->image.argument_bytes;
     size_t count = 0;
     for (const char *argument = first; argument < end; argument += strlen(argument) + 1)
         count++;
     chunk_begin_record(chunk, RECORD_PROCESS);
-    chunk_put_number(chunk, encoder->parent_pid);
-    chunk_put_number(chunk, encoder->start_real_ns);
-    chunk_put_number(chunk, encoder->machine);
+    chunk_put_number(chunk, encoder->image.parent_pid);
+    chunk_put_number(chunk, encoder->image.start_real_ns);
+    chunk_put_number(chunk, encoder->image.machine);
     chunk_put_number(chunk, count);
     for (const char *argument = first; argument < end; argument += strlen(argument) + 1)
         chunk_put_string(chunk, argument);
-    chunk_put_number(chunk, encoder->start_up_ns);
+    chunk_put_number(chunk, encoder->image.start_up_ns);
     chunk_end_record(chunk);
 }
 
 /* A new dictionary bounds what damage can cost, but repeats every definition. */
-static bool has_served_its_time(const struct encoder *encoder)
+static bool dictionary_is_due_for_renewal(const struct encoder *encoder)
 {
     return encoder->chunk_count >= CHUNKS_PER_DICTIONARY &&
            encoder->sample_count / SAMPLES_PER_ENTRY >= encoder->dictionary.count;
@@ -137,31 +129,30 @@ static bool has_served_its_time(const struct encoder *encoder)
 /* Leaves a sound dictionary with this many free entries, and a chunk with room. */
 static void make_room(struct encoder *encoder, size_t entries)
 {
-    stream_break_if_full(encoder);
-    if (encoder->is_broken || has_served_its_time(encoder) ||
+    encoder_break_if_full(encoder);
+    if (encoder->is_broken || dictionary_is_due_for_renewal(encoder) ||
         encoder->dictionary.count + entries > DICTIONARY_CAPACITY) {
         write_chunk(encoder);
         dictionary_clear(&encoder->dictionary);
         encoder->generation++;
-        encoder->is_broken = encoder->is_introduced = false;
+        encoder->is_broken = encoder->has_process_record = false;
         encoder->chunk_count = encoder->context_count = encoder->metric_count = 0;
-        encoder->watched_count = encoder->sample_count = 0;
+        encoder->watched_count = encoder->sample_count = encoder->name_count = 0;
     }
-    if (!encoder->is_introduced)
+    if (!encoder->has_process_record)
         put_process(encoder);
-    encoder->is_introduced = true;
+    encoder->has_process_record = true;
 }
 
 static uint64_t hash_text(uint64_t hash, const char *text)
 {
     do
-        hash = (hash ^ (uint8_t)*text) * 0x100000001b3;
+        hash = hash_step(hash, (uint8_t)*text);
     while (*text++);
-    return mix_bits(hash);
+    return hash;
 }
 
-/* Where the id for this key is kept; 0 while it has none. */
-static uint32_t *id_of(struct encoder *encoder, struct dictionary_key key)
+uint32_t *encoder_id_of(struct encoder *encoder, struct dictionary_key key)
 {
     struct dictionary *dictionary = &encoder->dictionary;
     uint32_t number = dictionary_find(dictionary, &key);
@@ -172,7 +163,7 @@ static uint32_t define_metric(struct encoder *encoder, const struct sigwalk_samp
                               uint64_t period)
 {
     uint64_t hash = hash_text(0, sample->metric);
-    uint32_t *id = id_of(encoder, (struct dictionary_key){hash, 0, KEY_METRIC});
+    uint32_t *id = encoder_id_of(encoder, (struct dictionary_key){hash, 0, KEY_METRIC});
     if (!*id) {
         struct chunk *chunk = &encoder->chunk;
         chunk_begin_record(chunk, RECORD_METRIC);
@@ -189,11 +180,11 @@ static uint32_t define_context(struct encoder *encoder, const struct sigwalk_sam
                                uint32_t metric)
 {
     const char *name = sample->thread_name ? sample->thread_name : "";
-    uint64_t hash = hash_text(mix_bits((uint64_t)metric << 8 | sample->kind), name);
+    uint64_t hash = hash_text(hash_step(0, (uint64_t)metric << 8 | sample->kind), name);
     for (size_t i = 0; i < 2 * sample->label_count; i++)
         hash = hash_text(hash, sample->labels[i]);
     uint32_t tid = (uint32_t)sample->tid;
-    uint32_t *id = id_of(encoder, (struct dictionary_key){hash, tid, KEY_CONTEXT});
+    uint32_t *id = encoder_id_of(encoder, (struct dictionary_key){hash, tid, KEY_CONTEXT});
     if (!*id) {
         struct chunk *chunk = &encoder->chunk;
         chunk_begin_record(chunk, RECORD_CONTEXT);
@@ -212,7 +203,7 @@ static uint32_t define_context(struct encoder *encoder, const struct sigwalk_sam
 
 static uint64_t stream_time_us(const struct encoder *encoder, uint64_t time_ns)
 {
-    return time_ns > encoder->start_ns ? (time_ns - encoder->start_ns) / 1000 : 0;
+    return time_ns > encoder->image.start_ns ? (time_ns - encoder->image.start_ns) / 1000 : 0;
 }
 
 static void put_sample(struct encoder *encoder, const struct sigwalk_sample *sample,
@@ -221,7 +212,7 @@ static void put_sample(struct encoder *encoder, const struct sigwalk_sample *sam
     struct chunk *chunk = &encoder->chunk;
     if (known.new_frames) {
         chunk_begin_record(chunk, RECORD_STACK);
-        known.node = stream_put_stack(encoder, sample, known);
+        known.node = encoder_put_stack(encoder, sample, known);
         chunk_end_record(chunk);
     }
     chunk_put_byte(chunk, RECORD_SAMPLE);
@@ -241,7 +232,7 @@ static void put_short_sample(struct encoder *encoder, const struct sigwalk_sampl
     if (!fits_tag)
         chunk_put_number(chunk, context);
     if (known.new_frames)
-        stream_put_stack(encoder, sample, known);
+        encoder_put_stack(encoder, sample, known);
     else
         chunk_put_number(chunk, known.node);
     chunk_put_number(chunk, time_us - encoder->last_time_us);
@@ -253,7 +244,7 @@ void encoder_add_sample(struct encoder *encoder, const struct sigwalk_sample *sa
 {
     make_room(encoder, 2 * sample->frame_count + ENTRIES_BESIDE_FRAMES);
     uint32_t context = define_context(encoder, sample, define_metric(encoder, sample, period));
-    struct known_part known = stream_prepare_stack(encoder, sample);
+    struct known_part known = encoder_prepare_stack(encoder, sample);
     uint64_t time_us = stream_time_us(encoder, sample->time_ns);
     bool can_be_short = time_us >= encoder->last_time_us && sample->weight % NS_PER_US == 0;
     (can_be_short ? put_short_sample : put_sample)(encoder, sample, context, known, time_us);
@@ -288,19 +279,19 @@ void encoder_add_branches(struct encoder *encoder, int32_t tid, const struct sig
         batch = count < BRANCHES_PER_RECORD ? count : BRANCHES_PER_RECORD;
         make_room(encoder, 2 * batch);
         for (size_t i = 0; i < 2 * batch; i++)
-            stream_define_owner(encoder, &ends[i]);
+            encoder_define_owner(encoder, &ends[i]);
         chunk_begin_record(&encoder->chunk, RECORD_BRANCHES);
         chunk_put_number(&encoder->chunk, (uint32_t)tid);
         chunk_put_number(&encoder->chunk, batch);
         for (size_t i = 0; i < 2 * batch; i++)
-            stream_put_frame(&encoder->chunk, &ends[i]);
+            encoder_put_frame(encoder, &ends[i]);
         chunk_end_record(&encoder->chunk);
     }
 }
 
 int encoder_flush(struct encoder *encoder)
 {
-    if (encoder->is_broken || !encoder->is_introduced)
+    if (encoder->is_broken || !encoder->has_process_record)
         make_room(encoder, 0);
     write_chunk(encoder);
     int error = encoder->error;
@@ -317,7 +308,7 @@ struct encoder_tally encoder_take_tally(struct encoder *encoder)
 
 int encoder_finish_for_exec(struct encoder *encoder, uint64_t cpu_ns)
 {
-    stream_rescue_deleted_modules(encoder);
+    encoder_rescue_deleted_modules(encoder);
     make_room(encoder, 0);
     chunk_begin_record(&encoder->chunk, RECORD_END);
     chunk_put_number(&encoder->chunk, stream_time_us(encoder, read_clock(CLOCK_MONOTONIC)));

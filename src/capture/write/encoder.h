@@ -1,7 +1,9 @@
-/* Turns samples into one stream of a capture. A encoder is used by one thread at a time. It
+/* Turns samples into one stream of a capture. An encoder is used by one thread at a time. It
  * maps its memory once, of a fixed size, and never calls malloc. */
 #ifndef CAPTURE_WRITE_ENCODER_H
 #define CAPTURE_WRITE_ENCODER_H
+
+#include "capture/write/code_lookup.h"
 
 #include <sigwalk/sampler.h>
 
@@ -9,15 +11,26 @@
 
 struct encoder;
 
+enum { MAX_ARGUMENT_BYTES = 16384 };
+
+/* Whose stream it is. */
+struct process_image {
+    uint32_t pid, parent_pid, machine;
+    uint64_t start_ns, start_real_ns; /* the stream's start, on CLOCK_MONOTONIC and since 1970 */
+    uint64_t start_up_ns; /* the process's CPU clock then, if earlier time counts; else 0 */
+    size_t argument_bytes;
+    char arguments[MAX_ARGUMENT_BYTES]; /* each ends with a NUL */
+};
+
 /* Appends to the file at `path`, which must be absolute. Holds no descriptor between flushes
- * unless encoder_use_descriptor() gives it one. Returns NULL with errno set. */
-struct encoder *encoder_create(const char *path);
+ * unless encoder_use_descriptor() gives it one. `lookup` is kept. Returns NULL with errno set. */
+struct encoder *encoder_create(const char *path, const struct code_lookup *lookup);
+
+/* For the caller to fill in, before anything is added. It starts as zero, and at the present. */
+struct process_image *encoder_image(struct encoder *encoder);
 
 /* Writes to `fd`, which the caller owns, from now on; -1 goes back to opening the path. */
 void encoder_use_descriptor(struct encoder *encoder, int fd);
-
-/* Before any sample: the process's CPU clock now, for readers to count what came before. */
-void encoder_count_start_up(struct encoder *encoder, uint64_t cpu_ns);
 
 /* A sample's frames must be an array of this version's struct. `period` is the metric's sampling
  * period, or 0 for an exact measurement. */

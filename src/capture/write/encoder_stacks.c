@@ -1,6 +1,5 @@
 /* The records that define stacks, and the modules and names in them. */
 #include "capture/write/encoder_state.h"
-#include "writer/module_file.h"
 
 #include <string.h>
 
@@ -9,11 +8,16 @@ struct export_target {
     uint32_t module;
 };
 
+static const struct sigwalk_module *module_of(const struct encoder *encoder, uint32_t id)
+{
+    return encoder->lookup->module(encoder->lookup->data, id);
+}
+
 static void put_export(void *data, uint64_t address, uint64_t size, const char *name)
 {
     const struct export_target *target = data;
     struct chunk *chunk = &target->encoder->chunk;
-    stream_break_if_full(target->encoder);
+    encoder_break_if_full(target->encoder);
     chunk_begin_record(chunk, RECORD_EXPORTS);
     chunk_put_number(chunk, target->module);
     chunk_put_number(chunk, 1);
@@ -25,15 +29,16 @@ static void put_export(void *data, uint64_t address, uint64_t size, const char *
 
 static void put_exports(struct encoder *encoder, uint32_t module)
 {
-    visit_exports(module, put_export, &(struct export_target){encoder, module});
+    encoder->lookup->visit_exports(encoder->lookup->data, module, put_export,
+                                   &(struct export_target){encoder, module});
 }
 
 static void define_module(struct encoder *encoder, uint32_t id)
 {
-    const struct sigwalk_module *module = sigwalk_module_get(id);
+    const struct sigwalk_module *module = module_of(encoder, id);
     struct chunk *chunk = &encoder->chunk;
     struct module_file file;
-    find_module_file(id, &file);
+    encoder->lookup->find_file(encoder->lookup->data, id, &file);
 
     chunk_begin_record(chunk, RECORD_MODULE);
     chunk_put_number(chunk, id);
@@ -52,11 +57,11 @@ static void define_module(struct encoder *encoder, uint32_t id)
         encoder->watched[encoder->watched_count++] = id;
 }
 
-void stream_rescue_deleted_modules(struct encoder *encoder)
+void encoder_rescue_deleted_modules(struct encoder *encoder)
 {
     for (size_t i = 0; i < encoder->watched_count;) {
         struct module_file file;
-        find_module_file(encoder->watched[i], &file);
+        encoder->lookup->find_file(encoder->lookup->data, encoder->watched[i], &file);
         if (file.exists) {
             i++;
             continue;
@@ -66,39 +71,43 @@ void stream_rescue_deleted_modules(struct encoder *encoder)
     }
 }
 
-static void define_name(struct chunk *chunk, uint32_t id)
+static void define_name(struct encoder *encoder, uint32_t id, const struct sigwalk_name *name,
+                        uint32_t runtime)
 {
-    const struct sigwalk_name *name = sigwalk_name_get(id);
+    struct chunk *chunk = &encoder->chunk;
+    const char *runtime_name = encoder->lookup->runtime(encoder->lookup->data, runtime);
     chunk_begin_record(chunk, RECORD_NAME);
     chunk_put_number(chunk, id);
     chunk_put_string(chunk, name->holder);
     chunk_put_string(chunk, name->method);
     chunk_put_string(chunk, name->signature);
     chunk_put_string(chunk, name->file);
+    chunk_put_string(chunk, runtime_name ? runtime_name : "");
     chunk_end_record(chunk);
 }
 
-/* A plug-in may emit any id. */
-static uint32_t owner_of(const struct sigwalk_frame *frame)
+/* Two runtimes may intern the same name, so the capture numbers names by itself. */
+static struct dictionary_key owner_key(const struct sigwalk_frame *frame)
 {
-    if (frame->kind == SIGWALK_FRAME_NATIVE)
-        return sigwalk_module_get(frame->module) ? frame->module : 0;
-    return sigwalk_name_get(frame->name) ? frame->name : 0;
+    return frame->kind == SIGWALK_FRAME_NATIVE
+               ? (struct dictionary_key){frame->module, 0, KEY_MODULE}
+               : (struct dictionary_key){frame->name, frame->runtime, KEY_NAME};
 }
 
-void stream_define_owner(struct encoder *encoder, const struct sigwalk_frame *frame)
+/* An id that stands for nothing keeps the value 0. */
+void encoder_define_owner(struct encoder *encoder, const struct sigwalk_frame *frame)
 {
-    bool is_native = frame->kind == SIGWALK_FRAME_NATIVE;
-    uint32_t id = owner_of(frame);
-    struct dictionary_key key = {.what = id, .parent = is_native ? KEY_MODULE : KEY_NAME};
-    if (id == 0 || dictionary_find(&encoder->dictionary, &key))
+    uint32_t *id = encoder_id_of(encoder, owner_key(frame));
+    if (*id)
         return;
-    dictionary_add(&encoder->dictionary, &key);
-    stream_break_if_full(encoder);
-    if (is_native)
-        define_module(encoder, id);
-    else
-        define_name(&encoder->chunk, id);
+    encoder_break_if_full(encoder);
+    if (frame->kind != SIGWALK_FRAME_NATIVE) {
+        const struct sigwalk_name *name = encoder->lookup->name(encoder->lookup->data, frame->name);
+        if (name)
+            define_name(encoder, *id = ++encoder->name_count, name, frame->runtime);
+    } else if (module_of(encoder, frame->module)) {
+        define_module(encoder, *id = frame->module);
+    }
 }
 
 static uint8_t first_byte(const struct sigwalk_frame *frame)
@@ -106,25 +115,27 @@ static uint8_t first_byte(const struct sigwalk_frame *frame)
     return (uint8_t)(frame->kind | frame->flags << FRAME_FLAGS_SHIFT);
 }
 
-void stream_put_frame(struct chunk *chunk, const struct sigwalk_frame *frame)
+void encoder_put_frame(struct encoder *encoder, const struct sigwalk_frame *frame)
 {
-    uint32_t owner = owner_of(frame);
+    struct chunk *chunk = &encoder->chunk;
+    uint32_t owner = *encoder_id_of(encoder, owner_key(frame));
     chunk_put_byte(chunk, first_byte(frame));
     chunk_put_number(chunk, owner);
     if (frame->kind == SIGWALK_FRAME_NATIVE) {
-        chunk_put_number(chunk, frame->pc - (owner ? sigwalk_module_get(owner)->bias : 0));
+        chunk_put_number(chunk, frame->pc - (owner ? module_of(encoder, owner)->bias : 0));
     } else {
         chunk_put_signed(chunk, frame->position);
         chunk_put_number(chunk, frame->line);
     }
 }
 
+/* The walker has under 2^20 ids and 64 runtimes, and two flags. */
 static struct dictionary_key node_key(uint32_t parent, const struct sigwalk_frame *frame)
 {
     uint64_t position = (uint64_t)frame->line << 32 | (uint32_t)frame->position;
     return (struct dictionary_key){
         .what = frame->kind == SIGWALK_FRAME_NATIVE ? frame->pc : position,
-        .detail = frame->module << 8 | first_byte(frame),
+        .detail = frame->module << 12 | (frame->runtime & 63U) << 6 | (first_byte(frame) & 63U),
         .parent = parent,
     };
 }
@@ -151,13 +162,14 @@ static uint32_t define_root(struct encoder *encoder, enum sigwalk_reason stop)
         node = dictionary_add(&encoder->dictionary, &key);
         chunk_begin_record(&encoder->chunk, RECORD_TRUNCATION);
         chunk_put_number(&encoder->chunk, node);
-        chunk_put_string(&encoder->chunk, sigwalk_stop_name(stop));
+        chunk_put_string(&encoder->chunk, encoder->lookup->stop_name(stop));
         chunk_end_record(&encoder->chunk);
     }
     return node;
 }
 
-struct known_part stream_prepare_stack(struct encoder *encoder, const struct sigwalk_sample *sample)
+struct known_part encoder_prepare_stack(struct encoder *encoder,
+                                        const struct sigwalk_sample *sample)
 {
     const struct sigwalk_frame *frames = sample->frames;
     size_t left = sample->frame_count;
@@ -165,12 +177,12 @@ struct known_part stream_prepare_stack(struct encoder *encoder, const struct sig
     for (; left > 0 && (callee = find_node(&encoder->dictionary, node, &frames[left - 1])); left--)
         node = callee;
     for (size_t i = 0; i < left; i++)
-        stream_define_owner(encoder, &frames[i]);
+        encoder_define_owner(encoder, &frames[i]);
     return (struct known_part){node, left};
 }
 
-uint32_t stream_put_stack(struct encoder *encoder, const struct sigwalk_sample *sample,
-                          struct known_part known)
+uint32_t encoder_put_stack(struct encoder *encoder, const struct sigwalk_sample *sample,
+                           struct known_part known)
 {
     struct dictionary *dictionary = &encoder->dictionary;
     struct chunk *chunk = &encoder->chunk;
@@ -181,7 +193,7 @@ uint32_t stream_put_stack(struct encoder *encoder, const struct sigwalk_sample *
     for (size_t i = known.new_frames; i-- > 0;) {
         struct dictionary_key key = node_key(node, &sample->frames[i]);
         node = dictionary->entries[node].value = dictionary_add(dictionary, &key);
-        stream_put_frame(chunk, &sample->frames[i]);
+        encoder_put_frame(encoder, &sample->frames[i]);
     }
     return node;
 }

@@ -42,6 +42,16 @@ static inline uint64_t read_clock(clockid_t clock)
     return nanoseconds_of(now);
 }
 
+static inline uint64_t least_of(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline uint64_t most_of(uint64_t a, uint64_t b)
+{
+    return a > b ? a : b;
+}
+
 static inline void sleep_for(uint64_t ns)
 {
     struct timespec span = timespec_of(ns);
@@ -83,13 +93,6 @@ static inline uint64_t change_signal_mask(int how, uint64_t mask)
     uint64_t before = 0;
     kernel_call(SYS_rt_sigprocmask, how, (long)&mask, (long)&before, sizeof mask);
     return before;
-}
-
-static inline uint64_t mix_bits(uint64_t bits)
-{
-    bits = (bits ^ bits >> 32) * UINT64_C(0xd6e8feb86659fd93);
-    bits = (bits ^ bits >> 32) * UINT64_C(0xd6e8feb86659fd93);
-    return bits ^ bits >> 32;
 }
 
 #endif

@@ -1,6 +1,7 @@
 #include "threads/handler/label_table.h"
 
-#include "os/handler/kernel.h"
+#include "hot_code.h"
+#include "os/handler/hash.h"
 
 /* Open addressing in a half-empty table. A search looks as far as any claim has ever gone. */
 enum { BUCKETS = 2 * MAX_LABELLED_THREADS, SET_BITS = 13 };
@@ -20,7 +21,7 @@ HOT_IN_WALK bool labels_in_use(void)
 
 static _Atomic uint64_t *bucket_for(uintptr_t thread, uint32_t attempt)
 {
-    return &buckets[(mix_bits(thread) + attempt) % BUCKETS];
+    return &buckets[(hash_step(hash_step(0, thread), 0) + attempt) % BUCKETS];
 }
 
 struct label_set *label_set_find(uintptr_t thread)

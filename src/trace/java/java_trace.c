@@ -7,6 +7,7 @@
 #include "trace/java/results.h"
 #include "trace/java/retransform.h"
 #include "trace/java/state.h"
+#include "writer/own_process.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -155,7 +156,7 @@ static int create_recorder(void)
     if (fd < 0)
         return fd;
     close(fd);
-    trace.encoder = encoder_create(path);
+    trace.encoder = own_encoder_create(path);
     return trace.encoder ? 0 : -errno;
 }
 

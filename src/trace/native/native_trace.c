@@ -219,12 +219,11 @@ static void start_afresh(void)
 static int take_trap_signal(void)
 {
     struct kernel_action action = {0};
-    int result = own_signal_take(SIGTRAP);
+    int result = own_signal_take(SIGTRAP, on_trap);
     if (result < 0)
         return result;
     own_signal_keep_unblocked(SIGTRAP);
     cpu_change_action(SIGTRAP, NULL, &action);
-    action.handler = on_trap;
     action.flags = (action.flags & ~(unsigned long)SA_ONSTACK) | SA_NODEFER;
     action.mask = ~signal_bit(SIGTRAP);
     cpu_change_action(SIGTRAP, &action, NULL);

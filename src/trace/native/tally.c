@@ -1,9 +1,11 @@
 #include "trace/native/tally.h"
 
+#include "os/handler/hash.h"
 #include "os/handler/kernel.h"
 #include "os/notes.h"
 #include "os/system.h"
 #include "walk/walker.h"
+#include "writer/own_process.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -38,7 +40,7 @@ struct tally {
 struct tally *tally_create(const char *capture)
 {
     struct tally *tally = map_memory(sizeof *tally);
-    return tally && (tally->encoder = encoder_create(capture)) ? tally : NULL;
+    return tally && (tally->encoder = own_encoder_create(capture)) ? tally : NULL;
 }
 
 bool tally_is_full(const struct tally *tally)
@@ -48,7 +50,7 @@ bool tally_is_full(const struct tally *tally)
 
 static site_id find_site(struct tally *tally, enum site_kind kind, site_id context, uint64_t key)
 {
-    site_id *chain = &tally->chains[mix_bits(mix_bits(context) ^ key) % CHAINS];
+    site_id *chain = &tally->chains[hash_step(0, hash_step(0, context) ^ key) % CHAINS];
     for (site_id id = *chain; id; id = tally->sites[id].next_in_chain) {
         const struct site *site = &tally->sites[id];
         if (site->key == key && site->context == context && site->kind == kind)

@@ -1,4 +1,4 @@
-#include "writer/lending.h"
+#include "os/fd_passing.h"
 
 #include "os/system.h"
 

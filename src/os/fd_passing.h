@@ -1,7 +1,7 @@
 /* Passes an open capture to a thread or process that can no longer open it: one that has dropped
  * its privileges or changed its root. It travels over Unix sockets with abstract names. */
-#ifndef WRITER_LENDING_H
-#define WRITER_LENDING_H
+#ifndef OS_FD_PASSING_H
+#define OS_FD_PASSING_H
 
 #include <stdbool.h>
 #include <stdint.h>

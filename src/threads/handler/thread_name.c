@@ -1,0 +1,28 @@
+#include "os/handler/kernel.h"
+#include "threads/handler/slot.h"
+
+#include <string.h>
+#include <sys/prctl.h>
+
+enum { SURROGATE_LEAD = 0xed };
+
+/* A JVM gives the kernel modified UTF-8, which differs from the first surrogate on. */
+static bool starts_with(const char *text, const char *start)
+{
+    while (*start && *start == *text)
+        start++, text++;
+    return !*start || (uint8_t)*start == SURROGATE_LEAD;
+}
+
+HOT_IN_WALK void prefer_long_name(const struct thread_slot *slot, char name[THREAD_NAME_SIZE])
+{
+    if (atomic_load(&slot->has_long_name) &&
+        (starts_with(slot->name_when_named, name) || starts_with(slot->long_name, name)))
+        memcpy(name, slot->long_name, THREAD_NAME_SIZE);
+}
+
+HOT_IN_WALK void copy_own_thread_name(const struct thread_slot *slot, char name[THREAD_NAME_SIZE])
+{
+    kernel_call(SYS_prctl, PR_GET_NAME, (long)name, 0, 0);
+    prefer_long_name(slot, name);
+}
