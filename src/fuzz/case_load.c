@@ -18,7 +18,7 @@ union body {
     struct vm_layout layout;
 };
 
-/* Never over what this process has mapped itself. Pages come in rising order within a module. */
+/* Never replaces one of this process's own mappings. Pages come in rising order within a module. */
 static bool map_page(const struct image_page *page)
 {
     static uint64_t last;

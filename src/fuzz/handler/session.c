@@ -42,7 +42,7 @@ static enum verdict walk_mutations(void *data)
         mutator_undo(mutator);
         uint64_t plan = next_random(&workspace->random);
         mutator->trial.live = plan % LIVE_ONE_IN == 0;
-        /* Half have one change, a quarter two, and so on. */
+        /* Half of the walks get one mutation, a quarter get two, and so on. */
         for (int more = __builtin_ctzll(plan >> 32 | 1 << (MAX_MUTATIONS - 1)); more >= 0; more--) {
             uint32_t choice = (uint32_t)next_random(&workspace->random);
             mutator_apply(mutator, choice, next_random(&workspace->random));

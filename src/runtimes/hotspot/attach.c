@@ -24,7 +24,7 @@ const struct vm_layout *hotspot_layout(void)
 
 static struct caches *map_caches(void)
 {
-    /* Twice the size holds an aligned piece; the rest is never touched. */
+    /* Mapping twice the size leaves room to align it for a huge page. */
     char *memory = mmap(NULL, 2 * CACHES_SIZE, PROT_READ | PROT_WRITE,
                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (memory == MAP_FAILED)
@@ -74,7 +74,8 @@ static int find_and_register(char *problem, size_t problem_size)
     char path[PATH_SIZE];
     if (!dl_iterate_phdr(copy_path_of_jvm, path))
         return -ENOENT;
-    /* This waits for a load in progress. Once walks read its statics, it is never closed. */
+    /* This waits for a load in progress. The handle stays open, so that libjvm is never unloaded.
+     */
     void *library = dlopen(path, RTLD_LAZY | RTLD_NOLOAD);
     if (!library)
         return -EAGAIN;
@@ -121,7 +122,7 @@ int32_t hotspot_thread_id(uint64_t java_thread)
 
 void hotspot_add_stub(const char *name, uint64_t start, uint64_t size)
 {
-    /* Each of these is a whole blob, whose own name is as good. */
+    /* Each adapter is a blob of its own, and the blob already has a name. */
     if (strncmp(name, "I2C/C2I", strlen("I2C/C2I")) == 0)
         return;
     uint32_t id = stub_name(name);

@@ -97,8 +97,8 @@ HOT_IN_WALK bool memory_read(struct memory *memory, uint64_t address, void *buff
     return memory_read_own(memory, address, buffer, size);
 }
 
-/* Requeues no waiter if the word matches: a comparison that cannot fault, and far quicker than a
- * copy. */
+/* FUTEX_CMP_REQUEUE with no waiters to move only compares the word. It cannot fault, and is far
+ * quicker than process_vm_readv. */
 static long kernel_compare(uint64_t address, uint32_t value)
 {
     return cpu_syscall(SYS_futex, (long)address, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0, (long)address,

@@ -36,9 +36,10 @@ static void find_build_id(struct memory *memory, struct module *module, const El
             size <= MAX_BUILD_ID) {
             module->info.build_id = (const uint8_t *)value;
             module->info.build_id_size = size;
-            if (size >= sizeof module->mark &&
-                memory_read_process(memory, value, &module->mark, sizeof module->mark))
-                module->mark_address = value;
+            if (size >= sizeof module->build_id_prefix &&
+                memory_read_process(memory, value, &module->build_id_prefix,
+                                    sizeof module->build_id_prefix))
+                module->build_id_address = value;
             return;
         }
         at = align_up(value + size, alignment);

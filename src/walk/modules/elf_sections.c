@@ -75,10 +75,10 @@ void elf_find_frames(struct memory *memory, struct module *module)
  * replaced. Linkers put it in the first segment, where offsets in the file and in memory agree. */
 static bool has_same_build_id(const struct module *module, long fd)
 {
-    uint64_t mark = 0;
-    return !module->mark_address ||
-           (read_at(fd, module->mark_address - module->file.header, &mark, sizeof mark) &&
-            mark == module->mark);
+    uint64_t build_id_prefix = 0;
+    return !module->build_id_address || (read_at(fd, module->build_id_address - module->file.header,
+                                                 &build_id_prefix, sizeof build_id_prefix) &&
+                                         build_id_prefix == module->build_id_prefix);
 }
 
 bool elf_find_section(struct memory *memory, const struct module *module, const char *name,

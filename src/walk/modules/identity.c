@@ -38,11 +38,19 @@ static uint64_t hash_contents(struct memory *memory, const struct module *module
 static uint64_t hash_module(struct memory *memory, const struct module *module, size_t *path_size)
 {
     const struct sigwalk_module *info = &module->info;
-    const uint64_t layout[] = {
-        info->start,      info->end,          info->bias,           module->entry,
-        module->dynamic,  module->code_start, module->code_size,    module->cfi_start,
-        module->cfi_size, module->mark,       module->mark_address, module->tables.header};
-    uint64_t hash = module->mark_address ? 0 : hash_contents(memory, module);
+    const uint64_t layout[] = {info->start,
+                               info->end,
+                               info->bias,
+                               module->entry,
+                               module->dynamic,
+                               module->code_start,
+                               module->code_size,
+                               module->cfi_start,
+                               module->cfi_size,
+                               module->build_id_prefix,
+                               module->build_id_address,
+                               module->tables.header};
+    uint64_t hash = module->build_id_address ? 0 : hash_contents(memory, module);
     uint8_t byte;
     /* Other processes may share an entry, but not with this one, whose files are read directly. */
     hash = hash_step(hash, memory->process ? 1 + module->file.role : 0);

@@ -51,8 +51,8 @@ HOT_IN_WALK bool module_is_present(struct memory *memory, const struct module *m
 {
     if (!module_may_vanish(module))
         return true;
-    if (module->mark_address)
-        return memory_holds(memory, module->mark_address, module->mark);
+    if (module->build_id_address)
+        return memory_holds(memory, module->build_id_address, module->build_id_prefix);
     return identity_holds(memory, module);
 }
 

@@ -17,8 +17,8 @@ struct module {
     uint32_t id;
     _Atomic uint32_t ignored_by; /* a bit for each runtime that inspected it and claimed nothing */
     struct loaded_file file;
-    uint64_t mark_address, mark; /* the start of the build id; 0 when there is none */
-    uint64_t identity;           /* a hash of the path, the layout and the contents */
+    uint64_t build_id_address, build_id_prefix; /* the build id's address and first 8 bytes, or 0 */
+    uint64_t identity; /* a hash of the path, the layout and the contents */
     uint64_t entry, dynamic;
     uint64_t code_start, code_size, cfi_start, cfi_size; /* readable segments */
     struct cfi_tables tables;

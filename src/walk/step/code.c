@@ -181,7 +181,8 @@ static __attribute__((noinline)) rule_t make_and_store_rule(struct sigwalk_walk 
     rule_t rule = decode_rule(walk, module, &key);
     if (key == NO_KEY)
         return rule;
-    /* Our own frames keep their files loaded. Any other may have gone and come back. */
+    /* This thread's own frames keep their modules loaded. Any other module may have been unloaded
+     * and loaded again while it was read, so decode twice and compare. */
     if (!walk->on_own_thread && module_may_vanish(module)) {
         memory_forget(&walk->memory);
         if (decode_rule(walk, module, &second_key) != rule || second_key != key)

@@ -23,7 +23,8 @@ static void grow_if_crowded(uint64_t stores, uint64_t mask)
         atomic_store_explicit(&rule_table[i], 0, memory_order_relaxed);
 }
 
-/* A word is whole in itself, so stores need no order, and a lost race only loses a rule. */
+/* A rule is one self-contained word, so stores need no ordering, and a lost race only loses a rule.
+ */
 void rule_store(uint64_t key, bool interrupted, rule_t rule)
 {
     static _Atomic uint64_t stores;
@@ -34,7 +35,7 @@ void rule_store(uint64_t key, bool interrupted, rule_t rule)
     while (way < RULE_WAYS &&
            atomic_load_explicit(rule_place(key, mask, way), memory_order_relaxed))
         way++;
-    /* Victims take turns, or two hot pcs could evict each other for ever. */
+    /* Evict in rotation, or two hot pcs could evict each other for ever. */
     atomic_store_explicit(rule_place(key, mask, way < RULE_WAYS ? way : turn % RULE_WAYS),
                           rule | rule_tag(key, interrupted), memory_order_relaxed);
 }

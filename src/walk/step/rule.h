@@ -61,7 +61,8 @@ extern _Atomic rule_t rule_table[RULE_TABLE_BYTES / sizeof(rule_t)]
     __attribute__((visibility("hidden")));
 
 /* How often the part of the table in use has grown fourfold. It starts small, because each page
- * costs the host two faults. A tag is enough at the smallest size, so at any. */
+ * costs the host two faults. A tag identifies its key at the smallest size, and so at any larger
+ * one. */
 extern _Atomic unsigned rule_growths __attribute__((visibility("hidden")));
 
 static inline uint64_t rule_mask(void)

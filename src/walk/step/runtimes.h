@@ -28,7 +28,7 @@ bool runtime_step(struct sigwalk_walk *walk, int *result);
 int runtime_step_by(struct sigwalk_walk *walk, unsigned id);
 int runtime_anchor(struct sigwalk_walk *walk);
 
-/* As native_step(), for a module that may have claims. */
+/* Steps out of one or more frames in a module that may have claims. */
 int claims_step(struct sigwalk_walk *walk, const struct module *module);
 
 #endif

@@ -1,5 +1,6 @@
-/* Between two samples the program evicts what a walk reads, and each frame's miss waits for the
- * last. A thread's outer frames seldom change, so their rules can be fetched all at once. */
+/* Between two samples the program evicts what a walk reads from the CPU's caches, and each frame's
+ * cache miss waits for the one before. A thread's outer frames seldom change, so their rules can be
+ * fetched all at once. */
 #include "walk/modules/modules.h"
 #include "walk/step/rule.h"
 #include "walk/walker.h"

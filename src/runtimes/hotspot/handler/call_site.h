@@ -1,4 +1,4 @@
-/* A cache of what compiled methods say about the pcs at which their frames are whole: return
+/* A cache of what compiled methods say about the pcs at which their frames are complete: return
  * addresses, and interrupted instructions. Most frames of a warm program are left through it. */
 #ifndef RUNTIMES_HOTSPOT_HANDLER_CALL_SITE_H
 #define RUNTIMES_HOTSPOT_HANDLER_CALL_SITE_H
@@ -18,7 +18,7 @@ void call_site_add(struct call_site *site, const struct sigwalk_frame *frame);
 void call_site_save(const struct vm *vm, const struct blob *blob, const struct java_frame *frame,
                     const struct call_site *site);
 
-/* Start to fetch what call_site_find() will read. The second waits for the first, is for return
+/* Prefetch what call_site_find() will read. The second waits for the first, is for return
  * addresses, and gives the likely size of the frame, or 0. */
 void call_site_prefetch_entry(const struct vm *vm, uint64_t pc, bool interrupted);
 uint32_t call_site_prefetch_code(const struct vm *vm, uint64_t pc);

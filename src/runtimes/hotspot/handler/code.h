@@ -40,7 +40,7 @@ static inline bool blob_holds(const struct blob *blob, uint64_t pc)
     return pc - blob->start < blob->size;
 }
 
-/* Starts to fetch the first thing that blob_find() reads. */
+/* Prefetches the first thing that blob_find() reads. */
 void code_prefetch(const struct vm *vm, uint64_t pc);
 
 bool blob_find(const struct vm *vm, uint64_t pc, struct blob *blob);

@@ -12,7 +12,7 @@ enum { LAP_STEPS = 160, MAX_LAPS = 16 };
 enum outcome {
     NOT_FOUND,
     FOUND,
-    /* The code alone shows that the frame is whole at this pc, whatever the registers hold. */
+    /* The code alone shows that the frame is complete at this pc, whatever the registers hold. */
     FOUND_WHOLE,
     /* The pc is in the stub by which the method calls the interpreter: its frame comes next. */
     FOUND_SELF
@@ -34,7 +34,7 @@ static uint64_t sp_of(const struct run *run)
     return register_or_zero(&run->registers, run->vm->layout->cpu.sp);
 }
 
-/* The frame is whole at the calls that the VM knows of. */
+/* The frame is complete at the calls that the VM knows of. */
 static enum outcome after_call(const struct run *run, struct java_frame *caller)
 {
     if (run->blob->kind == BLOB_NATIVE_METHOD)
@@ -96,7 +96,7 @@ find_caller(const struct vm *vm, const struct blob *blob, const struct java_fram
         return FOUND_WHOLE;
     if (outcome || !blob->frame_size)
         return outcome;
-    /* Every path ends in a call that never returns, which is made with a whole frame. */
+    /* Every path ends in a call that never returns, which is made with a complete frame. */
     int result = leave_frame(vm, caller, frame->sp + blob->frame_size, FROM_STUB);
     return result == SIGWALK_CONTINUE && is_return_address(vm, caller->pc) ? FOUND : NOT_FOUND;
 }
@@ -107,7 +107,7 @@ HOT_IN_JAVA static int step_by_running(const struct vm *vm, const struct blob *b
     struct java_frame caller;
     enum outcome outcome = find_caller(vm, blob, frame, &caller);
     if (outcome != FOUND_SELF) {
-        /* Inlined methods run only in a whole frame. */
+        /* Inlined methods run only in a complete frame. */
         bool in_body =
             outcome && blob->kind == BLOB_METHOD && caller.sp >= frame->sp + blob->frame_size;
         int result = in_body ? nmethod_emit_near(vm, blob, frame, outcome == FOUND_WHOLE)

@@ -87,7 +87,7 @@ __attribute__((noinline)) static bool intern_name(const struct vm *vm, const str
     for (size_t i = 0; i < sizeof symbols / sizeof symbols[0]; i++)
         prefetch(symbols[i]);
 
-    /* Each part may take all but what is kept for the later ones. */
+    /* Each part of the name may fill the buffer, less the room reserved for later parts. */
     enum { PARTS = 4, KEPT = 128 };
     char text[1536], *parts[PARTS];
     size_t used = 0;
@@ -155,7 +155,7 @@ HOT_IN_JAVA void method_prefetch_rest(const struct vm *vm, const uint64_t *addre
     }
 }
 
-/* The first entry has `key`, and the second the lasting one. */
+/* The first entry is stored under `key`, and the second under lasting_key(). */
 static bool find_name(const struct vm *vm, const struct method *method, uint64_t key,
                       struct line_entry entries[2], uint64_t *name)
 {

@@ -12,7 +12,7 @@ struct method {
     uint64_t code, code_size;
 };
 
-/* Start to fetch what describing a method will read. The second waits for the first, so it is best
+/* Prefetch what describing a method will read. The second waits for the first, so it is best
  * called later, and for many at once. */
 void method_prefetch_start(const struct vm *vm, uint64_t address);
 void method_prefetch_rest(const struct vm *vm, const uint64_t *addresses, size_t count);

@@ -70,7 +70,7 @@ HOT_IN_JAVA bool nmethod_describes(const struct vm *vm, const struct blob *blob,
     return exact;
 }
 
-/* A native method's wrapper has level 0, and is as fast as it gets. */
+/* A native method's wrapper has compilation level 0, and counts as optimised. */
 static uint8_t tier_of(const struct vm *vm, const struct blob *blob)
 {
     uint8_t level = (uint8_t)vm_field(vm, blob->start, vm->layout->nmethod_level);
@@ -168,10 +168,10 @@ HOT_IN_JAVA int nmethod_emit_call(const struct vm *vm, const struct blob *blob,
 
 /* A record describes the instructions that end at or before it. */
 HOT_IN_JAVA int nmethod_emit_near(const struct vm *vm, const struct blob *blob,
-                                  const struct java_frame *frame, bool is_always_whole)
+                                  const struct java_frame *frame, bool is_always_complete)
 {
     bool exact, interrupted = frame->arrival == INTERRUPTED;
     uint64_t record = find_record(vm, blob, frame->pc + interrupted, &exact);
-    return interrupted && is_always_whole ? emit_and_save(vm, blob, frame, record)
-                                          : emit_scopes(vm, blob, frame, record, NULL);
+    return interrupted && is_always_complete ? emit_and_save(vm, blob, frame, record)
+                                             : emit_scopes(vm, blob, frame, record, NULL);
 }

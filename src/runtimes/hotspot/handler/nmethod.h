@@ -17,9 +17,9 @@ void nmethod_restore_pc(const struct vm *vm, const struct blob *blob, struct jav
 int nmethod_emit_call(const struct vm *vm, const struct blob *blob, const struct java_frame *frame);
 
 /* Emits the methods that the instruction at the frame's pc came from, by the next record.
- * `is_always_whole` lets later walks leave a frame at this pc as they leave one at a call. */
+ * `is_always_complete` lets later walks leave a frame at this pc as they leave one at a call. */
 int nmethod_emit_near(const struct vm *vm, const struct blob *blob, const struct java_frame *frame,
-                      bool is_always_whole);
+                      bool is_always_complete);
 
 /* Emits the outermost method alone. */
 int nmethod_emit_outer(const struct vm *vm, const struct blob *blob,
