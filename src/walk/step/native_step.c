@@ -112,7 +112,7 @@ static int other_step(struct sigwalk_walk *walk, const struct module *module)
 }
 
 /* Generated code is a frame, but a word that no call could have pushed is not. */
-static int unknown_step(struct sigwalk_walk *walk)
+int unknown_step(struct sigwalk_walk *walk)
 {
     struct cpu_reader code = code_reader(walk);
     if (!walk_is_interrupted(walk) && !code_is_return_address(walk, walk->cursor.pc)) {
@@ -147,7 +147,7 @@ HOT_IN_WALK int module_step(struct sigwalk_walk *walk, const struct module *modu
     }
 }
 
-static int recover(struct sigwalk_walk *walk, int failure)
+int native_recover(struct sigwalk_walk *walk, int failure)
 {
     int by_anchor = runtime_anchor(walk);
     bool may_guess = failure == SIGWALK_STOP_NO_CFI || failure == SIGWALK_STOP_UNKNOWN_CODE;
@@ -157,22 +157,4 @@ static int recover(struct sigwalk_walk *walk, int failure)
         (may_guess && frame_pointer_step(walk) == SIGWALK_CONTINUE))
         return SIGWALK_CONTINUE;
     return by_anchor == SIGWALK_STOP_NO_ANCHOR ? failure : by_anchor;
-}
-
-HOT_IN_WALK int recover_if_failed(struct sigwalk_walk *walk, int result)
-{
-    return result == SIGWALK_CONTINUE || result == SIGWALK_STOP_ROOT ? result
-                                                                     : recover(walk, result);
-}
-
-HOT_IN_WALK int native_step(struct sigwalk_walk *walk, const struct module *module)
-{
-    if (module && may_take_plain_steps(walk)) {
-        plain_steps(walk, module, module->info.start, module->info.end);
-        uint64_t pc = walk_lookup_pc(walk);
-        if (walk->output.count == walk->output.capacity || pc < module->info.start ||
-            pc >= module->info.end)
-            return SIGWALK_CONTINUE;
-    }
-    return recover_if_failed(walk, module ? module_step(walk, module) : unknown_step(walk));
 }

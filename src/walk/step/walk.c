@@ -75,14 +75,23 @@ static int step(struct sigwalk_walk *walk)
 {
     uint64_t pc = walk_lookup_pc(walk);
     const struct module *module = modules_hinted(&walk->memory, &walk->checked, pc);
-    int result;
-    if (!module && runtime_step(walk, &result))
-        return result;
-    if (!module)
-        module = modules_search(&walk->memory, &walk->checked, pc);
-    if (module && may_have_claims(module))
+    if (!module) {
+        int result;
+        if (runtime_step(walk, &result))
+            return result;
+        if (!(module = modules_search(&walk->memory, &walk->checked, pc)))
+            return recover_if_failed(walk, unknown_step(walk));
+    }
+    if (may_have_claims(module))
         return claims_step(walk, module);
-    return native_step(walk, module);
+    if (may_take_plain_steps(walk)) {
+        plain_steps(walk, module, module->info.start, module->info.end);
+        pc = walk->cursor.pc - 1;
+        if (walk->output.count == walk->output.capacity || pc < module->info.start ||
+            pc >= module->info.end)
+            return SIGWALK_CONTINUE;
+    }
+    return recover_if_failed(walk, module_step(walk, module));
 }
 
 HOT_IN_WALK enum sigwalk_reason walk_run(struct sigwalk_walk *walk)

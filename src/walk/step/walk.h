@@ -105,15 +105,20 @@ static inline bool may_take_plain_steps(const struct sigwalk_walk *walk)
 void plain_steps(struct sigwalk_walk *walk, const struct module *module, uint64_t start,
                  uint64_t end);
 
-/* These return SIGWALK_CONTINUE or an enum sigwalk_reason. `module` may be NULL. */
+/* These return SIGWALK_CONTINUE or an enum sigwalk_reason. */
 
-/* Emits native frames, at least one, and steps out of them. */
-int native_step(struct sigwalk_walk *walk, const struct module *module);
-
-/* The two halves of a slow native step. The first emits at most one frame and steps out of it. The
- * second takes its result, and after a failure tries anchors and then the frame pointer. */
+/* These two emit at most one native frame, in a module or in none, and step out of it. */
 int module_step(struct sigwalk_walk *walk, const struct module *module);
-int recover_if_failed(struct sigwalk_walk *walk, int result);
+int unknown_step(struct sigwalk_walk *walk);
+
+/* After one of those has failed: tries the runtimes' anchors, and then the frame pointer. */
+int native_recover(struct sigwalk_walk *walk, int failure);
+
+static inline int recover_if_failed(struct sigwalk_walk *walk, int result)
+{
+    bool failed = result != SIGWALK_CONTINUE && result != SIGWALK_STOP_ROOT;
+    return failed ? native_recover(walk, result) : result;
+}
 
 /* Steps by the whole CFI row. */
 int row_step(struct sigwalk_walk *walk, const struct module *module);
