@@ -26,6 +26,9 @@ struct sigwalk_named_frame {
     int32_t position;     /* a method's bytecode index, or -1 */
     enum sigwalk_frame_kind kind; /* SIGWALK_FRAME_INLINED for inlined native functions too */
     uint32_t flags;               /* SIGWALK_FRAME_GUESSED or 0 */
+    /* The plug-in that named the frame, such as "HotSpot"; empty for native code and for a method
+     * with no name. Release 0.1 lacks this field: check `size`. */
+    const char *runtime;
 };
 
 /* All the samples that have the same frames, addresses, thread, labels and metric. */
@@ -33,7 +36,7 @@ struct sigwalk_named_stack {
     size_t size;
     enum sigwalk_sample_kind kind;
     const char *metric; /* "cpu", "off-cpu", a perf event's name, "calls", "instructions", "time" */
-    const char *unit;   /* "nanoseconds" or "count" */
+    const char *unit;   /* "nanoseconds", "count", "bytes", or any other that the capture names */
     uint64_t weight;
     uint64_t samples;
     int32_t pid, tid;

@@ -2,16 +2,22 @@
 #ifndef CAPTURE_FORMAT_H
 #define CAPTURE_FORMAT_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #define CAPTURE_MAGIC "\x89SWK"
+
+/* The runtime of a NAME record that names none, as in every capture of release 0.1. */
+#define CAPTURE_DEFAULT_RUNTIME "HotSpot"
 
 enum {
     CAPTURE_VERSION = 2,
     CAPTURE_MAGIC_SIZE = 4,
     CAPTURE_MAX_PAYLOAD = 1 << 24,
-    CAPTURE_MAX_ID = 1 << 22,   /* of anything in one dictionary */
-    CAPTURE_MAX_DEPTH = 1 << 16 /* frames in one stack */
+    CAPTURE_MAX_ID = 1 << 22,       /* of anything in one dictionary */
+    CAPTURE_OUTSIDE_PID = 0,        /* in the header of a chunk that belongs to no stream */
+    CAPTURE_MAX_INLINE_DEPTH = 128, /* frames at one address of a SYMBOLS record */
+    CAPTURE_MAX_DEPTH = 1 << 16     /* frames in one stack */
 };
 
 /* Little-endian, as are all supported CPUs. */
@@ -47,5 +53,13 @@ enum { SHORT_SAMPLE = 0x80, SHORT_HAS_STACK = 0x40, SHORT_CONTEXT = 0x3f };
 
 /* A frame's first byte holds its kind below this bit and its flags from it up. */
 enum { FRAME_FLAGS_SHIFT = 4 };
+
+/* What a SYMBOLS record names. */
+enum { SUBJECT_MODULE = 0, SUBJECT_GENERATED_CODE = 1 };
+
+static inline bool is_valid_id(uint64_t id)
+{
+    return id > 0 && id < CAPTURE_MAX_ID;
+}
 
 #endif

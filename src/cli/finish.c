@@ -37,7 +37,7 @@ static bool reconcile(struct profile *profile, const char *path, uint64_t charge
     }
     g_autofree char *note =
         g_strdup_printf("the last %s of CPU time were lost when the command was killed",
-                        spell_quantity((char[QUANTITY_SIZE]){0}, missing_ns, true));
+                        spell_quantity((char[QUANTITY_SIZE]){0}, missing_ns, UNIT_NANOSECONDS));
     complain("warning: %s", note);
     return profile_save_note(path, note, error);
 }

@@ -3,7 +3,8 @@ find_library(IBERTY_LIBRARY iberty REQUIRED)
 set(libraries ${PROFILE_LIBRARIES} iberty m)
 
 file(GLOB sources CONFIGURE_DEPENDS *.c symbols/*.c ../capture/read/*.c)
-add_library(sigwalk_profile_objects OBJECT ${sources} ../capture/write/chunk.c)
+add_library(sigwalk_profile_objects OBJECT ${sources} ../capture/write/chunk.c
+  ../capture/write/appendix.c)
 target_link_libraries(sigwalk_profile_objects PRIVATE sigwalk_source PkgConfig::PROFILE)
 
 sigwalk_add_library(sigwalk_reader sigwalk-reader reader reader_static

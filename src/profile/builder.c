@@ -133,7 +133,8 @@ void *intern_object(struct builder *builder, const uint64_t *key, size_t key_siz
     return (char *)(stored + 1) + key_size;
 }
 
-/* The size of the character at `text`, or 0 if it is invalid or could steer a terminal. */
+/* The size of the character at `text`, or 0 if it is invalid or is a control or bidirectional one.
+ */
 static size_t plain_character_size(const char *text, size_t left)
 {
     if (g_ascii_isprint(*text))
@@ -168,10 +169,9 @@ const char *intern_text(struct builder *builder, const char *text)
     return intern_bytes(builder, text, strlen(text));
 }
 
-const char *take_text(struct builder *builder, struct fields *fields)
+const char *intern_recorded(struct builder *builder, struct record_text text)
 {
-    struct fields text = take_bytes(fields);
-    return intern_bytes(builder, text.next, fields_left(&text));
+    return intern_bytes(builder, text.bytes, text.size);
 }
 
 void add_note(struct builder *builder, const char *format, ...)

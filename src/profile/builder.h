@@ -3,8 +3,7 @@
 #ifndef PROFILE_BUILDER_H
 #define PROFILE_BUILDER_H
 
-#include "capture/format.h"
-#include "capture/read/fields.h"
+#include "capture/read/records.h"
 #include "profile/profile.h"
 
 /* The input is read once for each pass that is needed. */
@@ -13,12 +12,12 @@ enum pass { PASS_FIND_START, PASS_COUNT, PASS_REPLAY };
 /* What the builder knows of a stack. */
 struct stack_facts {
     uint32_t depth;
-
     uint32_t root; /* the outermost location */
     bool guessed;
     bool unwanted; /* by the frame filters */
-    /* Most samples have the context of the last on their stack. They add up here, so that each
-     * misses the cache once, until settle_tallies() or another context. */
+    /* Most samples have the same context as the previous one with this stack. They are summed
+     * here, which saves a cache miss, and reach their tally when the context changes or at
+     * settle_tallies(). */
     uint32_t context; /* plus 1 */
     uint32_t tally;
     struct amount unsettled;
@@ -75,7 +74,7 @@ void *intern_object(struct builder *builder, const uint64_t *key, size_t key_siz
 /* These make text safe to show, spelling control characters and bad UTF-8 as \xNN. */
 const char *intern_bytes(struct builder *builder, const void *bytes, size_t size);
 const char *intern_text(struct builder *builder, const char *text);
-const char *take_text(struct builder *builder, struct fields *fields);
+const char *intern_recorded(struct builder *builder, struct record_text text);
 
 /* Strings of `function` that are NULL stand for empty ones. */
 const struct function *intern_function(struct builder *builder, struct function function);
@@ -91,21 +90,22 @@ enum { MAX_STACK_DEPTH = CAPTURE_MAX_DEPTH + 2 };
 uint32_t intern_stack(struct builder *builder, uint32_t parent, uint32_t location);
 
 struct process *intern_process(struct builder *builder, uint32_t pid, uint32_t stream);
-const struct metric *intern_metric(struct builder *builder, const char *name, bool is_time,
+const struct metric *intern_metric(struct builder *builder, const char *name, const char *unit,
                                    uint64_t period);
 
-/* Who took a run of samples, and whether the filters want them. */
-struct sampler {
-    const struct context *context; /* NULL when they do not */
+/* The context and thread that a run of samples is charged to. */
+struct attribution {
+    const struct context *context; /* NULL when the filters reject them */
     uint64_t thread_key;           /* until the thread has been counted */
 };
 
-struct sampler intern_sampler(struct builder *builder, const struct metric *metric,
-                              struct thread thread, const char *const *labels, size_t label_count);
+struct attribution attribute_samples(struct builder *builder, const struct metric *metric,
+                                     struct thread thread, const char *const *labels,
+                                     size_t label_count);
 
 /* Does with a sample what the pass calls for. `time_ns` is 0 when it is unknown. */
-void add_sample(struct builder *builder, struct sampler *sampler, uint32_t stack, uint64_t time_ns,
-                struct amount amount);
+void add_sample(struct builder *builder, struct attribution *attribution, uint32_t stack,
+                uint64_t time_ns, struct amount amount);
 void add_time(struct builder *builder, uint64_t time_ns);
 
 /* Ends PASS_COUNT: until then the tallies lag behind the samples. */

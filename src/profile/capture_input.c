@@ -9,7 +9,7 @@ struct capture {
     struct builder *builder;
     GHashTable *streams;      /* by pid and stream */
     GHashTable *last_streams; /* by pid */
-    uint64_t unsound;         /* chunks whose checksums hold and whose records do not */
+    uint64_t malformed;       /* chunks whose checksums hold and whose records do not */
 };
 
 static struct stream *stream_of(struct capture *capture, const struct chunk_header *header)
@@ -25,19 +25,14 @@ static struct stream *stream_of(struct capture *capture, const struct chunk_head
     return stream;
 }
 
-static bool read_outside_records(struct builder *builder, struct fields payload)
+static void add_outside_records(struct builder *builder, struct record_reader *reader)
 {
-    bool sound = true;
-    while (builder->pass == PASS_COUNT && fields_left(&payload)) {
-        uint8_t tag = take_byte(&payload);
-        struct fields fields = take_bytes(&payload);
-        if (tag == RECORD_SYMBOLS)
-            take_saved_symbols(builder, &fields);
-        else if (tag == RECORD_NOTE)
-            add_note(builder, "%s", take_text(builder, &fields));
-        sound = sound && !fields.broken;
+    for (struct record record; builder->pass == PASS_COUNT && record_next(reader, &record);) {
+        if (record.tag == RECORD_SYMBOLS)
+            add_saved_symbols(builder, &record.symbols, reader);
+        else if (record.tag == RECORD_NOTE)
+            add_note(builder, "%s", intern_recorded(builder, record.note));
     }
-    return sound;
 }
 
 static void end_stream(G_GNUC_UNUSED void *key, void *stream, G_GNUC_UNUSED void *data)
@@ -45,8 +40,8 @@ static void end_stream(G_GNUC_UNUSED void *key, void *stream, G_GNUC_UNUSED void
     stream_free(stream);
 }
 
-static bool judge(const struct capture *capture, const struct chunk_reader *reader,
-                  const char *name, GError **error)
+static bool report_damage(const struct capture *capture, const struct chunk_reader *reader,
+                          const char *name, GError **error)
 {
     if (reader->error)
         return fail(error, "cannot read %s: %s", name, g_strerror(reader->error));
@@ -66,9 +61,9 @@ static bool judge(const struct capture *capture, const struct chunk_reader *read
         add_note(capture->builder,
                  "%s is %s: skipped %" PRIu64 " bytes and read all that is intact", name,
                  reader->torn ? "torn or damaged at its end" : "damaged", reader->skipped);
-    if (capture->unsound)
+    if (capture->malformed)
         add_note(capture->builder, "%s is damaged: skipped malformed records in %" PRIu64 " chunks",
-                 name, capture->unsound);
+                 name, capture->malformed);
     return true;
 }
 
@@ -77,18 +72,19 @@ bool read_capture(struct builder *builder, const struct input *input, GError **e
     struct capture capture = {builder, pair_table_new(), g_hash_table_new(NULL, NULL), 0};
     struct chunk_reader reader;
     struct chunk_header header;
-    struct fields payload;
+    struct record_reader records;
     chunk_reader_init(&reader, input->fd, input->size);
-    while (chunk_reader_next(&reader, &header, &payload)) {
-        bool sound = header.pid
-                         ? stream_read(stream_of(&capture, &header), header.dictionary, payload)
-                         : read_outside_records(builder, payload);
-        capture.unsound += !sound;
+    while (chunk_reader_next(&reader, &header, &records)) {
+        if (header.pid == CAPTURE_OUTSIDE_PID)
+            add_outside_records(builder, &records);
+        else
+            stream_add_records(stream_of(&capture, &header), header.dictionary, &records);
+        capture.malformed += !records_were_intact(&records);
         show_progress(builder, "reading", reader.offset, reader.size);
     }
     chunk_reader_release(&reader);
     g_hash_table_foreach(capture.streams, end_stream, NULL);
     g_hash_table_unref(capture.streams);
     g_hash_table_unref(capture.last_streams);
-    return judge(&capture, &reader, input->name, error);
+    return report_damage(&capture, &reader, input->name, error);
 }

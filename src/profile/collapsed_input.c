@@ -10,7 +10,7 @@ enum { TOO_MANY_SAMPLES = 100000, LARGEST_QUANTUM = 10000000 };
 
 struct text {
     struct builder *builder;
-    struct sampler sampler;
+    struct attribution attribution;
     uint64_t quantum; /* the weight of one sample */
 };
 
@@ -22,8 +22,7 @@ struct line {
 static enum code_kind take_kind(char *name)
 {
     static const char letters[] = "01ji";
-    static const enum code_kind kinds[] = {KIND_INTERPRETED, KIND_BASELINE, KIND_OPTIMIZED,
-                                           KIND_INLINED};
+    static const enum code_kind kinds[] = {KIND_INTERPRETED, KIND_C1, KIND_C2, KIND_INLINED};
     if (g_str_has_prefix(name, "[truncated:") || strcmp(name, "[unsampled]") == 0 ||
         strcmp(name, "[dropped]") == 0)
         return KIND_MARKER;
@@ -55,7 +54,7 @@ static void add_line(struct text *text, struct line line)
     if (stack == 0)
         stack = intern_stack(builder, 0, intern_marker(builder, "[truncated:no_frames]"));
     uint64_t samples = kind == KIND_MARKER ? 0 : MAX(line.weight / text->quantum, 1);
-    add_sample(builder, &text->sampler, stack, 0, (struct amount){line.weight, samples});
+    add_sample(builder, &text->attribution, stack, 0, (struct amount){line.weight, samples});
 }
 
 static void find_quantum(struct text *text, struct line line)
@@ -163,9 +162,10 @@ bool read_collapsed(struct builder *builder, const struct input *input, GError *
         text.quantum = 1;
 
     bool is_time = builder->request->text_is_time;
-    const struct metric *metric = intern_metric(
-        builder, intern_text(builder, is_time ? "cpu" : "count"), is_time, text.quantum);
+    const struct metric *metric =
+        intern_metric(builder, intern_text(builder, is_time ? "cpu" : "count"),
+                      is_time ? UNIT_NANOSECONDS : UNIT_COUNT, text.quantum);
     struct thread thread = {0, 0, builder->empty, intern_process(builder, 0, 0)};
-    text.sampler = intern_sampler(builder, metric, thread, NULL, 0);
+    text.attribution = attribute_samples(builder, metric, thread, NULL, 0);
     return each_line(&text, input, add_line, error);
 }

@@ -2,6 +2,7 @@
 #include "capture/read/chunks.h"
 #include "profile/filter.h"
 #include "profile/input.h"
+#include "profile/runtimes.h"
 #include "profile/symbols/origin.h"
 #include "profile/totals.h"
 
@@ -41,7 +42,7 @@ static bool has_chunk(const struct input *input)
 {
     struct chunk_reader reader;
     chunk_reader_init(&reader, input->fd, input->size);
-    bool found = chunk_reader_next(&reader, &(struct chunk_header){0}, &(struct fields){0});
+    bool found = chunk_reader_next(&reader, &(struct chunk_header){0}, &(struct record_reader){0});
     chunk_reader_release(&reader);
     return found;
 }
@@ -167,6 +168,7 @@ static bool load(struct builder *builder, const char *const *paths, GError **err
     settle_tallies(builder);
     set_span(builder);
     name_addresses(builder);
+    qualify_shared_names(builder);
     credit_calls_to_callees(builder);
     filter_stacks(builder);
     add_up(builder);

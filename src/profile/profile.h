@@ -10,16 +10,19 @@
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 enum code_kind {
     KIND_NATIVE,
     KIND_VM,   /* native code of a runtime, such as libjvm */
     KIND_STUB, /* code that a runtime generated for its own use */
     KIND_INTERPRETED,
-    KIND_BASELINE,  /* C1 */
-    KIND_OPTIMIZED, /* C2 */
-    KIND_INLINED,   /* a method or a native function, compiled into its caller */
-    KIND_MARKER,    /* not code: [truncated:REASON], [unsampled] or [dropped] */
+    KIND_C1, /* HotSpot's two compilers */
+    KIND_C2,
+    KIND_BASELINE, /* the same tiers in any other runtime */
+    KIND_OPTIMIZED,
+    KIND_INLINED, /* a method or a native function, compiled into its caller */
+    KIND_MARKER,  /* not code: [truncated:REASON], [unsampled] or [dropped] */
     KIND_COUNT
 };
 
@@ -39,6 +42,8 @@ struct function {
     const struct mapping *mapping; /* NULL outside ELF files */
     /* A runtime's methods have all three and its stubs have `method`. Otherwise they are empty. */
     const char *holder, *method, *signature;
+    const char *runtime;    /* the plug-in that named it, such as HotSpot; empty for native code */
+    const char *plain_name; /* `name`, without the " [RUNTIME]" that tells equal names apart */
 };
 
 struct source_frame {
@@ -84,11 +89,15 @@ struct thread {
     const struct process *process;
 };
 
+/* The units that reports know how to scale. A metric may have any other. */
+#define UNIT_NANOSECONDS "nanoseconds"
+#define UNIT_BYTES "bytes"
+#define UNIT_COUNT "count"
+
 struct metric {
     uint32_t id;
     const char *name; /* cpu, off-cpu, a perf event, calls, instructions or time */
-    bool is_time;     /* in nanoseconds, else a count */
-    bool is_off_cpu;
+    const char *unit;
     bool chosen;     /* part of the profile's value */
     uint64_t period; /* 0 for an exact measurement */
 };
@@ -139,7 +148,7 @@ struct totals {
 /* What reports show, as --value chose it. */
 struct value {
     const char *name; /* a metric's, "wall" or "samples" */
-    bool is_time;
+    const char *unit;
     bool counts_samples;
     bool is_exact;
     struct amount total;
@@ -202,11 +211,29 @@ void profile_each_sample(const struct profile *profile,
 /* A tally's or a slice's share of the profile's value: nothing for a metric that is not chosen. */
 struct amount profile_value(const struct profile *profile, uint32_t context, struct amount amount);
 
-/* "native", "vm", "stub", "interpreted", "c1", "c2", "inlined" or "marker". */
+/* "native", "vm", "stub", "interpreted", "c1", "c2", "baseline", "optimized", "inlined" or
+ * "marker". */
 const char *code_kind_name(enum code_kind kind);
 
 /* Sets `error` to one line for the user, and returns false. */
 G_GNUC_PRINTF(2, 3) bool fail(GError **error, const char *format, ...);
+
+static inline bool is_off_cpu(const struct metric *metric)
+{
+    return strcmp(metric->name, "off-cpu") == 0;
+}
+
+static inline bool is_time_unit(const char *unit)
+{
+    return strcmp(unit, UNIT_NANOSECONDS) == 0;
+}
+
+/* Whether Java's conventions must not be applied to it. A method with no runtime, as from
+ * collapsed text, is taken for Java's. */
+static inline bool is_of_other_runtime(const struct function *function)
+{
+    return *function->runtime && strcmp(function->runtime, "HotSpot") != 0;
+}
 
 static inline struct stack stack_at(const struct profile *profile, size_t index)
 {

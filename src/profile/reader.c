@@ -41,12 +41,13 @@ static void add_frames(struct sigwalk_capture_reader *reader, const struct locat
     static const enum sigwalk_frame_kind kinds[KIND_COUNT] = {
         [KIND_STUB] = SIGWALK_FRAME_STUB,         [KIND_INTERPRETED] = SIGWALK_FRAME_INTERPRETED,
         [KIND_BASELINE] = SIGWALK_FRAME_BASELINE, [KIND_OPTIMIZED] = SIGWALK_FRAME_OPTIMIZED,
+        [KIND_C1] = SIGWALK_FRAME_BASELINE,       [KIND_C2] = SIGWALK_FRAME_OPTIMIZED,
         [KIND_INLINED] = SIGWALK_FRAME_INLINED,
     };
     for (size_t i = 0; i < location->frame_count; i++) {
         struct sigwalk_named_frame frame = {
             .size = sizeof frame,
-            .function = location->frames[i].function->name,
+            .function = location->frames[i].function->plain_name,
             .module = location->mapping ? location->mapping->path : "",
             .file = location->frames[i].file,
             .address = location->address,
@@ -54,6 +55,7 @@ static void add_frames(struct sigwalk_capture_reader *reader, const struct locat
             .position = location->position,
             .kind = kinds[location->frames[i].kind],
             .flags = location->guessed ? SIGWALK_FRAME_GUESSED : 0,
+            .runtime = location->frames[i].function->runtime,
         };
         g_array_append_val(reader->frames, frame);
     }
@@ -94,7 +96,7 @@ const struct sigwalk_named_stack *sigwalk_reader_next(struct sigwalk_capture_rea
     reader->stack = (struct sigwalk_named_stack){
         .size = sizeof reader->stack,
         .metric = context->metric->name,
-        .unit = context->metric->is_time ? "nanoseconds" : "count",
+        .unit = context->metric->unit,
         .weight = tally->amount.weight,
         .samples = tally->amount.samples,
         .pid = (int32_t)context->thread->process->pid,

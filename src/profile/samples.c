@@ -21,7 +21,7 @@ struct process *intern_process(struct builder *builder, uint32_t pid, uint32_t s
     return process;
 }
 
-const struct metric *intern_metric(struct builder *builder, const char *name, bool is_time,
+const struct metric *intern_metric(struct builder *builder, const char *name, const char *unit,
                                    uint64_t period)
 {
     uint64_t key[] = {OBJECT_METRIC, (uintptr_t)name};
@@ -29,9 +29,12 @@ const struct metric *intern_metric(struct builder *builder, const char *name, bo
     struct metric *metric = intern_object(builder, key, sizeof key, sizeof *metric, &is_new);
     if (is_new) {
         GPtrArray *all = builder->profile->metrics;
-        *metric = (struct metric){all->len, name, is_time, strcmp(name, "off-cpu") == 0, false, 0};
+        *metric = (struct metric){.id = all->len, .name = name, .unit = unit};
         g_ptr_array_add(all, metric);
     }
+    if (strcmp(metric->unit, unit) != 0)
+        add_note(builder, "the input has %s in both %s and %s; all of it is shown as %s", name,
+                 metric->unit, unit, metric->unit);
     if (metric->period == 0)
         metric->period = period;
     return metric;
@@ -81,12 +84,13 @@ static const struct context *intern_context(struct builder *builder, struct cont
     return &stored->context;
 }
 
-struct sampler intern_sampler(struct builder *builder, const struct metric *metric,
-                              struct thread thread, const char *const *labels, size_t label_count)
+struct attribution attribute_samples(struct builder *builder, const struct metric *metric,
+                                     struct thread thread, const char *const *labels,
+                                     size_t label_count)
 {
     if (builder->pass == PASS_FIND_START ||
         !filter_wants_context(builder->filter, &thread, labels, label_count))
-        return (struct sampler){0};
+        return (struct attribution){0};
 
     struct context context = {.metric = metric};
     if (builder->request->detail & DETAIL_THREADS)
@@ -95,8 +99,8 @@ struct sampler intern_sampler(struct builder *builder, const struct metric *metr
         context.labels = labels;
         context.label_count = (uint32_t)label_count;
     }
-    return (struct sampler){intern_context(builder, context),
-                            thread.tid ? (uint64_t)thread.process->pid << 32 | thread.tid : 0};
+    return (struct attribution){intern_context(builder, context),
+                                thread.tid ? (uint64_t)thread.process->pid << 32 | thread.tid : 0};
 }
 
 void add_time(struct builder *builder, uint64_t time_ns)
@@ -168,20 +172,20 @@ static void replay(struct builder *builder, const struct timed_sample *sample)
         builder->visit(sample, builder->visit_data);
 }
 
-void add_sample(struct builder *builder, struct sampler *sampler, uint32_t stack, uint64_t time_ns,
-                struct amount amount)
+void add_sample(struct builder *builder, struct attribution *attribution, uint32_t stack,
+                uint64_t time_ns, struct amount amount)
 {
     add_time(builder, time_ns);
-    if (!sampler->context || time_ns < builder->from_ns || time_ns >= builder->to_ns)
+    if (!attribution->context || time_ns < builder->from_ns || time_ns >= builder->to_ns)
         return;
-    struct timed_sample sample = {stack, sampler->context->id, time_ns, amount};
+    struct timed_sample sample = {stack, attribution->context->id, time_ns, amount};
     if (builder->pass == PASS_REPLAY) {
         replay(builder, &sample);
         return;
     }
-    if (sampler->thread_key) {
-        g_hash_table_add(builder->tids, GSIZE_TO_POINTER(sampler->thread_key));
-        sampler->thread_key = 0;
+    if (attribution->thread_key) {
+        g_hash_table_add(builder->tids, GSIZE_TO_POINTER(attribution->thread_key));
+        attribution->thread_key = 0;
     }
     __builtin_prefetch(facts_of(builder, stack), 1);
     __builtin_prefetch(&facts_of(builder, stack)->unsettled.samples, 1);

@@ -3,24 +3,26 @@
 
 const char *code_kind_name(enum code_kind kind)
 {
-    static const char *const names[KIND_COUNT] = {"native", "vm", "stub",    "interpreted",
-                                                  "c1",     "c2", "inlined", "marker"};
+    static const char *const names[KIND_COUNT] = {"native",  "vm",    "stub",     "interpreted",
+                                                  "c1",      "c2",    "baseline", "optimized",
+                                                  "inlined", "marker"};
     return names[kind];
 }
 
 const struct function *intern_function(struct builder *builder, struct function function)
 {
-    const char **texts[] = {&function.file, &function.holder, &function.method,
-                            &function.signature};
+    const char **texts[] = {&function.file, &function.holder, &function.method, &function.signature,
+                            &function.runtime};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         *texts[i] = *texts[i] ? *texts[i] : builder->empty;
 
     uint64_t key[] = {OBJECT_FUNCTION, (uintptr_t)function.name, (uintptr_t)function.mapping,
-                      (uintptr_t)function.signature};
+                      (uintptr_t)function.signature, (uintptr_t)function.runtime};
     bool is_new;
     struct function *stored = intern_object(builder, key, sizeof key, sizeof *stored, &is_new);
     if (is_new) {
         *stored = function;
+        stored->plain_name = function.name;
         stored->id = builder->profile->functions->len;
         g_ptr_array_add(builder->profile->functions, stored);
     }

@@ -1,4 +1,4 @@
-/* One writer's part of a capture: what its records mean, given its current dictionary. */
+/* A stream is one process's part of a capture. This adds its decoded records to the profile. */
 #ifndef PROFILE_STREAM_H
 #define PROFILE_STREAM_H
 
@@ -21,7 +21,7 @@ struct stream *stream_new(struct builder *builder, uint32_t pid, uint32_t id,
                           const struct stream *earlier);
 void stream_free(struct stream *stream);
 
-/* Returns false when some of the records make no sense. */
-bool stream_read(struct stream *stream, uint16_t dictionary, struct fields payload);
+/* Adds the records of one chunk. */
+void stream_add_records(struct stream *stream, uint16_t dictionary, struct record_reader *reader);
 
 #endif

@@ -93,7 +93,7 @@ static struct node *weigh_stacks(const struct profile *profile)
         const struct tally *tally = tally_at(profile, i);
         struct amount value = tally_value(profile, tally);
         amount_add(&nodes[tally->stack].self, value);
-        if (context_at(profile, tally->context)->metric->is_off_cpu)
+        if (is_off_cpu(context_at(profile, tally->context)->metric))
             nodes[tally->stack].off_cpu += value.weight;
     }
     for (uint32_t i = profile->stacks->len - 1; i > 0; i--) {
@@ -183,7 +183,7 @@ static void add_threads(struct table *table, const struct profile *profile, enum
             *entry = entry_of_thread(table, context->thread);
         amount_add(&(*entry)->row.self[side], value);
         amount_add(&(*entry)->row.total[side], value);
-        if (side == BEFORE && context->metric->is_off_cpu)
+        if (side == BEFORE && is_off_cpu(context->metric))
             (*entry)->row.off_cpu += value.weight;
     }
     g_free(by_thread);

@@ -43,7 +43,7 @@ static void add_up_time(struct profile *profile, const struct tally *tally)
 {
     static const char *const cpu_clocks[] = {"cpu", "task-clock", "cpu-clock", NULL};
     const struct metric *metric = context_at(profile, tally->context)->metric;
-    if (metric->is_off_cpu)
+    if (is_off_cpu(metric))
         profile->totals.off_cpu_ns += tally->amount.weight;
     if (!g_strv_contains(cpu_clocks, metric->name))
         return;
@@ -103,7 +103,7 @@ void add_up(struct builder *builder)
 static bool is_part_of(const struct metric *metric, const char *value)
 {
     if (strcmp(value, "wall") == 0)
-        return metric->is_off_cpu || strcmp(metric->name, "cpu") == 0;
+        return is_off_cpu(metric) || strcmp(metric->name, "cpu") == 0;
     return strcmp(metric->name, value) == 0;
 }
 
@@ -122,7 +122,7 @@ static GPtrArray *values_of(const struct profile *profile)
     int primaries = 0;
     for (size_t i = 0; i < profile->metrics->len; i++) {
         const struct metric *metric = g_ptr_array_index(profile->metrics, i);
-        has_wall = has_wall || metric->is_off_cpu;
+        has_wall = has_wall || is_off_cpu(metric);
         g_ptr_array_insert(values, is_secondary(metric) ? -1 : primaries++, (char *)metric->name);
     }
     if (has_wall || values->len == 0)
@@ -130,6 +130,17 @@ static GPtrArray *values_of(const struct profile *profile)
     g_ptr_array_add(values, "samples");
     g_ptr_array_add(values, NULL);
     return values;
+}
+
+/* An empty profile is one of CPU time. */
+static const char *unit_of(const struct profile *profile, const char *value)
+{
+    for (size_t i = 0; i < profile->metrics->len; i++) {
+        const struct metric *metric = g_ptr_array_index(profile->metrics, i);
+        if (is_part_of(metric, value))
+            return metric->unit;
+    }
+    return UNIT_NANOSECONDS;
 }
 
 bool choose_value(struct builder *builder, GError **error)
@@ -145,11 +156,13 @@ bool choose_value(struct builder *builder, GError **error)
 
     bool counts_samples = strcmp(name, "samples") == 0;
     struct value *value = &profile->value;
-    *value = (struct value){intern_text(builder, name), !counts_samples, counts_samples, true, {0}};
+    *value = (struct value){.name = intern_text(builder, name),
+                            .unit = counts_samples ? UNIT_COUNT : unit_of(profile, name),
+                            .counts_samples = counts_samples,
+                            .is_exact = true};
     for (size_t i = 0; i < profile->metrics->len; i++) {
         struct metric *metric = g_ptr_array_index(profile->metrics, i);
         metric->chosen = is_part_of(metric, counts_samples ? names[0] : name);
-        value->is_time = value->is_time && (!metric->chosen || metric->is_time);
         if (metric->chosen && (metric->period || strcmp(metric->name, "cpu") == 0))
             value->is_exact = false;
         if (!metric->chosen && !builder->request->value && !is_secondary(metric))

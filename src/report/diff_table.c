@@ -38,7 +38,7 @@ static void print_side(FILE *out, const struct diff *diff, const struct profile 
         fprintf(out, "%9.2f%% ", percent(weight, profile->value.total.weight));
     else
         fprintf(out, "%10s ",
-                spell_quantity((char[QUANTITY_SIZE]){0}, weight, profile->value.is_time));
+                spell_quantity((char[QUANTITY_SIZE]){0}, weight, profile->value.unit));
 }
 
 static void print_change(FILE *out, const struct diff *diff, const struct amount sides[SIDES],
@@ -51,7 +51,7 @@ static void print_change(FILE *out, const struct diff *diff, const struct amount
     if (diff->normalize)
         snprintf(text + 1, QUANTITY_SIZE, "%.2f%%", percent(size, diff->after->value.total.weight));
     else
-        spell_quantity(text + 1, size, diff->after->value.is_time);
+        spell_quantity(text + 1, size, diff->after->value.unit);
     fprintf(out, "%11s %-7s ", text, change.is_noise && size ? "(noise)" : "");
 }
 

@@ -35,17 +35,35 @@ static void spell_count(char *text, uint64_t count)
     *text = '\0';
 }
 
-const char *spell_quantity(char text[QUANTITY_SIZE], uint64_t weight, bool is_time)
+static void spell_time(char *text, uint64_t ns)
 {
-    if (!is_time || weight == 0)
-        spell_count(text, weight);
-    else if (weight >= 999950000)
-        snprintf(text, QUANTITY_SIZE, "%.2f s", (double)weight / 1e9);
-    else if (weight >= 999950)
-        snprintf(text, QUANTITY_SIZE, "%.1f ms", (double)weight / 1e6);
-    else if (weight >= 1000)
-        snprintf(text, QUANTITY_SIZE, "%.1f us", (double)weight / 1e3);
+    if (ns >= 999950000)
+        snprintf(text, QUANTITY_SIZE, "%.2f s", (double)ns / 1e9);
+    else if (ns >= 999950)
+        snprintf(text, QUANTITY_SIZE, "%.1f ms", (double)ns / 1e6);
+    else if (ns >= 1000)
+        snprintf(text, QUANTITY_SIZE, "%.1f us", (double)ns / 1e3);
     else
-        snprintf(text, QUANTITY_SIZE, "%" PRIu64 " ns", weight);
+        snprintf(text, QUANTITY_SIZE, "%" PRIu64 " ns", ns);
+}
+
+static void spell_size(char *text, uint64_t bytes)
+{
+    static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+    double size = (double)bytes;
+    size_t unit = 0;
+    for (; size >= 1023.95; unit++)
+        size /= 1024;
+    snprintf(text, QUANTITY_SIZE, "%.*f %s", unit ? 1 : 0, size, units[unit]);
+}
+
+const char *spell_quantity(char text[QUANTITY_SIZE], uint64_t weight, const char *unit)
+{
+    if (weight && is_time_unit(unit))
+        spell_time(text, weight);
+    else if (weight && strcmp(unit, UNIT_BYTES) == 0)
+        spell_size(text, weight);
+    else
+        spell_count(text, weight);
     return text;
 }

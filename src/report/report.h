@@ -37,7 +37,8 @@ const struct report_format *report_format_of_file(const char *path);
 
 enum { QUANTITY_SIZE = 32 };
 
-/* Spells a weight for people, as "1.25 s" or "12,345". Returns `text`. */
-const char *spell_quantity(char text[QUANTITY_SIZE], uint64_t weight, bool is_time);
+/* Spells a weight for people, as "1.25 s", "3.5 MiB" or "12,345". Any unit but time and bytes
+ * gives a bare number. Returns `text`. */
+const char *spell_quantity(char text[QUANTITY_SIZE], uint64_t weight, const char *unit);
 
 #endif

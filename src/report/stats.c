@@ -26,8 +26,7 @@ static json_object *metrics_of(const struct profile *profile)
         const struct metric *metric = profile->metrics->pdata[i];
         json_object *entry = json_object_new_object();
         json_object_object_add(entry, "total", json_object_new_uint64(sums[i]));
-        json_object_object_add(entry, "unit",
-                               json_object_new_string(metric->is_time ? "nanoseconds" : "count"));
+        json_object_object_add(entry, "unit", json_object_new_string(metric->unit));
         json_object_object_add(entry, "period", json_object_new_uint64(metric->period));
         json_object_object_add(metrics, metric->name, entry);
     }
@@ -62,9 +61,10 @@ static json_object *stats_of(const struct profile *profile)
     return stats;
 }
 
-static void print_figure(FILE *out, const char *name, uint64_t value, bool is_time, uint64_t whole)
+static void print_figure(FILE *out, const char *name, uint64_t value, const char *unit,
+                         uint64_t whole)
 {
-    fprintf(out, "%-28s %12s", name, spell_quantity((char[QUANTITY_SIZE]){0}, value, is_time));
+    fprintf(out, "%-28s %12s", name, spell_quantity((char[QUANTITY_SIZE]){0}, value, unit));
     if (whole)
         fprintf(out, " %7.2f%%", percent(value, whole));
     fputc('\n', out);
@@ -74,28 +74,28 @@ static void print_for_people(FILE *out, const struct profile *profile)
 {
     const struct totals *totals = &profile->totals;
     print_heading(out, profile);
-    print_figure(out, "samples", totals->samples, false, 0);
-    print_figure(out, "  complete", totals->complete, false, totals->samples);
-    print_figure(out, "  guessed", totals->guessed, false, totals->samples);
-    print_figure(out, "  truncated", totals->truncated, false, totals->samples);
+    print_figure(out, "samples", totals->samples, UNIT_COUNT, 0);
+    print_figure(out, "  complete", totals->complete, UNIT_COUNT, totals->samples);
+    print_figure(out, "  guessed", totals->guessed, UNIT_COUNT, totals->samples);
+    print_figure(out, "  truncated", totals->truncated, UNIT_COUNT, totals->samples);
     for (size_t i = 0; i < totals->truncations->len; i++) {
         const struct truncation_count *count =
             &g_array_index(totals->truncations, struct truncation_count, i);
         g_autofree char *name = g_strconcat("    ", count->reason, NULL);
-        print_figure(out, name, count->samples, false, totals->samples);
+        print_figure(out, name, count->samples, UNIT_COUNT, totals->samples);
     }
-    print_figure(out, "dropped", totals->dropped, false, 0);
-    print_figure(out, "duration", profile->duration_ns, true, 0);
-    print_figure(out, "cpu time", totals->cpu_ns, true, 0);
-    print_figure(out, "  unsampled", totals->unsampled_ns, true, totals->cpu_ns);
+    print_figure(out, "dropped", totals->dropped, UNIT_COUNT, 0);
+    print_figure(out, "duration", profile->duration_ns, UNIT_NANOSECONDS, 0);
+    print_figure(out, "cpu time", totals->cpu_ns, UNIT_NANOSECONDS, 0);
+    print_figure(out, "  unsampled", totals->unsampled_ns, UNIT_NANOSECONDS, totals->cpu_ns);
     if (totals->off_cpu_ns)
-        print_figure(out, "off-cpu time", totals->off_cpu_ns, true, 0);
-    print_figure(out, "threads", totals->threads, false, 0);
-    print_figure(out, "processes", totals->processes, false, 0);
-    print_figure(out, "frames", totals->frames, false, 0);
-    print_figure(out, "walk time", totals->walk_ns, true, totals->cpu_ns);
-    print_figure(out, "re-entries", totals->reentries, false, 0);
-    print_figure(out, "back-offs", totals->backoffs, false, 0);
+        print_figure(out, "off-cpu time", totals->off_cpu_ns, UNIT_NANOSECONDS, 0);
+    print_figure(out, "threads", totals->threads, UNIT_COUNT, 0);
+    print_figure(out, "processes", totals->processes, UNIT_COUNT, 0);
+    print_figure(out, "frames", totals->frames, UNIT_COUNT, 0);
+    print_figure(out, "walk time", totals->walk_ns, UNIT_NANOSECONDS, totals->cpu_ns);
+    print_figure(out, "re-entries", totals->reentries, UNIT_COUNT, 0);
+    print_figure(out, "back-offs", totals->backoffs, UNIT_COUNT, 0);
 }
 
 void print_stats(FILE *out, const struct profile *profile, bool as_json)

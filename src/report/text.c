@@ -10,20 +10,27 @@ double percent(uint64_t part, uint64_t whole)
 static void print_count(FILE *out, const char *before, uint64_t count, const char *one,
                         const char *many)
 {
-    fprintf(out, "%s%s %s", before, spell_quantity((char[QUANTITY_SIZE]){0}, count, false),
+    fprintf(out, "%s%s %s", before, spell_quantity((char[QUANTITY_SIZE]){0}, count, UNIT_COUNT),
             count == 1 ? one : many);
+}
+
+static void print_total_value(FILE *out, const struct value *value)
+{
+    bool is_count = strcmp(value->unit, UNIT_COUNT) == 0, is_time = is_time_unit(value->unit);
+    fputs(spell_quantity((char[QUANTITY_SIZE]){0}, value->total.weight, value->unit), out);
+    if (!is_count && !is_time && strcmp(value->unit, UNIT_BYTES) != 0)
+        fprintf(out, " %s", value->unit);
+    if (strcmp(value->name, "count") == 0 || strcmp(value->name, "time") == 0)
+        fputs(" in all", out);
+    else
+        fprintf(out, " %s%s%s", is_count ? "" : "of ", value->name, is_time ? " time" : "");
 }
 
 void print_totals(FILE *out, const struct profile *profile)
 {
     const struct totals *totals = &profile->totals;
     const struct value *value = &profile->value;
-    char text[QUANTITY_SIZE];
-    spell_quantity(text, value->total.weight, value->is_time);
-    if (strcmp(value->name, "count") == 0 || strcmp(value->name, "time") == 0)
-        fprintf(out, "%s in all", text);
-    else
-        fprintf(out, value->is_time ? "%s of %s time" : "%s %s", text, value->name);
+    print_total_value(out, value);
     if (!value->is_exact && !value->counts_samples && totals->processes)
         print_count(out, " in ", value->total.samples, "sample", "samples");
     if (totals->processes) {
@@ -54,7 +61,7 @@ void print_heading(FILE *out, const struct profile *profile)
 void print_amount(FILE *out, const struct profile *profile, uint64_t weight)
 {
     fprintf(out, "%6.2f%% %10s  ", percent(weight, profile->value.total.weight),
-            spell_quantity((char[QUANTITY_SIZE]){0}, weight, profile->value.is_time));
+            spell_quantity((char[QUANTITY_SIZE]){0}, weight, profile->value.unit));
 }
 
 void print_tiers(FILE *out, const struct profile *profile, unsigned kinds)
@@ -121,8 +128,8 @@ void print_table(FILE *out, const struct profile *profile, const struct report_o
         print_amount(out, profile, row->total->weight);
         if (has_off_cpu)
             fprintf(out, "%10s  %10s  ",
-                    spell_quantity(on, row->total->weight - row->off_cpu, true),
-                    spell_quantity(off, row->off_cpu, true));
+                    spell_quantity(on, row->total->weight - row->off_cpu, UNIT_NANOSECONDS),
+                    spell_quantity(off, row->off_cpu, UNIT_NANOSECONDS));
         print_row_name(out, profile, row);
     }
     print_rows_left(out, rows->len - shown);

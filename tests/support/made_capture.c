@@ -135,6 +135,8 @@ uint32_t made_method(struct made *made, uint32_t parent, const char *name,
     chunk_put_string(&made->chunk, dot ? dot + 1 : name);
     chunk_put_string(&made->chunk, "()V");
     chunk_put_string(&made->chunk, "Made.java");
+    if (made->runtime)
+        chunk_put_string(&made->chunk, made->runtime);
     chunk_end_record(&made->chunk);
 
     uint32_t id = begin_frame(made, parent, kind, name_id);

@@ -6,7 +6,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
-enum { READ_AHEAD = 1 << 17, FALSE_STARTS_PER_BYTE = 32 };
+enum { READ_AHEAD = 1 << 17, MAX_CHECKSUM_PASSES = 32 };
 
 void chunk_reader_init(struct chunk_reader *reader, int fd, uint64_t size)
 {
@@ -53,12 +53,12 @@ static const uint8_t *checked_payload(struct chunk_reader *reader, struct chunk_
     memcpy(header, bytes, sizeof *header);
     if (memcmp(header->magic, CAPTURE_MAGIC, CAPTURE_MAGIC_SIZE) != 0)
         return NULL;
-    /* A later version may be checked in another way, so the first chunk is believed. */
+    /* A later version may use another checksum, so the first header's version is trusted. */
     if (reader->offset == 0 && header->version > CAPTURE_VERSION)
         reader->newer_version = header->version;
     /* A file full of false headers must not take quadratic time. */
     if (header->payload_size > CAPTURE_MAX_PAYLOAD ||
-        reader->checked_in_vain > FALSE_STARTS_PER_BYTE * reader->size)
+        reader->bad_checksum_bytes > MAX_CHECKSUM_PASSES * reader->size)
         return NULL;
 
     bytes = peek(reader, sizeof *header + header->payload_size);
@@ -69,7 +69,7 @@ static const uint8_t *checked_payload(struct chunk_reader *reader, struct chunk_
     uLong checksum = crc32(0, bytes, offsetof(struct chunk_header, checksum));
     if (crc32(checksum, bytes + sizeof *header, header->payload_size) == header->checksum)
         return bytes + sizeof *header;
-    reader->checked_in_vain += header->payload_size;
+    reader->bad_checksum_bytes += header->payload_size;
     return NULL;
 }
 
@@ -88,7 +88,7 @@ static void skip_damage(struct chunk_reader *reader)
 }
 
 bool chunk_reader_next(struct chunk_reader *reader, struct chunk_header *header,
-                       struct fields *payload)
+                       struct record_reader *records)
 {
     while (reader->offset < reader->size) {
         const uint8_t *bytes = checked_payload(reader, header);
@@ -103,7 +103,7 @@ bool chunk_reader_next(struct chunk_reader *reader, struct chunk_header *header,
             continue;
         }
         reader->intact++;
-        *payload = (struct fields){bytes, bytes + header->payload_size, false};
+        record_reader_init(records, (struct fields){bytes, bytes + header->payload_size, false});
         return true;
     }
     return false;

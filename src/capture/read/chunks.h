@@ -3,7 +3,7 @@
 #define CAPTURE_READ_CHUNKS_H
 
 #include "capture/format.h"
-#include "capture/read/fields.h"
+#include "capture/read/records.h"
 
 struct chunk_reader {
     int fd;
@@ -17,15 +17,16 @@ struct chunk_reader {
     uint8_t *window;
     uint64_t window_offset;
     size_t window_size, window_capacity;
-    uint64_t checked_in_vain; /* bytes */
+    uint64_t bad_checksum_bytes; /* that were summed and did not match */
 };
 
 /* Reads the first `size` bytes of `fd`, which must be seekable and stays the caller's. */
 void chunk_reader_init(struct chunk_reader *reader, int fd, uint64_t size);
 void chunk_reader_release(struct chunk_reader *reader);
 
-/* The payload is valid until the next call. Returns false at the end. */
+/* Readies `records` for the next intact chunk, which lasts until the next call.
+ * Returns false at the end. */
 bool chunk_reader_next(struct chunk_reader *reader, struct chunk_header *header,
-                       struct fields *payload);
+                       struct record_reader *records);
 
 #endif

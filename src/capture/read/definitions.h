@@ -1,12 +1,11 @@
 /* What a stream's ids stand for. Ids are dense unless a capture is damaged, so they are kept in
- * small pages: lookups seldom miss the cache, and a wild id costs one page. */
+ * small pages: lookups seldom miss the cache, and a corrupt id costs one page. */
 #ifndef CAPTURE_READ_DEFINITIONS_H
 #define CAPTURE_READ_DEFINITIONS_H
 
 #include "capture/format.h"
 
 #include <glib.h>
-#include <stdbool.h>
 
 enum definition_type {
     DEFINES_NODE,
@@ -36,17 +35,14 @@ static inline uint32_t definitions_get(GHashTable *pages, enum definition_type t
     return page ? page[id % IDS_PER_PAGE] : 0;
 }
 
-/* Returns false for an id that no writer uses. */
-static inline bool definitions_set(GHashTable *pages, enum definition_type type, uint64_t id,
+/* `id` must be valid. */
+static inline void definitions_set(GHashTable *pages, enum definition_type type, uint64_t id,
                                    uint32_t value)
 {
-    if (id == 0 || id >= CAPTURE_MAX_ID)
-        return false;
     uint32_t *page = g_hash_table_lookup(pages, page_key(type, id));
     if (!page)
         g_hash_table_insert(pages, page_key(type, id), page = g_new0(uint32_t, IDS_PER_PAGE));
     page[id % IDS_PER_PAGE] = value;
-    return true;
 }
 
 #endif

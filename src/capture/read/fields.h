@@ -2,9 +2,7 @@
 #ifndef CAPTURE_READ_FIELDS_H
 #define CAPTURE_READ_FIELDS_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "capture/records.h"
 
 struct fields {
     const uint8_t *next, *end;
@@ -66,12 +64,18 @@ static inline size_t take_count(struct fields *fields)
     return 0;
 }
 
-/* A string, or the fields of a record. */
+/* A size, and that many bytes. */
 static inline struct fields take_bytes(struct fields *fields)
 {
     size_t size = take_count(fields);
     fields->next += size;
     return (struct fields){fields->next - size, fields->next, fields->broken};
+}
+
+static inline struct record_text take_text(struct fields *fields)
+{
+    struct fields text = take_bytes(fields);
+    return (struct record_text){(const char *)text.next, fields_left(&text)};
 }
 
 #endif

@@ -40,6 +40,11 @@ static int compare(const struct invocation *invocation, struct query *query,
                      before->value.name, after->value.name);
             diff.normalize = true;
         }
+        if (!diff.normalize && strcmp(before->value.unit, after->value.unit) != 0) {
+            complain("warning: one file is in %s and the other in %s, so shares are compared",
+                     before->value.unit, after->value.unit);
+            diff.normalize = true;
+        }
         status = output_write(output, NULL, &diff);
     }
     profile_free(before);

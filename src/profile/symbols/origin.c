@@ -15,26 +15,17 @@ static struct origin *intern_origin(struct builder *builder, const uint64_t *key
     return origin;
 }
 
-static const char *take_hex(struct builder *builder, struct fields *fields)
+struct origin *intern_module(struct builder *builder, const struct recorded_module *module)
 {
-    struct fields bytes = take_bytes(fields);
-    g_autofree char *hex = spell_build_id(bytes.next, fields_left(&bytes));
-    return intern_text(builder, hex);
-}
+    g_autofree char *hex =
+        spell_build_id((const uint8_t *)module->build_id.bytes, module->build_id.size);
+    struct file_identity file = {.build_id = intern_text(builder, hex)};
+    if (!*file.build_id) {
+        file.size = module->file_size;
+        file.modified_ns = module->modified_ns;
+    }
 
-struct origin *take_module(struct builder *builder, struct fields *fields)
-{
-    struct fields path = take_bytes(fields);
-    struct file_identity file = {.build_id = take_hex(builder, fields)};
-    uint64_t bias = take_number(fields), start = take_number(fields), end = take_number(fields);
-    file.size = take_number(fields);
-    file.modified_ns = take_number(fields);
-    if (fields->broken)
-        return NULL;
-    if (*file.build_id)
-        file.size = file.modified_ns = 0;
-
-    const char *shown = intern_bytes(builder, path.next, fields_left(&path));
+    const char *shown = intern_recorded(builder, module->path);
     uint64_t key[] = {OBJECT_ORIGIN, (uintptr_t)shown, (uintptr_t)file.build_id, file.size,
                       file.modified_ns};
     bool is_new;
@@ -44,15 +35,15 @@ struct origin *take_module(struct builder *builder, struct fields *fields)
 
     const char *slash = strrchr(shown, '/'), *name = slash ? slash + 1 : shown;
     GPtrArray *mappings = builder->profile->mappings;
-    file.path = g_string_chunk_insert_len(builder->strings, (const char *)path.next,
-                                          (gssize)fields_left(&path));
+    file.path =
+        g_string_chunk_insert_len(builder->strings, module->path.bytes, (gssize)module->path.size);
     origin->file = file;
     origin->mapping = (struct mapping){.id = mappings->len,
                                        .path = shown,
                                        .name = intern_text(builder, *name ? name : "[unknown]"),
                                        .build_id = file.build_id,
-                                       .start = start - bias,
-                                       .end = end - bias};
+                                       .start = module->start - module->bias,
+                                       .end = module->end - module->bias};
     g_ptr_array_add(mappings, &origin->mapping);
     return origin;
 }
@@ -74,21 +65,22 @@ void origin_release(struct origin *origin)
     g_clear_pointer(&origin->exports, symbol_table_free);
 }
 
-void take_exports(struct builder *builder, struct origin *origin, struct fields *fields)
+void add_exports(struct builder *builder, struct origin *origin, struct record_reader *reader)
 {
     if (!origin)
         return;
     if (!origin->exports)
         origin->exports = symbol_table_new();
-    for (size_t left = take_count(fields); left > 0 && !fields->broken; left--) {
-        struct symbol symbol = {.start = take_number(fields), .is_public = true};
-        symbol.size = take_number(fields);
-        symbol.name = take_text(builder, fields);
+    for (struct recorded_export function; record_next_export(reader, &function);) {
+        struct symbol symbol = {.start = function.address,
+                                .size = function.size,
+                                .name = intern_recorded(builder, function.name),
+                                .is_public = true};
         /* Every dictionary of every process repeats them. */
         uint64_t key[] = {OBJECT_EXPORT, (uintptr_t)origin, symbol.start, (uintptr_t)symbol.name};
         bool is_new;
         intern_object(builder, key, sizeof key, 0, &is_new);
-        if (is_new && !fields->broken)
+        if (is_new)
             symbol_table_add(origin->exports, symbol);
     }
 }
@@ -144,4 +136,28 @@ void name_site(struct builder *builder, const struct origin *origin, struct site
     }
     site->frames = stored;
     site->frame_count = (uint32_t)count;
+}
+
+void add_saved_symbols(struct builder *builder, const struct symbols_subject *subject,
+                       struct record_reader *reader)
+{
+    struct origin *origin =
+        subject->is_generated_code
+            ? intern_generated_code(builder, intern_process(builder, subject->pid, subject->stream))
+            : intern_module(builder, &subject->module);
+    enum name_quality quality =
+        subject->quality >= NAMES_FROM_DWARF ? NAMES_FROM_DWARF : NAMES_FROM_SYMBOLS;
+    origin->quality = origin->quality ? MIN(origin->quality, quality) : quality;
+
+    g_autoptr(GPtrArray) texts = g_ptr_array_new();
+    struct named_frame frames[MAX_INLINE_DEPTH];
+    for (struct recorded_site site; record_next_site(reader, &site);) {
+        for (size_t i = 0; i < site.new_text_count; i++)
+            g_ptr_array_add(texts, (char *)intern_recorded(builder, site.new_texts[i]));
+        for (size_t i = 0; i < site.depth; i++)
+            frames[i] =
+                (struct named_frame){texts->pdata[site.frames[i].name],
+                                     texts->pdata[site.frames[i].file], site.frames[i].line};
+        name_site(builder, origin, intern_site(builder, origin, site.address), frames, site.depth);
+    }
 }

@@ -5,7 +5,7 @@
 #include "profile/builder.h"
 #include "profile/symbols/binary.h"
 
-enum { MAX_INLINE_DEPTH = 128 };
+enum { MAX_INLINE_DEPTH = CAPTURE_MAX_INLINE_DEPTH };
 
 /* One address, and once it is named, its frames. */
 struct site {
@@ -26,14 +26,15 @@ struct origin {
     enum name_quality quality;     /* of the sites' names */
 };
 
-/* Reads a MODULE record from its path on. Returns NULL when the fields are broken. */
-struct origin *take_module(struct builder *builder, struct fields *fields);
+struct origin *intern_module(struct builder *builder, const struct recorded_module *module);
 struct origin *intern_generated_code(struct builder *builder, const struct process *process);
 void origin_release(struct origin *origin);
 
-/* `origin` is NULL when its definition was lost. */
-void take_exports(struct builder *builder, struct origin *origin, struct fields *fields);
-void take_saved_symbols(struct builder *builder, struct fields *fields);
+/* These add the list of the reader's current record. `origin` is NULL if its definition was lost.
+ */
+void add_exports(struct builder *builder, struct origin *origin, struct record_reader *reader);
+void add_saved_symbols(struct builder *builder, const struct symbols_subject *subject,
+                       struct record_reader *reader);
 
 struct site *intern_site(struct builder *builder, struct origin *origin, uint64_t address);
 /* Returns a location, which has no frames until name_addresses(). */

@@ -13,10 +13,9 @@ struct writer {
 
 static void append_frame(GString *path, const struct call *call, bool kinds)
 {
-    static const char *const suffixes[KIND_COUNT] = {[KIND_INTERPRETED] = "_[0]",
-                                                     [KIND_BASELINE] = "_[1]",
-                                                     [KIND_OPTIMIZED] = "_[j]",
-                                                     [KIND_INLINED] = "_[i]"};
+    static const char *const suffixes[KIND_COUNT] = {
+        [KIND_INTERPRETED] = "_[0]", [KIND_C1] = "_[1]",        [KIND_C2] = "_[j]",
+        [KIND_BASELINE] = "_[1]",    [KIND_OPTIMIZED] = "_[j]", [KIND_INLINED] = "_[i]"};
     if (call->parent)
         g_string_append_c(path, ';');
     size_t start = path->len;
@@ -69,7 +68,7 @@ static uint64_t *off_cpu_by_call(const struct profile *profile, const struct cal
     uint64_t *off_cpu = g_new0(uint64_t, tree->count);
     for (size_t i = 0; i < profile->tallies->len; i++) {
         const struct tally *tally = tally_at(profile, i);
-        if (context_at(profile, tally->context)->metric->is_off_cpu)
+        if (is_off_cpu(context_at(profile, tally->context)->metric))
             off_cpu[tree->sides->call_of_stack[tally->stack]] += tally->amount.weight;
     }
     return off_cpu;

@@ -38,7 +38,7 @@ static void start_event(struct events *events, enum jfr_type type,
     const struct context *context = context_at(events->profile, sample->context);
     uint64_t ticks = sample->time_ns - MIN(sample->time_ns, events->profile->start_ns);
     JFR_PUT_NUMBERS(events->body, type, ticks, jfr_thread_key(context->thread), sample->stack,
-                    context->metric->is_off_cpu ? JFR_SLEEPING : JFR_RUNNABLE);
+                    is_off_cpu(context->metric) ? JFR_SLEEPING : JFR_RUNNABLE);
 }
 
 /* Readers weigh these by their count of periods. */
@@ -62,11 +62,11 @@ static void add_events(const struct timed_sample *sample, void *data)
         start_event(events, JFR_UNSAMPLED, sample);
         jfr_put_number(events->body, sample->amount.weight);
         spool_body(events, 1);
-    } else if (!metric->is_off_cpu) {
+    } else if (!is_off_cpu(metric)) {
         start_event(events, JFR_EXECUTION_SAMPLE, sample);
         spool_body(events, sample->amount.samples);
     }
-    if (events->wall_period && metric->is_time)
+    if (events->wall_period && is_time_unit(metric->unit))
         add_wall_event(events, sample);
 }
 
@@ -78,7 +78,7 @@ static void spool_events(const struct profile *profile, FILE *spool)
     struct events events = {profile, spool, body, event, 0, wall_owed};
     for (guint i = 0; i < profile->metrics->len; i++) {
         const struct metric *metric = profile->metrics->pdata[i];
-        if (metric->is_off_cpu)
+        if (is_off_cpu(metric))
             events.wall_period = metric->period;
     }
     for (guint i = 0; i < profile->notes->len; i++) {

@@ -15,7 +15,7 @@ static struct columns columns_of(const struct profile *profile)
         const struct metric *metric = profile->metrics->pdata[i];
         if (g_str_equal(metric->name, "samples"))
             columns.samples = SIZE_MAX;
-        if (metric->is_off_cpu)
+        if (is_off_cpu(metric))
             columns.wall = 0;
     }
     columns.first_metric = columns.samples == 0;
@@ -25,36 +25,36 @@ static struct columns columns_of(const struct profile *profile)
     return columns;
 }
 
-static Pprof__ValueType value_type(struct pprof *pprof, const char *name, bool is_time)
+static Pprof__ValueType value_type(struct pprof *pprof, const char *name, const char *unit)
 {
     Pprof__ValueType type = PPROF__VALUE_TYPE__INIT;
     type.type = pprof_string(pprof, name);
-    type.unit = pprof_string(pprof, is_time ? "nanoseconds" : "count");
+    type.unit = pprof_string(pprof, unit);
     return type;
 }
 
-static void write_sample_type(struct pprof *pprof, const char *name, bool is_time)
+static void write_sample_type(struct pprof *pprof, const char *name, const char *unit)
 {
-    Pprof__ValueType type = value_type(pprof, name, is_time);
+    Pprof__ValueType type = value_type(pprof, name, unit);
     PPROF_WRITE_ONE(pprof, sample_type, &type);
 }
 
 static void write_header(struct pprof *pprof, const struct profile *profile, struct columns columns)
 {
     Pprof__Profile header = PPROF__PROFILE__INIT;
-    Pprof__ValueType period = value_type(pprof, profile->value.name, profile->value.is_time);
+    Pprof__ValueType period = value_type(pprof, profile->value.name, profile->value.unit);
     if (columns.samples != SIZE_MAX)
-        write_sample_type(pprof, "samples", false);
+        write_sample_type(pprof, "samples", UNIT_COUNT);
     for (guint i = 0; i < profile->metrics->len; i++) {
         const struct metric *metric = profile->metrics->pdata[i];
-        write_sample_type(pprof, metric->name, metric->is_time);
+        write_sample_type(pprof, metric->name, metric->unit);
         if (metric->chosen && !header.period) {
-            period = value_type(pprof, metric->name, metric->is_time);
+            period = value_type(pprof, metric->name, metric->unit);
             header.period = (int64_t)metric->period;
         }
     }
     if (columns.wall != SIZE_MAX)
-        write_sample_type(pprof, "wall", true);
+        write_sample_type(pprof, "wall", UNIT_NANOSECONDS);
 
     g_autofree int64_t *comments = g_new(int64_t, profile->notes->len + 1);
     if (*profile->command)
@@ -116,7 +116,7 @@ static void write_samples(struct pprof *pprof, const struct profile *profile,
         values[columns.first_metric + metric->id] = (int64_t)tally->amount.weight;
         if (columns.samples != SIZE_MAX)
             values[columns.samples] = (int64_t)tally->amount.samples;
-        if (columns.wall != SIZE_MAX && (metric->is_off_cpu || g_str_equal(metric->name, "cpu")))
+        if (columns.wall != SIZE_MAX && (is_off_cpu(metric) || g_str_equal(metric->name, "cpu")))
             values[columns.wall] = (int64_t)tally->amount.weight;
         pprof_locations(pprof, tally->stack, locations);
 

@@ -53,7 +53,7 @@ static json_object *new_data(const struct profile *const profiles[SIDES], const 
     json_object *data = json_object_new_object();
     add_text(data, "command", *command ? command : "Profile");
     add_text(data, "metric", profiles[0]->value.name);
-    page_add(data, "isTime", json_object_new_boolean(profiles[0]->value.is_time));
+    add_text(data, "unit", profiles[0]->value.unit);
     json_object *notes = page_add(data, "notes", json_object_new_array());
     struct totals sum = {0};
     for (enum side side = BEFORE; side < SIDES && profiles[side]; side++) {

@@ -9,6 +9,7 @@ enum page_kind {
     PAGE_INTERPRETED,
     PAGE_C1,
     PAGE_C2,
+    PAGE_BASELINE,
     PAGE_OTHER_JIT,
     PAGE_INLINED,
     PAGE_MARKER,
@@ -44,10 +45,14 @@ static enum page_kind kind_of(const struct location *location, const struct sour
         return PAGE_VM;
     case KIND_INTERPRETED:
         return PAGE_INTERPRETED;
-    case KIND_BASELINE:
+    case KIND_C1:
         return PAGE_C1;
-    case KIND_OPTIMIZED:
+    case KIND_C2:
         return *frame->function->holder ? PAGE_C2 : PAGE_OTHER_JIT;
+    case KIND_BASELINE:
+        return PAGE_BASELINE;
+    case KIND_OPTIMIZED:
+        return PAGE_OTHER_JIT;
     case KIND_INLINED:
         if (location->frames[location->frame_count - 1].kind == KIND_VM)
             return PAGE_VM;

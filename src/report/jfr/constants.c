@@ -14,10 +14,11 @@ static const char *const frame_type_names[FRAME_TYPES] = {[INTERPRETED] = "Inter
                                                           [C1_COMPILED] = "C1 compiled"};
 
 static const enum frame_type frame_types[KIND_COUNT] = {
-    [KIND_NATIVE] = NATIVE,        [KIND_VM] = CPP,
-    [KIND_STUB] = NATIVE,          [KIND_INTERPRETED] = INTERPRETED,
-    [KIND_BASELINE] = C1_COMPILED, [KIND_OPTIMIZED] = JIT_COMPILED,
-    [KIND_INLINED] = INLINED,      [KIND_MARKER] = NATIVE};
+    [KIND_NATIVE] = NATIVE,   [KIND_VM] = CPP,
+    [KIND_STUB] = NATIVE,     [KIND_INTERPRETED] = INTERPRETED,
+    [KIND_C1] = C1_COMPILED,  [KIND_C2] = JIT_COMPILED,
+    [KIND_BASELINE] = NATIVE, [KIND_OPTIMIZED] = NATIVE,
+    [KIND_INLINED] = INLINED, [KIND_MARKER] = NATIVE};
 
 static const uint32_t no_line = (uint32_t)-1;
 
@@ -77,7 +78,9 @@ static uint64_t package_key(struct pools *pools, const char *class_name)
 /* A native function's class is its ELF file. */
 static uint64_t class_key(struct pools *pools, const struct function *function)
 {
-    g_autofree char *holder = g_strdelimit(g_strdup(function->holder), ".", '/');
+    g_autofree char *holder = g_strdup(function->holder);
+    if (!is_of_other_runtime(function))
+        g_strdelimit(holder, ".", '/');
     const char *name = function->mapping ? function->mapping->name : holder;
     uint64_t key;
     GByteArray *entry = add_named(pools, JFR_CLASS, name, &key);
@@ -92,12 +95,21 @@ static uint64_t class_key(struct pools *pools, const struct function *function)
 static void add_method(struct pools *pools, const struct function *function)
 {
     /* Readers parse the descriptor, and a runtime other than a JVM has its own notation. */
-    bool is_valid = g_regex_match(pools->descriptor, function->signature, 0, NULL);
+    bool is_valid = !is_of_other_runtime(function) &&
+                    g_regex_match(pools->descriptor, function->signature, 0, NULL);
     const char *descriptor = is_valid ? function->signature : "()V";
     const char *name = *function->holder ? function->method : function->name;
     const uint64_t modifiers = 0, hidden = false;
     JFR_PUT_NUMBERS(add_entry(pools, JFR_METHOD, function->id + 1), class_key(pools, function),
                     symbol_key(pools, name), symbol_key(pools, descriptor), modifiers, hidden);
+}
+
+/* Readers take every type but Native and C++ for Java. So an inlined native function has the type
+ * of the function that holds it, and the methods of other runtimes are native. */
+static enum frame_type frame_type_of(const struct location *location)
+{
+    const struct source_frame *outermost = &location->frames[location->frame_count - 1];
+    return is_of_other_runtime(outermost->function) ? NATIVE : frame_types[outermost->kind];
 }
 
 static void add_stack(struct pools *pools, uint32_t leaf, GByteArray *frames)
@@ -110,10 +122,8 @@ static void add_stack(struct pools *pools, uint32_t leaf, GByteArray *frames)
         const struct location *location = location_at(profile, stack_at(profile, stack).location);
         for (uint32_t i = 0; i < location->frame_count; i++, count++) {
             frame = &location->frames[i];
-            /* Readers take an inlined frame for Java's. */
-            enum code_kind kind = location->frames[location->frame_count - 1].kind;
             JFR_PUT_NUMBERS(frames, frame->function->id + 1, frame->line ? frame->line : no_line,
-                            (uint32_t)MAX(location->position, 0), frame_types[kind]);
+                            (uint32_t)MAX(location->position, 0), frame_type_of(location));
         }
     }
     bool truncated = frame && frame->kind == KIND_MARKER &&

@@ -65,6 +65,24 @@ function formatDuration(ns) {
     return `${ns >= 99.95 || unit === 0 ? formatCount(ns) : ns.toPrecision(3)} ${units[unit]}`;
 }
 
+/** @param {number} bytes */
+function formatSize(bytes) {
+    const units = ["B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"];
+    let unit = 0;
+    for (; bytes >= 1023.95 && unit < units.length - 1; unit++) bytes /= 1024;
+    return bytes === 0 ? "0" : `${bytes.toFixed(unit ? 1 : 0)} ${units[unit]}`;
+}
+
+/**
+ * @param {number} weight
+ * @param {string} unit
+ */
+function formatWeight(weight, unit) {
+    if (unit === "nanoseconds") return formatDuration(weight);
+    if (unit === "bytes") return formatSize(weight);
+    return unit === "count" ? formatCount(weight) : `${formatCount(weight)} ${unit}`;
+}
+
 /**
  * @param {number} part
  * @param {number} whole

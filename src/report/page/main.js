@@ -20,8 +20,8 @@ function showHeader(data) {
     if (counts.durationNs) facts.push(["Duration", formatDuration(counts.durationNs)]);
     const totals = data.series.map(() => 0);
     rows.weight.forEach((weight, row) => (totals[rows.series[row]] += weight));
-    const format = data.isTime ? formatDuration : formatCount;
-    data.series.forEach((name, i) => facts.push([seriesTitle(name), format(totals[i])]));
+    for (const [i, name] of data.series.entries())
+        facts.push([seriesTitle(name), formatWeight(totals[i], data.unit)]);
     if (counts.samples) {
         if (data.metric !== "samples") facts.push(["Samples", formatCount(counts.samples)]);
         /** @param {number} count */

@@ -7,7 +7,7 @@
  * @property {string} command
  * @property {string[]} notes
  * @property {string} metric
- * @property {boolean} isTime weights are nanoseconds, else counts
+ * @property {string} unit of the weights: "nanoseconds", "bytes", "count" or any other
  * @property {string[]} series the metrics, or the two sides of a comparison
  * @property {{normalize: boolean, isExact: boolean}} [comparison]
  * @property {Counts} counts
@@ -221,6 +221,6 @@ class Slice {
 
     /** @param {number} weight */
     format(weight) {
-        return this.profile.data.isTime ? formatDuration(weight) : formatCount(weight);
+        return formatWeight(weight, this.profile.data.unit);
     }
 }

@@ -9,6 +9,7 @@ const KINDS = [
     { colour: "interpreted", label: "Interpreted" },
     { colour: "c1", label: "C1" },
     { colour: "c2", label: "C2" },
+    { colour: "c1", label: "Baseline" },
     { colour: "c2", label: "JIT" },
     { colour: "inlined", label: "Inlined" },
     { colour: "marker", label: "Marker" },

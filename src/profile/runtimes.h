@@ -1,0 +1,18 @@
+/* What depends on the runtime that a function belongs to. */
+#ifndef PROFILE_RUNTIMES_H
+#define PROFILE_RUNTIMES_H
+
+#include "profile/builder.h"
+
+/* The function that a NAME record describes. */
+const struct function *intern_method(struct builder *builder, const struct name_record *record);
+
+/* `frame_kind` is an enum sigwalk_frame_kind other than native, or an unknown number. */
+enum code_kind kind_of_method(const struct function *function, unsigned frame_kind);
+
+/* Reports tell functions apart by name. Where a runtime's function has the name of native code or
+ * of another runtime's, this adds the runtime to it, as "main [CPython]". HotSpot's names stay,
+ * so that they match collapsed text and older captures. Call it once every function is named. */
+void qualify_shared_names(struct builder *builder);
+
+#endif
