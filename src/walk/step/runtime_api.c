@@ -109,15 +109,6 @@ static bool has_valid_module(const struct sigwalk_frame *frame)
     return !frame->module || (module && frame->pc >= module->start && frame->pc <= module->end);
 }
 
-static inline bool is_valid(const struct sigwalk_frame *frame)
-{
-    if (frame->flags > (SIGWALK_FRAME_INTERRUPTED | SIGWALK_FRAME_GUESSED))
-        return false;
-    if (frame->kind - 1U < SIGWALK_FRAME_INLINED)
-        return frame->name <= atomic_load_explicit(&names_newest_id, memory_order_relaxed);
-    return frame->kind == SIGWALK_FRAME_NATIVE && has_valid_module(frame);
-}
-
 /* The frame is left just past the last good one, where the fuzzer looks for what was wrong. */
 __attribute__((cold, noinline)) static bool refuse(struct sigwalk_walk *walk,
                                                    const struct sigwalk_frame *frame)
@@ -130,21 +121,13 @@ __attribute__((cold, noinline)) static bool refuse(struct sigwalk_walk *walk,
     return false;
 }
 
-HOT_IN_WALK bool sigwalk_emit(struct sigwalk_walk *walk, const struct sigwalk_frame *frame,
-                              size_t frame_size)
+static inline bool append(struct walk_output *output, const struct sigwalk_frame *frame,
+                          uint16_t runtime)
 {
-    struct walk_output *output = &walk->output;
-    if (output->count == output->capacity)
-        return false;
-    if (frame_size < sizeof *frame)
-        return refuse(walk, NULL);
-    if (!is_valid(frame))
-        return refuse(walk, frame);
     uint8_t *item = output->items + output->count * output->item_size;
     if (output->item_size != sizeof frame->pc) {
         memcpy(item, frame, sizeof *frame);
-        ((struct sigwalk_frame *)item)->runtime =
-            frame->kind == SIGWALK_FRAME_NATIVE ? 0 : walk->calls.current;
+        ((struct sigwalk_frame *)item)->runtime = runtime;
     } else if (frame->kind != SIGWALK_FRAME_INLINED) { /* which has no return address of its own */
         memcpy(item, &frame->pc, sizeof frame->pc);
     } else {
@@ -152,4 +135,28 @@ HOT_IN_WALK bool sigwalk_emit(struct sigwalk_walk *walk, const struct sigwalk_fr
     }
     output->count++;
     return true;
+}
+
+/* Not inlined, so that the usual case makes no call and saves no register. */
+__attribute__((noinline)) static bool emit_native(struct sigwalk_walk *walk,
+                                                  const struct sigwalk_frame *frame)
+{
+    return has_valid_module(frame) ? append(&walk->output, frame, 0) : refuse(walk, frame);
+}
+
+HOT_IN_WALK bool sigwalk_emit(struct sigwalk_walk *walk, const struct sigwalk_frame *frame,
+                              size_t frame_size)
+{
+    if (walk->output.count == walk->output.capacity)
+        return false;
+    if (frame_size < sizeof *frame)
+        return refuse(walk, NULL);
+    if (frame->kind > SIGWALK_FRAME_INLINED ||
+        frame->flags > (SIGWALK_FRAME_INTERRUPTED | SIGWALK_FRAME_GUESSED))
+        return refuse(walk, frame);
+    if (frame->kind == SIGWALK_FRAME_NATIVE)
+        return emit_native(walk, frame);
+    if (frame->name > atomic_load_explicit(&names_newest_id, memory_order_relaxed))
+        return refuse(walk, frame);
+    return append(&walk->output, frame, walk->calls.current);
 }
