@@ -50,6 +50,7 @@ enum record_tag {
 
 /* From version 2, a tag with the top bit set starts a short sample, and these are its parts. */
 enum { SHORT_SAMPLE = 0x80, SHORT_HAS_STACK = 0x40, SHORT_CONTEXT = 0x3f };
+enum { SHORT_WEIGHT_UNIT = 1000 };
 
 /* A frame's first byte holds its kind below this bit and its flags from it up. */
 enum { FRAME_FLAGS_SHIFT = 4 };

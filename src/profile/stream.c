@@ -30,11 +30,19 @@ static uint64_t time_since_1970(const struct stream *stream, uint64_t us)
     return stream->process->start_ns ? stream->process->start_ns + us * NS_PER_US : 0;
 }
 
+/* Returns the index in `contexts` plus 1, or 0 when the definition was lost. */
+static uint32_t context_index(const struct stream *stream, uint64_t id)
+{
+    return id < G_N_ELEMENTS(stream->first_contexts)
+               ? stream->first_contexts[id]
+               : definitions_get(stream->definitions, DEFINES_CONTEXT, id);
+}
+
 static void count_sample(struct stream *stream, const struct sample_record *sample)
 {
     struct builder *builder = stream->builder;
     struct stream_context lost = {0}, *context = &lost;
-    size_t index = definitions_get(stream->definitions, DEFINES_CONTEXT, sample->context);
+    size_t index = context_index(stream, sample->context);
     if (index)
         context = &g_array_index(stream->contexts, struct stream_context, index - 1);
     else
@@ -79,7 +87,10 @@ static void add_context(struct stream *stream, const struct context_record *reco
                                                        thread, labels, count),
                                      record->kind};
     g_array_append_val(stream->contexts, context);
-    stream_define(stream, DEFINES_CONTEXT, record->id, stream->contexts->len - 1);
+    if (record->id < G_N_ELEMENTS(stream->first_contexts))
+        stream->first_contexts[record->id] = stream->contexts->len;
+    else
+        stream_define(stream, DEFINES_CONTEXT, record->id, stream->contexts->len - 1);
 }
 
 static void add_metric(struct stream *stream, const struct metric_record *record)
@@ -208,10 +219,15 @@ void stream_add_records(struct stream *stream, uint16_t dictionary, struct recor
     if (dictionary != stream->dictionary) {
         g_hash_table_remove_all(stream->definitions);
         g_array_set_size(stream->contexts, 0);
+        memset(stream->first_contexts, 0, sizeof stream->first_contexts);
         stream->dictionary = dictionary;
     }
-    for (struct record record; record_next(reader, &record);) {
-        if (record.tag == RECORD_SAMPLE)
+    struct record record;
+    for (;;) {
+        bool is_plain = record_next_plain_sample(reader, &record.sample);
+        if (!is_plain && !record_next(reader, &record))
+            return;
+        if (is_plain || record.tag == RECORD_SAMPLE)
             count_sample(stream, &record.sample);
         else
             add_other_record(stream, &record, reader);

@@ -10,6 +10,7 @@ struct stream {
     uint16_t dictionary;
     GHashTable *definitions;     /* by type and id */
     GArray *contexts;            /* that the definitions index */
+    uint32_t first_contexts[64]; /* the definitions of low ids, to save each sample a look-up */
     const struct metric *metric; /* the last defined: it stands in for a lost one */
     bool began, ended;
     uint64_t earlier_cpu_ns; /* that the same process recorded before an exec; all, if unknown */

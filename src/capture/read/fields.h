@@ -31,11 +31,14 @@ static inline uint8_t take_byte(struct fields *fields)
 static inline uint64_t take_number(struct fields *fields)
 {
     uint64_t value = 0;
-    for (unsigned shift = 0; shift < 64; shift += 7) {
-        uint8_t byte = take_byte(fields);
+    const uint8_t *next = fields->next;
+    for (unsigned shift = 0; shift < 64 && next < fields->end; shift += 7) {
+        uint8_t byte = *next++;
         value |= (uint64_t)(byte & 0x7f) << shift;
-        if (byte < 0x80)
+        if (byte < 0x80) {
+            fields->next = next;
             return value;
+        }
     }
     fields_break(fields);
     return 0;

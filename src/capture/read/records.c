@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-enum { NS_PER_US = 1000 };
-
 void record_reader_init(struct record_reader *reader, struct fields payload)
 {
     *reader = (struct record_reader){.payload = payload};
@@ -163,40 +161,14 @@ static bool decode(struct record_reader *reader, struct record *record)
     }
 }
 
-static bool give_sample(const struct record_reader *reader, struct record *record)
-{
-    record->tag = RECORD_SAMPLE;
-    record->sample = reader->sample;
-    return !reader->payload.broken;
-}
-
-static bool decode_sample(struct record_reader *reader, struct record *record)
-{
-    reader->sample.context = take_number(&reader->payload);
-    reader->sample.node = take_number(&reader->payload);
-    reader->sample.us += take_signed(&reader->payload);
-    reader->sample.weight += take_signed(&reader->payload);
-    return give_sample(reader, record);
-}
-
-static inline bool end_short_sample(struct record_reader *reader, uint64_t node,
-                                    struct record *record)
-{
-    reader->sample.node = node;
-    reader->sample.us += take_number(&reader->payload);
-    reader->sample.weight = take_number(&reader->payload) * NS_PER_US;
-    return give_sample(reader, record);
-}
-
 /* A short sample that defines its stack is given as two records: the stack, then the sample. */
-static bool decode_short_sample(struct record_reader *reader, uint8_t tag, struct record *record)
+static bool begin_short_sample(struct record_reader *reader, uint8_t tag, struct record *record)
 {
-    struct fields *payload = &reader->payload;
-    reader->sample.context = tag & SHORT_CONTEXT ? tag & SHORT_CONTEXT : take_number(payload);
-    if (!(tag & SHORT_HAS_STACK))
-        return end_short_sample(reader, take_number(payload), record);
+    reader->short_context = take_short_context(&reader->payload, tag);
     reader->met_malformed |= reader->fields.broken;
-    reader->fields = *payload;
+    reader->fields = reader->payload;
+    reader->payload.next =
+        reader->payload.end; /* so that no plain sample is read from within the stack */
     reader->in_short_sample = true;
     record->tag = RECORD_STACK;
     decode_stack(reader, &record->stack);
@@ -210,7 +182,10 @@ static bool resume_short_sample(struct record_reader *reader, struct record *rec
         continue;
     reader->payload = reader->fields;
     reader->in_short_sample = false;
-    return end_short_sample(reader, reader->next_node - 1, record);
+    record->tag = RECORD_SAMPLE;
+    record->sample.context = reader->short_context;
+    record->sample.node = reader->next_node - 1;
+    return end_short_sample(reader, &record->sample);
 }
 
 bool record_next(struct record_reader *reader, struct record *record)
@@ -219,10 +194,12 @@ bool record_next(struct record_reader *reader, struct record *record)
         return resume_short_sample(reader, record);
     while (fields_left(&reader->payload)) {
         uint8_t tag = take_byte(&reader->payload);
+        if (is_plain_sample(tag)) {
+            record->tag = RECORD_SAMPLE;
+            return decode_plain_sample(reader, tag, &record->sample);
+        }
         if (tag & SHORT_SAMPLE)
-            return decode_short_sample(reader, tag, record);
-        if (tag == RECORD_SAMPLE)
-            return decode_sample(reader, record);
+            return begin_short_sample(reader, tag, record);
         reader->met_malformed |= reader->fields.broken;
         reader->fields = take_bytes(&reader->payload);
         reader->items_left = 0;

@@ -102,8 +102,9 @@ struct record_reader {
     size_t items_left;    /* in its list */
     uint64_t next_node;
     uint64_t site_address, text_count;
-    struct sample_record sample; /* the last, from which the next one's time and weight count */
-    bool in_short_sample;        /* whose stack has been given, and whose time comes next */
+    uint64_t last_us, last_weight; /* from which the next sample's are counted */
+    bool in_short_sample;          /* whose stack has been given, and whose time comes next */
+    uint64_t short_context;        /* of that sample */
     bool met_malformed;
 };
 
@@ -111,6 +112,47 @@ void record_reader_init(struct record_reader *reader, struct fields payload);
 
 /* Returns false at the end of the chunk. */
 bool record_next(struct record_reader *reader, struct record *record);
+
+static inline uint64_t take_short_context(struct fields *payload, uint8_t tag)
+{
+    return tag & SHORT_CONTEXT ? tag & SHORT_CONTEXT : take_number(payload);
+}
+
+static inline bool end_short_sample(struct record_reader *reader, struct sample_record *sample)
+{
+    sample->us = reader->last_us += take_number(&reader->payload);
+    sample->weight = reader->last_weight = take_number(&reader->payload) * SHORT_WEIGHT_UNIT;
+    return !reader->payload.broken;
+}
+
+/* A plain sample is one whose stack is already defined. */
+static inline bool is_plain_sample(uint8_t tag)
+{
+    return tag == RECORD_SAMPLE || (tag & (SHORT_SAMPLE | SHORT_HAS_STACK)) == SHORT_SAMPLE;
+}
+
+static inline bool decode_plain_sample(struct record_reader *reader, uint8_t tag,
+                                       struct sample_record *sample)
+{
+    if (tag == RECORD_SAMPLE) {
+        sample->context = take_number(&reader->payload);
+        sample->node = take_number(&reader->payload);
+        sample->us = reader->last_us += take_signed(&reader->payload);
+        sample->weight = reader->last_weight += take_signed(&reader->payload);
+        return !reader->payload.broken;
+    }
+    sample->context = take_short_context(&reader->payload, tag);
+    sample->node = take_number(&reader->payload);
+    return end_short_sample(reader, sample);
+}
+
+/* An inline shortcut for the most common record. When it returns false, call record_next(). */
+static inline bool record_next_plain_sample(struct record_reader *reader,
+                                            struct sample_record *sample)
+{
+    return fields_left(&reader->payload) && is_plain_sample(*reader->payload.next) &&
+           decode_plain_sample(reader, take_byte(&reader->payload), sample);
+}
 
 /* Whether the current record has been well formed, as far as its list has been read. */
 static inline bool record_is_intact(const struct record_reader *reader)
