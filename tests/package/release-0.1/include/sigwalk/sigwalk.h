@@ -1,0 +1,10 @@
+/* All of libsigwalk: the walker, the sampler and the runtime plug-in interface. */
+#ifndef SIGWALK_SIGWALK_H
+#define SIGWALK_SIGWALK_H
+
+#include <sigwalk/hotspot.h>
+#include <sigwalk/runtime.h>
+#include <sigwalk/sampler.h>
+#include <sigwalk/walk.h>
+
+#endif
