@@ -1,6 +1,6 @@
 /* Each test makes page.html, and node/scenarios.js then uses it in headless Chromium. */
 #include "known_capture.h"
-#include "shell.h"
+#include "made_capture.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -27,6 +27,18 @@ TEST(html, tells_cpu_from_wall_time)
     write_known_capture((struct known_capture){.with_wall_time = true});
     RUN_OK("sigwalk report --value wall -o page.html");
     use_page("wall");
+}
+
+TEST(html, spells_bytes_as_sizes)
+{
+    struct made *made = made_open("sigwalk.data", 7, "/bin/server", 0);
+    made_metric(made, "heap", "bytes", 512);
+    made->runtime = "tiny_vm";
+    made_sample(made, made_method(made, 0, "script.grow", SIGWALK_FRAME_BASELINE, 0, 1), 0,
+                3 << 19);
+    made_close(made);
+    RUN_OK("sigwalk report --value heap -o page.html");
+    use_page("bytes");
 }
 
 TEST(html, hostile_names_stay_text)

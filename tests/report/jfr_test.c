@@ -1,4 +1,5 @@
 #include "known_capture.h"
+#include "made_capture.h"
 #include "stacks.h"
 
 #include <stdlib.h>
@@ -82,4 +83,15 @@ TEST(jfr, can_go_down_a_pipe)
 {
     write_known_capture((struct known_capture){0});
     RUN_OK("sigwalk report -o out.jfr && sigwalk report -f jfr | cmp - out.jfr");
+}
+
+TEST(jfr, methods_of_other_runtimes_are_native)
+{
+    struct made *made = made_open("sigwalk.data", 7, "/bin/server", 0);
+    made->runtime = "tiny_vm";
+    made_sample(made, made_stack(made, "script.main script.work"), 0, 10 * MS);
+    made_close(made);
+    const char *json = jfr(NULL, "print --json --events jdk.ExecutionSample");
+    ASSERT_EQ(count_of(json, "\"type\": \"Native\""), 2);
+    ASSERT_LACKS(json, "Interpreted");
 }

@@ -82,6 +82,13 @@ const scenarios = {
         assert.equal(await colourAt(2, 0.98, kinds), "vm");
     },
 
+    async bytes() {
+        await shows("#facts", /Heap 1.5 MiB/);
+        await shows("#legend", /Baseline 100.0%/);
+        await point(1, 0.5);
+        await shows("#tooltip", /script.grow 1.5 MiB/);
+    },
+
     async mouse() {
         await point(2, 0.5);
         await shows("#tooltip", /App.parse 800 ms, 80.0% of all self 200 ms.*C1 25.0%, C2 75.0%/);
