@@ -1,6 +1,5 @@
 #include "options/options.h"
 
-#include "capture/format.h"
 #include "options/event_types.h"
 #include "options/file_name.h"
 #include "options/option_values.h"
@@ -53,7 +52,7 @@ static const struct option_row rows[] = {
     {{"loop", 0, "TIME", "start a new file this often; name them with %t or %n", FOR_RECORD},
      TIME, FIELD(loop_ns), SPAN(100 * MILLISECOND, "from 100ms")},
     {{"depth", 0, "N", "the most frames in a stack (default: 8192)", FOR_RECORD},
-     COUNT, FIELD(depth), 1, CAPTURE_MAX_DEPTH - 1, "from 1 to 65535"},
+     COUNT, FIELD(depth), 1, MAX_DEPTH_OPTION, "from 1 to 65535"},
     {{"reads", 0, "HOW", "auto, or probe where seccomp kills for process_vm_readv", FOR_RECORD},
      READS, FIELD(reads), ANY},
     {{"signal", 0, "N", "the signal that timers send (default: a real-time one)", FOR_RECORD},

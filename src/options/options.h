@@ -9,6 +9,8 @@
 
 enum { OPTION_TEXT_SIZE = 1024, OPTION_ERROR_SIZE = 256, OPTIONS_STRING_SIZE = 32768 };
 
+enum { MAX_DEPTH_OPTION = 65535 };
+
 enum read_method { READS_AUTO, READS_PROBE };
 
 /* Plain data: it can be copied. Zero or empty means unset, except where options_init() says. */

@@ -1,5 +1,6 @@
 #include "writer/output.h"
 
+#include "capture/format.h"
 #include "options/file_name.h"
 #include "os/fd_passing.h"
 #include "os/handler/kernel.h"
@@ -12,6 +13,8 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+_Static_assert(MAX_DEPTH_OPTION + 1 <= CAPTURE_MAX_DEPTH, "the deepest stack fits in a capture");
 
 /* The owner of a shared name must have moved the old file away before the others open it. */
 #define FOLLOWER_DELAY_NS (200 * NS_PER_MS)
