@@ -1,11 +1,11 @@
 /* Start-up under LD_PRELOAD. */
 #include "agent/agent.h"
+#include "agent/host_mask.h"
 #include "agent/jvm/jvm.h"
 #include "agent/real.h"
 #include "fuzz/fuzz.h"
 #include "options/file_name.h"
 #include "os/handler/kernel.h"
-#include "os/own_signal.h"
 #include "trace/java/java_trace.h"
 #include "trace/native/native_trace.h"
 
@@ -111,9 +111,7 @@ static bool start(char error[OPTION_ERROR_SIZE])
         return false;
     if (!options.append)
         tell_children(options);
-    /* A parent that had blocked everything handed its mask down. */
-    if (is_blanket_mask(change_signal_mask(SIG_BLOCK, 0)))
-        change_signal_mask(SIG_UNBLOCK, own_signals());
+    host_mask_adopt();
     return true;
 }
 

@@ -3,21 +3,38 @@
 #define AGENT_REAL_H
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <stdatomic.h>
 
-/* Defines real_NAME(), which gives the next definition of NAME. dlsym is not signal-safe, so it is
- * called at load; and on demand, because another library's constructor may come first. */
-#define DECLARE_REAL(name)                                                                         \
+/* Defines real_NAME(), which gives what `lookup` found at its first call. */
+#define DECLARE_REAL_FROM(name, lookup)                                                            \
     static __typeof__(name) *real_##name(void)                                                     \
     {                                                                                              \
         static void *_Atomic address;                                                              \
         if (!atomic_load_explicit(&address, memory_order_relaxed))                                 \
-            atomic_store_explicit(&address, dlsym(RTLD_NEXT, #name), memory_order_relaxed);        \
+            atomic_store_explicit(&address, lookup, memory_order_relaxed);                         \
         return (__typeof__(name) *)atomic_load_explicit(&address, memory_order_relaxed);           \
-    }                                                                                              \
+    }
+
+/* The next definition of NAME, for a function that no signal handler may call. */
+#define DECLARE_LAZY_REAL(name) DECLARE_REAL_FROM(name, dlsym(RTLD_NEXT, #name))
+
+/* dlsym is not signal-safe, so for any other function it is called at load; and on demand, because
+ * another library's constructor may come first. */
+#define DECLARE_REAL(name)                                                                         \
+    DECLARE_REAL_FROM(name, dlsym(RTLD_NEXT, #name))                                               \
     __attribute__((constructor(101))) static void find_##name(void)                                \
     {                                                                                              \
         real_##name();                                                                             \
     }
+
+/* Turns a negative errno into libc's -1. */
+static inline long as_libc_result(long result)
+{
+    if (result >= 0 || result < -4095)
+        return result;
+    errno = (int)-result;
+    return -1;
+}
 
 #endif

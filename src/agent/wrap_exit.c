@@ -1,6 +1,7 @@
 /* _exit and exec run no handlers, so the last samples must be written first. Each form of exec
  * needs its own wrapper, because libc's calls among them cannot be wrapped. */
 #include "agent/agent.h"
+#include "agent/exec_signals.h"
 #include "agent/real.h"
 #include "sampler/process_life.h"
 
@@ -34,22 +35,36 @@ static int after_failure(int result)
     return result;
 }
 
+static struct saved_signals before_exec(void)
+{
+    struct saved_signals signals;
+    sampler_before_exec();
+    signals_before_exec(&signals);
+    return signals;
+}
+
+static int after_exec(const struct saved_signals *signals, int result)
+{
+    signals_after_exec(signals);
+    return after_failure(result);
+}
+
 AGENT_EXPORT int execve(const char *path, char *const arguments[], char *const environment[])
 {
-    sampler_before_exec();
-    return after_failure(real_execve()(path, arguments, environment));
+    struct saved_signals signals = before_exec();
+    return after_exec(&signals, real_execve()(path, arguments, environment));
 }
 
 AGENT_EXPORT int execvpe(const char *file, char *const arguments[], char *const environment[])
 {
-    sampler_before_exec();
-    return after_failure(real_execvpe()(file, arguments, environment));
+    struct saved_signals signals = before_exec();
+    return after_exec(&signals, real_execvpe()(file, arguments, environment));
 }
 
 AGENT_EXPORT int fexecve(int fd, char *const arguments[], char *const environment[])
 {
-    sampler_before_exec();
-    return after_failure(real_fexecve()(fd, arguments, environment));
+    struct saved_signals signals = before_exec();
+    return after_exec(&signals, real_fexecve()(fd, arguments, environment));
 }
 
 /* NOLINTNEXTLINE(readability-redundant-declaration): older C libraries have no such function. */
@@ -58,8 +73,9 @@ AGENT_EXPORT int execveat(int folder, const char *path, char *const arguments[],
 int execveat(int folder, const char *path, char *const arguments[], char *const environment[],
              int flags)
 {
-    sampler_before_exec();
-    return after_failure((int)syscall(SYS_execveat, folder, path, arguments, environment, flags));
+    struct saved_signals signals = before_exec();
+    return after_exec(&signals,
+                      (int)syscall(SYS_execveat, folder, path, arguments, environment, flags));
 }
 
 /* The parent leaves by libc's own _exit. Only the child returns, with a recording of its own. */

@@ -1,72 +1,60 @@
-/* The host must not be able to block or receive our signal by accident. */
+/* Thread pools block every signal. They are sampled all the same, and read back what they set. */
 #include "agent/agent.h"
+#include "agent/host_mask.h"
+#include "agent/pending_signals.h"
 #include "agent/real.h"
 #include "os/handler/kernel.h"
 #include "os/own_signal.h"
 
 #include <signal.h>
 #include <sys/signalfd.h>
+#include <ucontext.h>
 
 DECLARE_REAL(pthread_sigmask)
 DECLARE_REAL(sigprocmask)
-DECLARE_REAL(sigwait)
-DECLARE_REAL(sigwaitinfo)
-DECLARE_REAL(sigtimedwait)
-DECLARE_REAL(signalfd)
-
-static const sigset_t *spare_ours(const sigset_t *set, sigset_t *copy)
-{
-    /* Hidden from the compiler, which takes libc's word that some of these are never null. */
-    __asm__("" : "+r"(set));
-    if (!set || mask_sparing_own_signals(mask_of(set)) == mask_of(set))
-        return set;
-    sigemptyset(copy);
-    set_mask(copy, mask_sparing_own_signals(mask_of(set)));
-    return copy;
-}
-
-/* Thread pools block everything. They are sampled all the same, and read back what they set. */
-static int change_mask(int (*real)(int, const sigset_t *, sigset_t *), int how, const sigset_t *set,
-                       sigset_t *old)
-{
-    sigset_t copy;
-    int result = real(how, how == SIG_UNBLOCK ? set : spare_ours(set, &copy), old);
-    if (result == 0 && old && is_blanket_mask(mask_of(old)))
-        set_mask(old, mask_of(old) | own_signals());
-    return result;
-}
 
 AGENT_EXPORT int pthread_sigmask(int how, const sigset_t *set, sigset_t *old)
 {
-    return change_mask(real_pthread_sigmask(), how, set, old);
+    return host_mask_change(real_pthread_sigmask(), how, set, old, true);
 }
 
 AGENT_EXPORT int sigprocmask(int how, const sigset_t *set, sigset_t *old)
 {
-    return change_mask(real_sigprocmask(), how, set, old);
+    return host_mask_change(real_sigprocmask(), how, set, old, true);
 }
 
-/* A thread that waits for every signal must not be handed one of ours. */
-AGENT_EXPORT int sigwait(const sigset_t *set, int *signo)
+AGENT_EXPORT int sigpending(sigset_t *set)
 {
-    sigset_t copy;
-    return real_sigwait()(spare_ours(set, &copy), signo);
-}
-
-AGENT_EXPORT int sigwaitinfo(const sigset_t *set, siginfo_t *info)
-{
-    sigset_t copy;
-    return real_sigwaitinfo()(spare_ours(set, &copy), info);
-}
-
-AGENT_EXPORT int sigtimedwait(const sigset_t *set, siginfo_t *info, const struct timespec *timeout)
-{
-    sigset_t copy;
-    return real_sigtimedwait()(spare_ours(set, &copy), info, timeout);
+    return (int)as_libc_result(read_hosts_pending(set, sizeof(uint64_t)));
 }
 
 AGENT_EXPORT int signalfd(int fd, const sigset_t *set, int flags)
 {
-    sigset_t copy;
-    return real_signalfd()(fd, spare_ours(set, &copy), flags);
+    if (!cpu_is_readable((uintptr_t)set))
+        return (int)as_libc_result(kernel_call(SYS_signalfd4, fd, (long)set, 8, flags));
+    return (int)as_libc_result(open_signalfd(fd, mask_of(set), flags));
 }
+
+#ifdef __GLIBC__
+DECLARE_REAL(setcontext)
+DECLARE_REAL(swapcontext)
+
+/* A copy would not do: libc reads the context after it has left the caller's stack. */
+static const ucontext_t *with_traps_unblocked(const ucontext_t *context)
+{
+    sigset_t *set = (sigset_t *)(uintptr_t)&context->uc_sigmask;
+    if (signals_kept_unblocked() && (mask_of(set) & signals_kept_unblocked()))
+        set_mask(set, mask_of(set) & ~signals_kept_unblocked());
+    return context;
+}
+
+AGENT_EXPORT int setcontext(const ucontext_t *context)
+{
+    return real_setcontext()(with_traps_unblocked(context));
+}
+
+AGENT_EXPORT int swapcontext(ucontext_t *saved, const ucontext_t *context)
+{
+    return real_swapcontext()(saved, with_traps_unblocked(context));
+}
+#endif

@@ -1,6 +1,7 @@
 /* pthread_create: a thread is sampled from its first instruction, however short its life, and has
  * an alternate stack in case its own is nearly full. */
 #include "agent/agent.h"
+#include "agent/host_mask.h"
 #include "agent/jvm/jvm.h"
 #include "agent/real.h"
 #include "sampler/thread_life.h"
@@ -45,6 +46,7 @@ AGENT_EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attribu
     if (!slot)
         return real_pthread_create()(thread, attributes, routine, argument);
 
+    host_mask_hand_down(slot);
     slot->routine = routine;
     slot->argument = argument;
     slot->stack_size = stack_size_of(attributes);

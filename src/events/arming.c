@@ -20,7 +20,7 @@ static int arm(struct events *events, struct thread_slot *slot)
     int failure = 0;
     for (size_t i = 0; i < events->source_count; i++) {
         const struct source *source = &events->sources[i];
-        if (slot->armed_sources >> i & 1)
+        if (slot->armed_sources >> i & 1 || (slot->pauses && source->type->weigh))
             continue;
         int result = source->type->arm ? source->type->arm(source, slot) : 0;
         if (result == 0) {

@@ -10,6 +10,7 @@
 enum { FIRST_CHOICE = 59, LAST_CHOICE = 48, FIRST_UNLIKELY_SIGNAL = 45 };
 
 static _Atomic uint64_t taken, kept_unblocked;
+static _Atomic(signal_handler) handlers[64];
 static int chosen;
 
 uint64_t own_signals(void)
@@ -20,6 +21,11 @@ uint64_t own_signals(void)
 bool is_own_signal(int signo)
 {
     return signo >= 1 && signo <= 64 && (own_signals() & signal_bit(signo));
+}
+
+signal_handler own_signal_handler(int signo)
+{
+    return atomic_load(&handlers[(signo - 1) & 63]);
 }
 
 static int find_free_signal(void)
@@ -51,6 +57,7 @@ int own_signal_take(int signo, signal_handler handler)
     if (sigaction(signo, NULL, &hosts) != 0)
         return -errno;
     host_action_set(signo, &hosts);
+    atomic_store(&handlers[signo - 1], handler);
     if (sigaction(signo, &ours, NULL) != 0)
         return -errno;
     atomic_fetch_or(&taken, signal_bit(signo));

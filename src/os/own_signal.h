@@ -14,6 +14,9 @@ int own_signal_take(int signo, signal_handler handler);
 
 bool is_own_signal(int signo);
 
+/* NULL unless the signal is ours, or is just being taken. */
+signal_handler own_signal_handler(int signo);
+
 /* As a kernel mask. */
 uint64_t own_signals(void);
 

@@ -89,6 +89,7 @@ struct thread_slot *registry_reserve(struct registry *registry)
     slot->thread = (struct walk_hints){0};
     slot->routine = NULL;
     slot->hidden_stack = (stack_t){0};
+    slot->open_signals = slot->pauses = 0;
     atomic_store(&slot->pthread, 0);
     atomic_store(&slot->has_long_name, false);
     return slot;

@@ -31,4 +31,7 @@ struct events {
 /* Takes a sample if the signal is one of ours, and else passes it to the host. */
 void events_handle_signal(struct events *events, int signo, siginfo_t *info, void *ucontext);
 
+/* For a signal that was dequeued with no handler run. False if it is the host's. */
+bool events_discard_signal(struct events *events, const siginfo_t *info);
+
 #endif

@@ -40,6 +40,15 @@ static bool is_ours(struct events *events, uint64_t cookie)
     return slots && offset < MAX_THREADS * sizeof *slots && offset % sizeof *slots == 0;
 }
 
+bool events_discard_signal(struct events *events, const siginfo_t *info)
+{
+    uint64_t cookie = cookie_in(info->si_signo, info);
+    if (!events->threads || !is_ours(events, cookie))
+        return false;
+    atomic_store(&slot_in(cookie)->has_signal_pending, false);
+    return true;
+}
+
 /* Keeps three quarters of the thread's time for the host. */
 static void back_off_if_slow(const struct source *source, struct thread_slot *slot,
                              uint64_t cpu_before_ns, uint64_t walk_ns)

@@ -19,6 +19,8 @@ static struct {
     atomic_uint newest, current;
 } actions[SIGNAL_COUNT + 1];
 
+static _Atomic(bool (*)(const siginfo_t *, void *)) holder;
+
 static struct action current_action(int signo)
 {
     return actions[signo].versions[atomic_load(&actions[signo].current)];
@@ -52,8 +54,16 @@ static void die_of(int signo)
     kernel_call(SYS_tkill, kernel_call(SYS_gettid, 0, 0, 0, 0), signo, 0, 0);
 }
 
+void hold_signals_with(bool (*hold)(const siginfo_t *info, void *ucontext))
+{
+    atomic_store(&holder, hold);
+}
+
 void forward_to_host(int signo, siginfo_t *info, void *ucontext)
 {
+    bool (*hold)(const siginfo_t *, void *) = atomic_load(&holder);
+    if (hold && hold(info, ucontext))
+        return;
     struct action action = current_action(signo);
     uintptr_t handler = (uintptr_t)action.handler;
     if (handler == (uintptr_t)SIG_DFL && signo != SIGURG)

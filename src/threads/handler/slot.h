@@ -39,8 +39,10 @@ struct thread_slot {
     _Atomic uintptr_t pthread; /* 0 until known */
     void *(*routine)(void *);
     void *argument;
-    stack_t hidden_stack; /* an alternate stack of the host's that ours stands in for */
-    size_t stack_size;    /* that its creator asked for */
+    stack_t hidden_stack;  /* an alternate stack of the host's that ours stands in for */
+    size_t stack_size;     /* that its creator asked for */
+    uint64_t open_signals; /* those of ours that the host left out of its blanket mask */
+    uint8_t pauses;        /* the reasons why it must get no signal: see sampler/thread_pause.h */
 
     /* These two stay with the slot, for its next thread. */
     void *signal_stack;
