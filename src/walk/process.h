@@ -16,9 +16,13 @@ enum module_role {
 
 /* An ELF file that a process has mapped. */
 struct loaded_file {
-    uint64_t header; /* the address of the ELF header, in that process */
+    uint64_t header; /* where its first page is in that process, as a rule with the ELF header */
     uint64_t path;   /* the address of a string in the calling process, or 0 */
     enum module_role role;
+    /* Optional: the loader's program headers, and the bias. Else the ELF header must lead to them.
+     */
+    uint32_t segment_count;
+    uint64_t segments, bias;
 };
 
 enum { PROCESS_CACHED_MODULES = 1024 };

@@ -10,7 +10,7 @@ enum { MAX_FIRST_STACK = 64 << 20 };
 static bool find_first_stack(struct walk_hints *hints)
 {
     struct rlimit limit;
-    uint64_t end = first_stack_end(), here = (uintptr_t)__builtin_frame_address(0);
+    uint64_t end = process_start()->first_stack_end, here = (uintptr_t)__builtin_frame_address(0);
     if (getrlimit(RLIMIT_STACK, &limit) != 0)
         return false;
     uint64_t size = (limit.rlim_cur < MAX_FIRST_STACK ? limit.rlim_cur : MAX_FIRST_STACK) / 2;

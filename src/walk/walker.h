@@ -9,7 +9,7 @@
 
 /* What the caller knows of the thread being walked. Zero means unknown in every field. */
 struct walk_hints {
-    /* A stack that stays mapped during the walk. From the frame's sp up, it is read directly. */
+    /* A stack that stays mapped during the walk. Any of its pages may be protected. */
     uint64_t stack_low, stack_high;
     int32_t tid;
 };
@@ -20,6 +20,10 @@ static inline int32_t tid_from_libc(void)
     clockid_t clock;
     return pthread_getcpuclockid(pthread_self(), &clock) ? 0 : (int32_t)(~(uint32_t)clock >> 3);
 }
+
+/* What pthread_self() gives, without a load through the thread pointer. If the host has moved that
+ * pointer, this is no thread's pthread_t. */
+uint64_t walk_own_pthread(void);
 
 /* Sets the bounds of the calling thread's stack, or zeroes them if they cannot be found. Not
  * signal-safe: on any thread but the first, libc may call malloc. */

@@ -235,13 +235,18 @@ TEST(walk, ends_at_the_start_of_a_coroutine)
     ASSERT_EQ(stack.count, 2);
 }
 
+static uint64_t end_of_own_stack(const volatile void *place)
+{
+    return own_stack_end((uint64_t)place, walk_own_pthread(), tid_from_libc());
+}
+
 static void *walk_below_huge_frame(void *unused)
 {
     volatile char huge[3 << 20];
     huge[0] = 0;
     for (int round = 0; round < 20; round++)
         sigwalk_walk_self(&stack);
-    return own_stack_end((uint64_t)huge) ? (void *)&stack : unused;
+    return end_of_own_stack(huge) ? (void *)&stack : unused;
 }
 
 TEST(walk, learns_a_threads_stack_however_deep)
@@ -254,7 +259,7 @@ TEST(walk, learns_a_threads_stack_however_deep)
     pthread_create(&thread, &attributes, walk_below_huge_frame, NULL);
     pthread_join(thread, &learned);
     ASSERT_TRUE(learned && stack.stop == SIGWALK_STOP_ROOT && stack.count == 3);
-    ASSERT_EQ(own_stack_end((uint64_t)&stack), 0);
+    ASSERT_EQ(end_of_own_stack(&stack), 0);
 }
 
 TEST(misuse, returns_an_error)

@@ -6,7 +6,6 @@
 #include "os/handler/kernel.h"
 #include "os/perf_abi.h"
 
-#include <pthread.h>
 #include <string.h>
 
 struct request {
@@ -96,7 +95,7 @@ HOT_IN_WALK static void take_sample(void *argument)
 
     struct label labels[SIGWALK_MAX_LABELS];
     if (labels_in_use()) {
-        uintptr_t self = (uintptr_t)pthread_self();
+        uintptr_t self = walk_own_pthread();
         atomic_store(&slot->pthread, self);
         event.label_count = (uint8_t)labels_copy(self, labels);
     }

@@ -35,6 +35,7 @@ struct cfi_tables {
 
 /* An FDE, with what it takes from its CIE. */
 struct cfi_entry {
+    uint64_t address;
     uint64_t start, end; /* the code that it covers */
     uint64_t initial, initial_end, program, program_end;
     uint64_t code_factor;
@@ -67,6 +68,10 @@ struct cfi_row {
 
 enum cfi_status cfi_find_entry(struct cfi_source *source, const struct cfi_tables *tables,
                                uint64_t pc, struct cfi_entry *entry);
+
+/* The same, but looks only at the record at `address`. */
+enum cfi_status cfi_read_entry(struct cfi_source *source, const struct cfi_tables *tables,
+                               uint64_t address, uint64_t pc, struct cfi_entry *entry);
 
 /* The row in force at `pc`, which the entry covers. */
 enum cfi_status cfi_decode_row(struct cfi_source *source, const struct cfi_tables *tables,

@@ -109,12 +109,22 @@ static enum cfi_status scan_frames(struct cfi_source *source, const struct cfi_t
         struct cfi_scanner scanner = open_record(source, at);
         if (scanner.at == scanner.end)
             break;
+        entry->address = at;
         at = scanner.end;
         enum cfi_status status = read_fde(&scanner, tables, pc, &last, entry);
         if (status != CFI_MISSING)
             return status;
     }
     return CFI_MISSING;
+}
+
+enum cfi_status cfi_read_entry(struct cfi_source *source, const struct cfi_tables *tables,
+                               uint64_t address, uint64_t pc, struct cfi_entry *entry)
+{
+    struct cfi_scanner scanner = open_record(source, address);
+    struct last_cie last = {0};
+    entry->address = address;
+    return read_fde(&scanner, tables, pc, &last, entry);
 }
 
 static unsigned fixed_size(unsigned encoding)
@@ -170,7 +180,6 @@ enum cfi_status cfi_find_entry(struct cfi_source *source, const struct cfi_table
         __builtin_prefetch((const void *)(items + 6 * count));
         low += table_item(&table, 2 * (low + count / 2)) <= pc ? count / 2 : 0;
     }
-    struct cfi_scanner scanner = open_record(source, table_item(&table, 2 * low + 1));
-    struct last_cie last = {0};
-    return table.scanner.failed ? CFI_BAD : read_fde(&scanner, tables, pc, &last, entry);
+    uint64_t address = table_item(&table, 2 * low + 1);
+    return table.scanner.failed ? CFI_BAD : cfi_read_entry(source, tables, address, pc, entry);
 }

@@ -3,6 +3,7 @@
 #include "walk/walker.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <linux/futex.h>
 #include <sigwalk/runtime.h>
 #include <stdatomic.h>
@@ -23,12 +24,24 @@ int32_t memory_own_tid(struct memory *memory)
     return memory->own_tid;
 }
 
-static bool probe_and_load(uint64_t address, void *buffer, size_t size)
+/* The kernel reads what is written to a pipe, and fails where a load would fault. The pipe is not
+ * kept, because the host may close any descriptor. */
+static bool copy_through_pipe(uint64_t address, void *buffer, size_t size)
 {
-    for (uint64_t at = address; at < address + size; at = (at | (MEMORY_PAGE - 1)) + 1)
-        if (!cpu_is_readable(at))
-            return false;
-    return cpu_guarded_copy(buffer, address, size);
+    int ends[2] = {0};
+    if (cpu_syscall(SYS_pipe2, (long)ends, O_CLOEXEC | O_NONBLOCK, 0, 0, 0, 0) != 0)
+        return false;
+    size_t done = 0;
+    while (done < size) {
+        long part = size - done < MEMORY_PAGE ? (long)(size - done) : MEMORY_PAGE;
+        if (cpu_syscall(SYS_write, ends[1], (long)(address + done), part, 0, 0, 0) != part ||
+            cpu_syscall(SYS_read, ends[0], (long)buffer + (long)done, part, 0, 0, 0) != part)
+            break;
+        done += (size_t)part;
+    }
+    cpu_syscall(SYS_close, ends[1], 0, 0, 0, 0, 0);
+    cpu_syscall(SYS_close, ends[0], 0, 0, 0, 0, 0);
+    return done == size;
 }
 
 static bool kernel_copy(struct memory *memory, uint64_t address, void *buffer, size_t size)
@@ -42,7 +55,7 @@ static bool kernel_copy(struct memory *memory, uint64_t address, void *buffer, s
             return copied == (long)size;
         walk_forbid_kernel_copy();
     }
-    return probe_and_load(address, buffer, size);
+    return copy_through_pipe(address, buffer, size);
 }
 
 static bool is_guarded(struct memory *memory)
@@ -97,6 +110,19 @@ HOT_IN_WALK bool memory_read(struct memory *memory, uint64_t address, void *buff
     return memory_read_own(memory, address, buffer, size);
 }
 
+HOT_IN_WALK void memory_admit_page(struct memory *memory, uint64_t address)
+{
+    uint64_t page = address - address % MEMORY_PAGE, word;
+    if (memory->method == MEMORY_GUARDED ? !cpu_guarded_copy(&word, page, sizeof word)
+                                         : !cpu_is_readable(page))
+        return;
+    if (page != memory->live_start + memory->live_size) {
+        memory->live_start = page;
+        memory->live_size = 0;
+    }
+    memory->live_size += MEMORY_PAGE;
+}
+
 /* FUTEX_CMP_REQUEUE with no waiters to move only compares the word. It cannot fault, and is far
  * quicker than process_vm_readv. */
 static long kernel_compare(uint64_t address, uint32_t value)
@@ -115,7 +141,8 @@ bool memory_holds(struct memory *memory, uint64_t address, uint64_t value)
     long result = kernel_compare(address, (uint32_t)value);
     if (!result)
         result = kernel_compare(address + 4, (uint32_t)(value >> 32));
-    if (!result || result == -EAGAIN || result == -EFAULT)
+    /* EFAULT may only mean a protection key, which does not bind the kernel's copy. */
+    if (!result || result == -EAGAIN)
         return !result;
     return kernel_copy(memory, address, &actual, sizeof actual) && actual == value;
 }

@@ -14,7 +14,7 @@ enum memory_method { MEMORY_UNDECIDED, MEMORY_GUARDED, MEMORY_KERNEL };
 struct memory {
     struct walk_process *process;        /* NULL for this process */
     const struct sigwalk_reader *reader; /* NULL for this process's memory as it is now */
-    uint64_t live_start, live_size;      /* a stack that plain loads may read */
+    uint64_t live_start, live_size;      /* pages of the stack that this walk has probed */
     enum memory_method method;
     int32_t own_tid;        /* 0 until it is needed */
     uint64_t block_address; /* of the last block that the kernel copied; 1 for none */
@@ -58,6 +58,9 @@ bool memory_read_process(struct memory *memory, uint64_t address, void *buffer, 
 /* Reads the calling process, whichever is being walked. */
 bool memory_read_own(struct memory *memory, uint64_t address, void *buffer, size_t size);
 
+/* Lets plain loads read a page of a stack that stays mapped, if the page is readable now. */
+void memory_admit_page(struct memory *memory, uint64_t address);
+
 /* Whether the process holds `value` right now at `address`, a multiple of 4. */
 bool memory_holds(struct memory *memory, uint64_t address, uint64_t value);
 
@@ -70,11 +73,19 @@ bool guard_is_ready(struct memory *memory);
  * `veto` is set. False if there is no room for another range. */
 bool guard_allow(uint64_t start, uint64_t end, uint64_t veto);
 
-/* Where the stack of the process's first thread ends. */
-uint64_t first_stack_end(void);
+/* What the kernel and libc told the process when it started. */
+struct process_start {
+    uint64_t first_stack_end; /* where the stack of the first thread ends */
+    uint64_t segments, segment_count, entry, vdso;
+    uint64_t descriptor_offset; /* from any thread's pointer to its pthread_t */
+};
+
+const struct process_start *process_start(void);
+
 bool is_first_thread(void);
 
-/* The end of the calling thread's stack if that is known to hold `sp`, else 0. */
-uint64_t own_stack_end(uint64_t sp);
+/* The end of the calling thread's stack if that is known to hold `sp`, else 0. `self` is the
+ * thread's pthread_t, which is only compared. */
+uint64_t own_stack_end(uint64_t sp, uint64_t self, int32_t tid);
 
 #endif

@@ -1,4 +1,4 @@
-/* How much of each thread's own stack is known to be readable, for walks that are given no bounds.
+/* How much of each thread's own stack is known to be mapped, for walks that are given no bounds.
  *
  * The first thread's stack ends at the auxiliary vector's data. glibc and musl keep any other
  * thread's descriptor at the end of its stack. Pages below the end are probed once each, and stay
@@ -6,9 +6,7 @@
 #include "walk/memory/memory.h"
 #include "walk/walker.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
-#include <sys/auxv.h>
 #include <sys/syscall.h>
 
 enum { SLOTS = 1024, PROBES_PER_WALK = 64, MAX_REACH = 64 << 20, MAX_PAGES = 1 << 18 };
@@ -18,15 +16,6 @@ enum { SLOTS = 1024, PROBES_PER_WALK = 64, MAX_REACH = 64 << 20, MAX_PAGES = 1 <
 enum { FIRST_THREAD = MAX_PAGES, FLOOR_FOUND = MAX_PAGES << 1, IDENTITY_SHIFT = 20 };
 
 static _Atomic uint64_t slots[SLOTS];
-
-uint64_t first_stack_end(void)
-{
-    static _Atomic uint64_t cached;
-    uint64_t end = atomic_load_explicit(&cached, memory_order_relaxed);
-    if (!end)
-        atomic_store_explicit(&cached, end = getauxval(AT_RANDOM), memory_order_relaxed);
-    return end;
-}
 
 bool is_first_thread(void)
 {
@@ -48,17 +37,16 @@ static uint64_t probe_down(uint64_t state, uint64_t end, uint64_t sp)
     return state;
 }
 
-uint64_t own_stack_end(uint64_t sp)
+uint64_t own_stack_end(uint64_t sp, uint64_t self, int32_t tid)
 {
-    uint64_t self = (uint64_t)pthread_self(), tid = (uint64_t)tid_from_libc();
-    if (!tid)
+    if (tid <= 0)
         return 0;
-    uint64_t identity = (self / MEMORY_PAGE << 22 | tid) << IDENTITY_SHIFT;
+    uint64_t identity = (self / MEMORY_PAGE << 22 | (uint64_t)tid) << IDENTITY_SHIFT;
     _Atomic uint64_t *slot = &slots[tid % SLOTS];
     uint64_t stored = atomic_load_explicit(slot, memory_order_relaxed), state = stored;
     if ((state ^ identity) >> IDENTITY_SHIFT)
         state = identity | (is_first_thread() ? FIRST_THREAD : 0);
-    uint64_t end = state & FIRST_THREAD ? first_stack_end() : self;
+    uint64_t end = state & FIRST_THREAD ? process_start()->first_stack_end : self;
     if (!(state & FLOOR_FOUND) && known_start(state, end) - sp < MAX_REACH)
         state = probe_down(state, end, sp);
     if (state != stored)

@@ -4,14 +4,27 @@
 #include <elf.h>
 #include <string.h>
 
-enum { MAX_BUILD_ID = 64, MAX_NOTES = 64, MAX_SEGMENTS = 256, MAX_DYNAMIC_TAGS = 1024 };
+enum { MAX_BUILD_ID = 64, MAX_NOTES = 64, MAX_DYNAMIC_TAGS = 1024 };
 
-static bool read_segment(struct memory *memory, const struct module *module,
-                         const Elf64_Ehdr *header, size_t index, Elf64_Phdr *segment)
+static bool read_segment(struct memory *memory, const struct loaded_file *file, size_t index,
+                         Elf64_Phdr *segment)
 {
-    return memory_read_process(memory,
-                               module->file.header + header->e_phoff + index * sizeof *segment,
-                               segment, sizeof *segment);
+    return memory_read_process(memory, file->segments + index * sizeof *segment, segment,
+                               sizeof *segment);
+}
+
+bool elf_find_segment(struct memory *memory, const struct loaded_file *file, uint32_t type,
+                      uint64_t *address)
+{
+    Elf64_Phdr segment;
+    for (size_t i = 0; i < file->segment_count && i < MAX_SEGMENTS; i++) {
+        if (!read_segment(memory, file, i, &segment))
+            return false;
+        *address = segment.p_vaddr;
+        if (segment.p_type == type)
+            return true;
+    }
+    return false;
 }
 
 static uint64_t align_up(uint64_t value, uint64_t alignment)
@@ -46,26 +59,25 @@ static void find_build_id(struct memory *memory, struct module *module, const El
     }
 }
 
-/* The first pass: the range, the bias and the address of the CFI. */
-static bool measure(struct memory *memory, const Elf64_Ehdr *header, struct module *module)
+/* The first pass: the range and the address of the CFI. */
+static bool measure(struct memory *memory, struct module *module)
 {
-    uint64_t first = UINT64_MAX, end = 0, frame_header = 0;
+    uint64_t first = UINT64_MAX, end = 0, frame_header = 0, bias = module->file.bias;
     Elf64_Phdr segment;
-    for (size_t i = 0; i < header->e_phnum; i++) {
-        if (!read_segment(memory, module, header, i, &segment))
+    for (size_t i = 0; i < module->file.segment_count; i++) {
+        if (!read_segment(memory, &module->file, i, &segment))
             return false;
-        if (segment.p_type == PT_LOAD && first == UINT64_MAX)
-            first = segment.p_vaddr - segment.p_offset;
+        if (segment.p_type == PT_LOAD && segment.p_vaddr < first)
+            first = segment.p_vaddr;
         if (segment.p_type == PT_LOAD && segment.p_vaddr + segment.p_memsz > end)
             end = segment.p_vaddr + segment.p_memsz;
         if (segment.p_type == PT_GNU_EH_FRAME && segment.p_memsz)
             frame_header = segment.p_vaddr;
     }
-    module->info.bias = module->file.header - first;
-    module->info.start = module->file.header;
-    module->info.end = module->info.bias + end;
-    module->tables.header = frame_header ? module->info.bias + frame_header : 0;
-    module->entry = module->info.bias + header->e_entry;
+    module->info.bias = bias;
+    module->info.start = module->file.header = bias + first - first % MEMORY_PAGE;
+    module->info.end = bias + end;
+    module->tables.header = frame_header ? bias + frame_header : 0;
     return first < end && module->info.start < module->info.end;
 }
 
@@ -76,16 +88,54 @@ static void note_segment(struct memory *memory, struct module *module, const Elf
         find_build_id(memory, module, segment);
     if (segment->p_type == PT_DYNAMIC)
         module->dynamic = start;
-    if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_R))
+    if (segment->p_type != PT_LOAD)
         return;
-    if (segment->p_flags & PF_X && !module->code_size) {
-        module->code_start = module->tables.text = start;
-        module->code_size = segment->p_filesz;
+    if (segment->p_flags & PF_X) {
+        if (!module->code_size)
+            module->code_start = module->tables.text = start;
+        module->code_size = start + segment->p_filesz - module->code_start;
     }
-    if (range_holds(start, segment->p_filesz, module->tables.header, 1)) {
+    if (segment->p_flags & PF_R &&
+        range_holds(start, segment->p_filesz, module->tables.header, 1)) {
         module->cfi_start = start;
         module->cfi_size = segment->p_filesz;
     }
+}
+
+static bool read_header(struct memory *memory, uint64_t address, Elf64_Ehdr *header)
+{
+    return memory_read_process(memory, address, header, sizeof *header) &&
+           !memcmp(header->e_ident, ELFMAG, SELFMAG) && header->e_phentsize == sizeof(Elf64_Phdr);
+}
+
+/* Whether the program headers agree that they are loaded where `file` has them. Sets the bias. */
+static bool are_in_place(struct memory *memory, struct loaded_file *file, uint64_t offset)
+{
+    Elf64_Phdr segment;
+    uint64_t first;
+    if (!elf_find_segment(memory, file, PT_LOAD, &first))
+        return false;
+    file->bias = file->header - (first - first % MEMORY_PAGE);
+    for (size_t i = 0; i < file->segment_count && read_segment(memory, file, i, &segment); i++)
+        if (segment.p_type == PT_LOAD && offset - segment.p_offset < segment.p_filesz &&
+            file->bias + segment.p_vaddr + (offset - segment.p_offset) == file->segments)
+            return true;
+    return false;
+}
+
+/* e_phoff is an offset in the file. BOLT and patchelf move the headers to a later segment, which
+ * may be loaded further from the start than it is stored, though by whole pages. */
+static bool locate_segments(struct memory *memory, struct loaded_file *file)
+{
+    Elf64_Ehdr header;
+    if (!read_header(memory, file->header, &header) || header.e_phnum > MAX_SEGMENTS)
+        return false;
+    file->segment_count = header.e_phnum;
+    file->segments = file->header + header.e_phoff;
+    if (are_in_place(memory, file, header.e_phoff))
+        return true;
+    file->segments = file->header + elf_stored_segments_place(file, &header);
+    return are_in_place(memory, file, header.e_phoff);
 }
 
 bool elf_describe(struct memory *memory, const struct loaded_file *file, struct module *module)
@@ -93,15 +143,18 @@ bool elf_describe(struct memory *memory, const struct loaded_file *file, struct 
     Elf64_Ehdr header;
     Elf64_Phdr segment;
     *module = (struct module){.info.size = sizeof module->info, .file = *file};
-    if (!memory_read_process(memory, file->header, &header, sizeof header) ||
-        memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_phentsize != sizeof segment ||
-        header.e_phnum > MAX_SEGMENTS || !measure(memory, &header, module))
+    if ((!file->segments && !locate_segments(memory, &module->file)) ||
+        module->file.segment_count > MAX_SEGMENTS || !measure(memory, module))
         return false;
-    for (size_t i = 0; i < header.e_phnum; i++) {
-        if (!read_segment(memory, module, &header, i, &segment))
+    for (size_t i = 0; i < module->file.segment_count; i++) {
+        if (!read_segment(memory, &module->file, i, &segment))
             return false;
         note_segment(memory, module, &segment);
     }
+    if (read_header(memory, module->file.header, &header))
+        module->entry = module->info.bias + header.e_entry;
+    else if (file->role == MODULE_PROGRAM && !memory->process)
+        module->entry = process_start()->entry;
     return true;
 }
 

@@ -39,12 +39,36 @@ static bool agrees(struct memory *memory, long fd, uint64_t offset, uint64_t add
            !memcmp(stored, loaded, sizeof stored);
 }
 
+static long open_path(uint64_t path)
+{
+    return cpu_syscall(SYS_openat, AT_FDCWD, (long)path, O_RDONLY | O_CLOEXEC | O_NONBLOCK, 0, 0,
+                       0);
+}
+
+uint64_t elf_stored_segments_place(const struct loaded_file *file, const Elf64_Ehdr *header)
+{
+    long fd = open_path(file->path);
+    if (fd < 0)
+        return 0;
+    Elf64_Phdr segment = {0};
+    uint64_t first = UINT64_MAX, place = 0, offset = header->e_phoff;
+    for (size_t i = 0; i < header->e_phnum; i++) {
+        if (!read_at(fd, offset + i * sizeof segment, &segment, sizeof segment) ||
+            segment.p_type != PT_LOAD)
+            continue;
+        if (first == UINT64_MAX)
+            first = segment.p_vaddr - segment.p_vaddr % MEMORY_PAGE;
+        if (offset - segment.p_offset < segment.p_filesz)
+            place = segment.p_vaddr + (offset - segment.p_offset) - first;
+    }
+    cpu_syscall(SYS_close, fd, 0, 0, 0, 0, 0);
+    return place;
+}
+
 static long open_file(const struct memory *memory, const struct module *module)
 {
     bool is_own_program = module->file.role == MODULE_PROGRAM && !memory->process;
-    const char *path = is_own_program ? "/proc/self/exe" : module->info.path;
-    return cpu_syscall(SYS_openat, AT_FDCWD, (long)path, O_RDONLY | O_CLOEXEC | O_NONBLOCK, 0, 0,
-                       0);
+    return open_path((uint64_t)(is_own_program ? "/proc/self/exe" : module->info.path));
 }
 
 static bool find_loaded_section(struct memory *memory, const struct module *module, long fd,

@@ -201,7 +201,7 @@ uint32_t walk_add_module(const char *path, uint64_t header)
 {
     struct memory memory;
     memory_init(&memory, NULL);
-    struct loaded_file file = {header, (uint64_t)path, MODULE_UNLOADABLE};
+    struct loaded_file file = {.header = header, .path = (uint64_t)path};
     const struct module *module = find_or_add(&memory, &file, header, false);
     return module ? module->id : 0;
 }

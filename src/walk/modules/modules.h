@@ -6,10 +6,13 @@
 #include "walk/cfi/cfi.h"
 #include "walk/memory/memory.h"
 
+#include <elf.h>
 #include <stdatomic.h>
 
 /* Each module has a range of keys of its own in the rule cache. They all lie below this. */
 #define MODULE_KEY_LIMIT (7ULL << 33)
+
+enum { MAX_SEGMENTS = 256 };
 
 struct module {
     struct sigwalk_module info;
@@ -20,7 +23,8 @@ struct module {
     uint64_t build_id_address, build_id_prefix; /* the build id's address and first 8 bytes, or 0 */
     uint64_t identity; /* a hash of the path, the layout and the contents */
     uint64_t entry, dynamic;
-    uint64_t code_start, code_size, cfi_start, cfi_size; /* readable segments */
+    uint64_t code_start, code_size; /* from the first executable segment to the last */
+    uint64_t cfi_start, cfi_size;
     struct cfi_tables tables;
     _Atomic uint32_t inspected_by, latest_claim; /* see step/claims.c */
 };
@@ -71,6 +75,13 @@ bool identity_confirm(struct memory *memory, const struct module *module);
 
 /* Fills in what the file's headers say. `build_id` is left pointing into the file itself. */
 bool elf_describe(struct memory *memory, const struct loaded_file *file, struct module *module);
+
+/* The address in the file of its first segment of this type. `file->segments` must be set. */
+bool elf_find_segment(struct memory *memory, const struct loaded_file *file, uint32_t type,
+                      uint64_t *address);
+
+/* How far from its first page a file's program headers are loaded, by its copy on disk, or 0. */
+uint64_t elf_stored_segments_place(const struct loaded_file *file, const Elf64_Ehdr *header);
 
 /* Finds .eh_frame through the module's file. Static programs, and all that musl-gcc links, have no
  * .eh_frame_hdr. */

@@ -2,65 +2,6 @@
 
 #define NO_KEY UINT64_MAX
 
-static bool fetch_cfi(struct cfi_source *source, uint64_t address)
-{
-    struct module_cfi *cfi = (struct module_cfi *)source;
-    const struct sigwalk_module *info = &cfi->module->info;
-    source->bytes = cfi->copy;
-    source->address = address - address % sizeof cfi->copy;
-    bool copied =
-        address >= info->start && address < info->end &&
-        memory_read_process(&cfi->walk->memory, source->address, cfi->copy, sizeof cfi->copy);
-    source->size = copied ? sizeof cfi->copy : 0;
-    return copied;
-}
-
-enum cfi_status code_find_entry(struct module_cfi *cfi, struct sigwalk_walk *walk,
-                                const struct module *module, uint64_t pc)
-{
-    bool may_vanish = module->file.role == MODULE_UNLOADABLE && module != walk->running;
-    uint64_t direct = may_vanish || walk->memory.process ? 0 : module->cfi_size;
-    cfi->source = (struct cfi_source){(const uint8_t *)module->cfi_start, module->cfi_start, direct,
-                                      fetch_cfi, walk->budget};
-    cfi->walk = walk;
-    cfi->module = module;
-    enum cfi_status status = cfi_find_entry(&cfi->source, &module->tables, pc, &cfi->entry);
-    walk->budget = cfi->source.budget;
-    return status;
-}
-
-enum cfi_status code_find_row(struct module_cfi *cfi, struct sigwalk_walk *walk,
-                              const struct module *module, uint64_t pc)
-{
-    enum cfi_status status = code_find_entry(cfi, walk, module, pc);
-    if (status == CFI_OK)
-        status = cfi_decode_row(&cfi->source, &module->tables, &cfi->entry, pc, &cfi->row);
-    walk->budget = cfi->source.budget;
-    return status;
-}
-
-static bool read_code(void *data, uint64_t address, void *buffer, size_t size)
-{
-    struct sigwalk_walk *walk = data;
-    const struct module *module = modules_hinted(&walk->memory, &walk->checked, address);
-    if (module && module->file.role != MODULE_UNLOADABLE &&
-        range_holds(module->code_start, module->code_size, address, size))
-        return cpu_guarded_copy(buffer, address, size);
-    return memory_read_process(&walk->memory, address, buffer, size);
-}
-
-struct cpu_reader code_reader(struct sigwalk_walk *walk)
-{
-    return (struct cpu_reader){read_code, walk};
-}
-
-bool code_is_return_address(struct sigwalk_walk *walk, uint64_t pc)
-{
-    struct cpu_reader code = code_reader(walk);
-    uint64_t target;
-    return cpu_follows_call(&code, pc, &target) || cpu_find_landmark(&code, pc) != CPU_NO_LANDMARK;
-}
-
 static bool is_unchanged(const struct cfi_row *row, unsigned column)
 {
     return row->kind[column] == CFI_UNSPECIFIED || row->kind[column] == CFI_SAME_VALUE;

@@ -10,7 +10,10 @@ struct module_cfi {
     const struct module *module;
     struct cfi_entry entry;
     struct cfi_row row;
-    uint8_t copy[256];
+    /* Two blocks, since the decoder goes back and forth between an FDE and its CIE. */
+    uint64_t copied_from[2];
+    unsigned latest_copy;
+    uint8_t copies[2][256];
 };
 
 /* These two fill in `cfi->entry`, and the second `cfi->row` too. */

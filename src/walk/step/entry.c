@@ -18,11 +18,11 @@ static inline void begin(struct sigwalk_walk *walk, const struct walk_hints *hin
     walk->on_own_thread = on_own_thread;
     walk->budget = DWARF_BUDGET;
     walk->checked = (struct checked_modules){{0}, 0};
-    walk->running = NULL;
+    walk->running = walk->probed_module = NULL;
+    walk->self = 0;
     walk->calls = (struct runtime_calls){0};
     memory_init(&walk->memory, reader);
     walk_take_registers(walk, SIGWALK_FRAME_INTERRUPTED);
-    walk_enter_stack(walk);
 }
 
 HOT_IN_WALK static void finish(struct sigwalk_walk *walk, struct sigwalk_stack *stack)
@@ -42,6 +42,11 @@ static enum sigwalk_reason begin_in_caller(struct sigwalk_walk *walk)
 {
     uint64_t own_pc;
     begin(walk, NULL, NULL, true);
+    uint64_t sp = walk->cursor.sp;
+    walk->self = (uint64_t)pthread_self();
+    uint64_t end = own_stack_end(sp, walk->self, tid_from_libc());
+    walk->trusted_start = sp;
+    walk->trusted_size = end ? end - sp : 0;
     /* It has just saved them, so its pc may be looked up as a return address is. */
     walk->cursor.flags = 0;
     walk->registers_interrupted = false;

@@ -9,8 +9,10 @@ static void emit(struct sigwalk_walk *walk, uint32_t module)
               walk->cursor.pc, module, walk->cursor.flags);
 }
 
-static bool read_word(struct sigwalk_walk *walk, uint64_t address, uint64_t *word)
+static bool read_word(struct sigwalk_walk *walk, bool is_trusted, uint64_t address, uint64_t *word)
 {
+    if (is_trusted && range_holds(walk->trusted_start, walk->trusted_size, address, sizeof *word))
+        return cpu_guarded_copy(word, address, sizeof *word);
     return memory_read(&walk->memory, address, word, sizeof *word);
 }
 
@@ -25,8 +27,14 @@ static int follow_rule(struct sigwalk_walk *walk, rule_t rule, struct sigwalk_cu
         return SIGWALK_STOP_UNKNOWN_REGISTER;
     if (slot < cursor->sp || caller->sp < slot)
         return SIGWALK_STOP_NO_PROGRESS;
-    if ((rule_slot_to_cfa(rule) && !read_word(walk, slot, &caller->pc)) ||
-        (rule_slot_to_fp(rule) && !read_word(walk, slot + rule_slot_to_fp(rule), &caller->fp)))
+    bool is_from_cfi = rule_kind(rule) == RULE_PLAIN, is_short = is_short_step(cursor->sp, slot);
+    bool is_trusted = is_from_cfi && is_short && walk->trusted_size;
+    /* A far frame pointer may be any number, whatever the CFI says. */
+    if (is_from_cfi && !is_trusted && (is_short || !(rule & RULE_FROM_FP)))
+        walk_admit(walk, slot);
+    if ((rule_slot_to_cfa(rule) && !read_word(walk, is_trusted, slot, &caller->pc)) ||
+        (rule_slot_to_fp(rule) &&
+         !read_word(walk, is_trusted, slot + rule_slot_to_fp(rule), &caller->fp)))
         return SIGWALK_STOP_UNREADABLE;
     caller->pc = cpu_strip_return_address(caller->pc);
     return SIGWALK_CONTINUE;
@@ -41,6 +49,7 @@ static int code_rule_step(struct sigwalk_walk *walk, rule_t rule)
     caller.flags = rule_kind(rule) == RULE_GUESSED ? SIGWALK_FRAME_GUESSED : 0;
     walk->cursor = caller;
     walk_forget_registers(walk);
+    walk_admit(walk, caller.sp - 8);
     return SIGWALK_CONTINUE;
 }
 
@@ -72,18 +81,19 @@ static int cfi_rule_step(struct sigwalk_walk *walk, const struct module *module,
     walk->lag++;
     if (needs_fp)
         walk_forget_registers(walk);
-    if (rule & RULE_FROM_FP)
-        walk_enter_stack(walk);
+    /* No compiler calls with its return address on top of the stack, so the CFI may be wrong. */
+    if (!CPU_HAS_LINK && !(rule & RULE_FROM_FP) && !rule_slot_offset(rule))
+        walk->trusted_size = 0;
     return SIGWALK_CONTINUE;
 }
 
 static int signal_step(struct sigwalk_walk *walk)
 {
     struct cpu_reader stack = walk_stack_reader(walk);
+    walk_admit(walk, walk->cursor.sp);
     if (!cpu_read_signal_frame(&stack, walk->cursor.sp, &walk->registers))
         return SIGWALK_STOP_UNREADABLE;
     walk_take_registers(walk, SIGWALK_FRAME_INTERRUPTED);
-    walk_enter_stack(walk);
     return SIGWALK_CONTINUE;
 }
 

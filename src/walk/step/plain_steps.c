@@ -18,7 +18,9 @@ static inline __attribute__((always_inline)) void run_plain(struct sigwalk_walk 
     size_t room = output->capacity - output->count;
     uint64_t pc = walk->cursor.pc, sp = walk->cursor.sp, fp = walk->cursor.fp;
     const uint64_t first = start + 1, span = end - start;
-    const uint64_t live_start = walk->memory.live_start, live_span = walk->memory.live_size - 8;
+    const uint64_t live_start = walk->trusted_size ? walk->trusted_start : walk->memory.live_start;
+    const uint64_t live_span =
+        (walk->trusted_size ? walk->trusted_size : walk->memory.live_size) - 8;
     const uint64_t key_offset = module->key_offset, mask = rule_mask();
     const uint32_t id = module->id;
     for (; room && pc - first < span; room--, item += item_size) {
@@ -34,7 +36,8 @@ static inline __attribute__((always_inline)) void run_plain(struct sigwalk_walk 
         uint64_t base = cpu_select(rule & RULE_FROM_FP, fp, sp);
         uint64_t slot = base + rule_slot_offset(rule);
         uint64_t fp_slot = slot + rule_slot_to_fp(rule);
-        if (slot < sp || slot - live_start > live_span || fp_slot - live_start > live_span)
+        if (!is_short_step(sp, slot) || slot - live_start > live_span ||
+            fp_slot - live_start > live_span)
             break;
         put_frame(item, item_size, pc, id, 0);
         /* Hidden, so that the load does the addition itself and need not wait for `slot`. */

@@ -71,7 +71,7 @@ static int arrive(struct sigwalk_walk *walk, const struct cpu_registers *caller,
         walk->registers = *caller;
         walk_take_registers(walk, by_signal ? SIGWALK_FRAME_INTERRUPTED : 0);
     }
-    walk_enter_stack(walk);
+    walk->trusted_size = 0;
     return SIGWALK_CONTINUE;
 }
 
@@ -118,6 +118,7 @@ int row_step(struct sigwalk_walk *walk, const struct module *module)
     enum cfi_status status = code_find_row(&cfi, walk, module, walk_lookup_pc(walk));
     if (status != CFI_OK)
         return (int)status;
+    walk_admit(walk, walk->cursor.sp);
     if (code_is_resuming(&cfi))
         return leave_unwinder(walk, &cfi);
     status = walk->lag ? apply_to_cursor(&cfi, &caller) : apply(&cfi, &walk->registers, &caller);

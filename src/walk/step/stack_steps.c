@@ -40,6 +40,7 @@ int frame_pointer_step(struct sigwalk_walk *walk)
     cursor->fp = record.fp;
     cursor->link = 0;
     cursor->flags = SIGWALK_FRAME_GUESSED;
+    walk_admit(walk, cursor->sp - 8);
     if (CPU_HAS_LINK)
         settle_sp(walk);
     walk_forget_registers(walk);

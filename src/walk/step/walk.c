@@ -23,7 +23,7 @@ HOT_IN_WALK void walk_take_registers(struct sigwalk_walk *walk, uint32_t flags)
         CPU_HAS_LINK && interrupted ? register_or_zero(registers, CPU_LINK) : 0,
         flags};
     walk->registers_interrupted = interrupted;
-    walk->lag = 0;
+    walk->lag = walk->trusted_size = 0;
 }
 
 HOT_IN_WALK void walk_forget_registers(struct sigwalk_walk *walk)
@@ -37,28 +37,26 @@ HOT_IN_WALK void walk_forget_registers(struct sigwalk_walk *walk)
     registers->value[CPU_SP] = cursor->sp;
     registers->value[CPU_FP] = cursor->fp;
     walk->registers_interrupted = walk_is_interrupted(walk);
-    walk->lag = 0;
+    walk->lag = walk->trusted_size = 0;
 }
 
-HOT_IN_WALK uint64_t walk_stack_end(const struct sigwalk_walk *walk, uint64_t sp)
+HOT_IN_WALK uint64_t walk_stack_end(struct sigwalk_walk *walk, uint64_t sp)
 {
     if (walk->hints.stack_high)
         return sp >= walk->hints.stack_low && sp < walk->hints.stack_high ? walk->hints.stack_high
                                                                           : 0;
-    return walk->on_own_thread ? own_stack_end(sp) : 0;
+    if (!walk->on_own_thread)
+        return 0;
+    if (!walk->self)
+        walk->self = walk_own_pthread();
+    return own_stack_end(sp, walk->self, sigwalk_walk_thread(walk));
 }
 
-HOT_IN_WALK void walk_enter_stack(struct sigwalk_walk *walk)
+HOT_IN_WALK void walk_admit(struct sigwalk_walk *walk, uint64_t address)
 {
     struct memory *memory = &walk->memory;
-    uint64_t sp = walk->cursor.sp;
-    /* Bounds may take in guard pages, so only the first sp met on the stack is trusted with them.
-     */
-    uint64_t end = memory->live_size ? 0 : walk_stack_end(walk, sp);
-    if (!end)
-        return;
-    memory->live_start = sp - (sp % MEMORY_PAGE <= CPU_RED_ZONE ? sp % MEMORY_PAGE : CPU_RED_ZONE);
-    memory->live_size = end - memory->live_start;
+    if (address - memory->live_start >= memory->live_size && walk_stack_end(walk, address))
+        memory_admit_page(memory, address);
 }
 
 static bool read_stack(void *memory, uint64_t address, void *buffer, size_t size)

@@ -34,6 +34,11 @@ struct sigwalk_walk {
     bool on_own_thread;      /* the registers are the calling thread's true ones */
     uint64_t thread_pointer; /* set only when they are not; 0 if it is unknown */
     uint32_t budget;         /* of DWARF operations */
+    uint64_t self;           /* the calling thread's pthread_t; 0 until it is needed */
+    /* In a walk from a call, while CFI alone has led the way: the thread's stack, else size 0. The
+     * callers are about to return through it, so short steps load from it with no probe. */
+    uint64_t trusted_start, trusted_size;
+    const struct module *probed_module; /* the last whose CFI such a walk found readable */
     struct checked_modules checked;
     /* The module that a signal found the thread in. Nobody may unload code that is running. */
     const struct module *running;
@@ -87,17 +92,26 @@ void walk_take_registers(struct sigwalk_walk *walk, uint32_t flags);
 /* Sets `walk->registers` to what the cursor alone knows. */
 void walk_forget_registers(struct sigwalk_walk *walk);
 
-/* The end of the live stack that holds `sp`, or 0. */
-uint64_t walk_stack_end(const struct sigwalk_walk *walk, uint64_t sp);
+/* The end of the thread's stack if that holds `sp`, or 0. */
+uint64_t walk_stack_end(struct sigwalk_walk *walk, uint64_t sp);
 
-/* Lets plain loads read the stack that the cursor has arrived on, if it is known to be live. */
-void walk_enter_stack(struct sigwalk_walk *walk);
+/* Lets plain loads read the page of `address`, if it is readable and on the thread's stack. Another
+ * thread could protect it just afterwards, so this is only for pages that hold a frame. */
+void walk_admit(struct sigwalk_walk *walk, uint64_t address);
+
+/* Whether a return address at `slot` lies where a compiler would put it, with no room for a guard
+ * page on the way. Assembly whose CFI ignores its pushes claims that it is at `sp` itself. */
+static inline bool is_short_step(uint64_t sp, uint64_t slot)
+{
+    return slot - sp - 8 < MEMORY_PAGE - 16;
+}
 
 struct cpu_reader walk_stack_reader(struct sigwalk_walk *walk);
 
 static inline bool may_take_plain_steps(const struct sigwalk_walk *walk)
 {
-    return !walk->cursor.flags && !walk->cursor.link && walk->memory.live_size >= 8;
+    return !walk->cursor.flags && !walk->cursor.link &&
+           (walk->trusted_size || walk->memory.live_size);
 }
 
 /* Emits and steps out of as many frames as the hot path can, in the module's code from `start` up

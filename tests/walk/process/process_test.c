@@ -39,7 +39,7 @@ static bool find_file(void *data, uint64_t address, struct loaded_file *file)
             continue;
         path[strcspn(path, "\n")] = '\0';
         if (strtoull(at + strlen(" r-xp"), NULL, 16) == 0)
-            *file = (struct loaded_file){start, (uint64_t)path, MODULE_UNLOADABLE};
+            *file = (struct loaded_file){.header = start, .path = (uint64_t)path};
         file->path = (uint64_t)path;
         found = address >= start && address < end;
     }

@@ -106,7 +106,8 @@ TEST(handler, imports_only_what_is_signal_safe)
     const char *extra = RUN_OK(
         "objects=$(cat $BUILD/tests/handler_objects); nm -u $objects | grep memcpy >/dev/null && "
         "comm -23 <(nm -uj $objects | sort -u) <((nm --defined-only -j $objects; printf '%%s\\n' "
-        "_GLOBAL_OFFSET_TABLE_ __errno_location _dl_find_object clone getauxval hotspot_layout "
+        "_DYNAMIC _GLOBAL_OFFSET_TABLE_ __errno_location _dl_find_object clone getauxval "
+        "hotspot_layout "
         "memcmp memcpy memmove memset pthread_getcpuclockid pthread_self strlen "
         "__{start,stop}_sigwalk_{data,java,walk}) | sort -u)");
     ASSERT_STREQ(extra, "");

@@ -1,0 +1,36 @@
+/* libc's answers need the thread pointer, for errno and the stack protector. A host may have moved
+ * that when a signal comes, so they are fetched when the library is loaded. */
+#include "walk/memory/memory.h"
+#include "walk/walker.h"
+
+#include <stdatomic.h>
+#include <sys/auxv.h>
+
+static struct process_start start;
+HOT_DATA static atomic_bool is_known;
+
+__attribute__((constructor(101))) static void ask_libc(void)
+{
+    int saved = errno;
+    start.first_stack_end = getauxval(AT_RANDOM);
+    start.segments = getauxval(AT_PHDR);
+    start.segment_count = getauxval(AT_PHNUM);
+    start.entry = getauxval(AT_ENTRY);
+    start.vdso = getauxval(AT_SYSINFO_EHDR);
+    start.descriptor_offset = (uint64_t)pthread_self() - cpu_thread_pointer();
+    errno = saved;
+    atomic_store_explicit(&is_known, true, memory_order_release);
+}
+
+const struct process_start *process_start(void)
+{
+    /* Another constructor may walk before ours has run. */
+    if (!atomic_load_explicit(&is_known, memory_order_acquire))
+        ask_libc();
+    return &start;
+}
+
+uint64_t walk_own_pthread(void)
+{
+    return cpu_thread_pointer() + process_start()->descriptor_offset;
+}

@@ -1,0 +1,108 @@
+/* Reads CFI and instructions. The host may protect or unmap even its own program's, as it does to
+ * move them to huge pages, so they are copied by the kernel, and what was learned is cached. */
+#include "walk/step/code.h"
+
+enum { CACHED_ENTRIES = 2048, CACHED_RETURNS = 1024, ENTRY_BLOCK_SIZE = 256 };
+
+/* The FDE last found for a block of code: the block's key, and then the FDE's offset. */
+static _Atomic uint64_t entries[CACHED_ENTRIES];
+
+/* The keys of pcs that follow a call. */
+static _Atomic uint64_t return_addresses[CACHED_RETURNS];
+
+static bool fetch_cfi(struct cfi_source *source, uint64_t address)
+{
+    struct module_cfi *cfi = (struct module_cfi *)source;
+    const size_t size = sizeof cfi->copies[0];
+    uint64_t block = address - address % size;
+    unsigned index = cfi->latest_copy ^= cfi->copied_from[cfi->latest_copy] != block;
+    if (cfi->copied_from[index] != block) {
+        bool copied = address >= cfi->module->info.start && address < cfi->module->info.end &&
+                      memory_read_process(&cfi->walk->memory, block, cfi->copies[index], size);
+        cfi->copied_from[index] = copied ? block : 1;
+    }
+    source->bytes = cfi->copies[index];
+    source->address = block;
+    source->size = cfi->copied_from[index] == block ? size : 0;
+    return source->size;
+}
+
+/* A function that asks for its own callers may count on their tables, as a C++ throw does. */
+static bool may_load_cfi(struct sigwalk_walk *walk, const struct module *module)
+{
+    if (!walk->trusted_size || module->file.role == MODULE_UNLOADABLE)
+        return false;
+    if (walk->probed_module != module && cpu_is_readable(module->cfi_start + module->cfi_size - 1))
+        walk->probed_module = module;
+    return walk->probed_module == module;
+}
+
+/* A search of the table takes about ten copies, which a neighbouring pc's FDE may save. */
+static enum cfi_status find_near_last(struct module_cfi *cfi, uint64_t pc)
+{
+    const struct module *module = cfi->module;
+    uint64_t block = (pc + module->key_offset) / ENTRY_BLOCK_SIZE + 1;
+    _Atomic uint64_t *place = &entries[block % CACHED_ENTRIES];
+    uint64_t cached = atomic_load_explicit(place, memory_order_relaxed);
+    uint64_t address = module->info.start + (uint32_t)cached;
+    if (cached >> 32 == block &&
+        cfi_read_entry(&cfi->source, &module->tables, address, pc, &cfi->entry) == CFI_OK)
+        return CFI_OK;
+    enum cfi_status status = cfi_find_entry(&cfi->source, &module->tables, pc, &cfi->entry);
+    uint64_t offset = status == CFI_OK ? cfi->entry.address - module->info.start : UINT64_MAX;
+    /* In another thread's walk, the module may have been replaced while it was read. */
+    if (offset <= UINT32_MAX && (cfi->walk->on_own_thread || !module_may_vanish(module)))
+        atomic_store_explicit(place, block << 32 | offset, memory_order_relaxed);
+    return status;
+}
+
+enum cfi_status code_find_entry(struct module_cfi *cfi, struct sigwalk_walk *walk,
+                                const struct module *module, uint64_t pc)
+{
+    uint64_t direct = may_load_cfi(walk, module) ? module->cfi_size : 0;
+    cfi->source = (struct cfi_source){(const uint8_t *)module->cfi_start, module->cfi_start, direct,
+                                      fetch_cfi, walk->budget};
+    cfi->walk = walk;
+    cfi->module = module;
+    cfi->copied_from[0] = cfi->copied_from[1] = 1;
+    cfi->latest_copy = 0;
+    enum cfi_status status = direct ? cfi_find_entry(&cfi->source, &module->tables, pc, &cfi->entry)
+                                    : find_near_last(cfi, pc);
+    walk->budget = cfi->source.budget;
+    return status;
+}
+
+enum cfi_status code_find_row(struct module_cfi *cfi, struct sigwalk_walk *walk,
+                              const struct module *module, uint64_t pc)
+{
+    enum cfi_status status = code_find_entry(cfi, walk, module, pc);
+    if (status == CFI_OK)
+        status = cfi_decode_row(&cfi->source, &module->tables, &cfi->entry, pc, &cfi->row);
+    walk->budget = cfi->source.budget;
+    return status;
+}
+
+static bool read_code(void *memory, uint64_t address, void *buffer, size_t size)
+{
+    return memory_read_process(memory, address, buffer, size);
+}
+
+struct cpu_reader code_reader(struct sigwalk_walk *walk)
+{
+    return (struct cpu_reader){read_code, &walk->memory};
+}
+
+bool code_is_return_address(struct sigwalk_walk *walk, uint64_t pc)
+{
+    const struct module *module = modules_hinted(&walk->memory, &walk->checked, pc - 1);
+    uint64_t key = module ? pc + module->key_offset : 0, target;
+    _Atomic uint64_t *place = &return_addresses[key % CACHED_RETURNS];
+    if (key && atomic_load_explicit(place, memory_order_relaxed) == key)
+        return true;
+    struct cpu_reader code = code_reader(walk);
+    if (!cpu_follows_call(&code, pc, &target) && cpu_find_landmark(&code, pc) == CPU_NO_LANDMARK)
+        return false;
+    if (key)
+        atomic_store_explicit(place, key, memory_order_relaxed);
+    return true;
+}

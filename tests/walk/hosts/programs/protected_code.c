@@ -1,0 +1,38 @@
+/* usage: protected_code none|execute|unmapped
+ * Works in a library while the program's own code and CFI cannot be read. The last way is how text
+ * is moved to huge pages. Built with LIBRARY, it is that library. */
+#include "work.h"
+
+#include <string.h>
+#include <sys/mman.h>
+
+void hide(char *start, size_t size, const char *way);
+
+#ifdef LIBRARY
+void hide(char *start, size_t size, const char *way)
+{
+    char *copy = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    memcpy(copy, start, size);
+    if (!strcmp(way, "unmapped"))
+        CHECK(!munmap(start, size));
+    else
+        CHECK(!mprotect(start, size, strcmp(way, "none") ? PROT_EXEC : PROT_NONE));
+    while (has_time_left())
+        spin();
+    CHECK(!mprotect(copy, size, PROT_READ | PROT_EXEC));
+    CHECK(mremap(copy, size, size, MREMAP_FIXED | MREMAP_MAYMOVE, start) == start);
+}
+#else
+extern char image_start[] __asm__("__ehdr_start"), text_end[] __asm__("etext");
+
+int main(int count, char **arguments)
+{
+    for (int i = 0; i < 20; i++)
+        spin(); /* so that the walker knows the program */
+    CHECK(count == 2);
+    hide(image_start, (size_t)(text_end - image_start + PAGE - 1) & -(size_t)PAGE, arguments[1]);
+    for (int i = 0; i < 100; i++)
+        spin();
+    return 0;
+}
+#endif
