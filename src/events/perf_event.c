@@ -1,5 +1,6 @@
 /* Perf events that signal a thread at each overflow. A thread's handle is the event's ring. */
 #include "events/handler/weigh.h"
+#include "events/perf_probe.h"
 #include "events/source.h"
 #include "os/handler/kernel.h"
 #include "os/notes.h"
@@ -54,6 +55,22 @@ static void explain(const struct event_type *event, int problem, char error[OPTI
                      strerror(problem));
 }
 
+static int refuse_if_forced(const struct event_type *event, char error[OPTION_ERROR_SIZE])
+{
+    static bool is_known_safe;
+    int result = is_known_safe ? 0 : probe_blocked_perf_trap();
+    is_known_safe = result == 0;
+    if (result == -ENOTSUP)
+        option_error(error,
+                     "on this kernel %s would kill a program that blocks SIGTRAP, as libc does: "
+                     "use the event cpu, or Linux 5.19 or later",
+                     event->name);
+    else if (result != 0)
+        option_error(error, "cannot check that %s is safe on this kernel (%s): use the event cpu",
+                     event->name, strerror(-result));
+    return result;
+}
+
 static int prepare(struct source *source, char error[OPTION_ERROR_SIZE])
 {
     const struct event_type *event = source->event;
@@ -73,7 +90,7 @@ static int prepare(struct source *source, char error[OPTION_ERROR_SIZE])
     }
     if (result != 0)
         explain(event, -result, error);
-    return result;
+    return result != 0 || source->is_inherited ? result : refuse_if_forced(event, error);
 }
 
 static size_t ring_size(void)

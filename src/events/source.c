@@ -43,6 +43,7 @@ static void add_event(struct events *events, const struct event_type *event,
         source->slow_walk_ns = options->interval_ns / 4;
     }
     source->event = event;
+    source->is_inherited = options->append;
     source->signal = event->trigger == TRIGGER_PERF ? SIGTRAP : (int)options->signal;
 }
 

@@ -39,6 +39,7 @@ struct source {
     const struct source_type *type;
     uint8_t index; /* in the list, and in each slot's `sources` */
     uint8_t metric;
+    bool is_inherited;     /* from a process that has prepared the same event */
     int signal;            /* that it sends, or 0 */
     uint64_t period;       /* in the metric's unit */
     uint64_t slow_walk_ns; /* a walk that takes longer makes the thread's rate back off */
