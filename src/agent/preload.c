@@ -1,11 +1,13 @@
 /* Start-up under LD_PRELOAD. */
 #include "agent/agent.h"
+#include "agent/give_way.h"
 #include "agent/host_mask.h"
 #include "agent/jvm/jvm.h"
 #include "agent/real.h"
 #include "fuzz/fuzz.h"
 #include "options/file_name.h"
 #include "os/handler/kernel.h"
+#include "os/own_signal.h"
 #include "trace/java/java_trace.h"
 #include "trace/native/native_trace.h"
 
@@ -81,6 +83,17 @@ static bool has_expired(const struct options *options)
                                        options->since_ns + options->delay_ns + options->duration_ns;
 }
 
+static bool start_unseen_by_debugger(const struct options *options, char error[OPTION_ERROR_SIZE])
+{
+    if (!options->append || !is_traced_by_host())
+        return agent_start(options, error) == 0;
+    uint64_t mask = block_signals();
+    bool has_started = agent_start(options, error) == 0;
+    give_way_to_debugger(true);
+    change_signal_mask(SIG_SETMASK, mask);
+    return has_started;
+}
+
 static bool start(char error[OPTION_ERROR_SIZE])
 {
     static struct options options;
@@ -107,7 +120,7 @@ static bool start(char error[OPTION_ERROR_SIZE])
     const char *fuzz_error = options.fuzz[0] ? fuzz_start(&options) : NULL;
     if (fuzz_error)
         agent_warn("%s", fuzz_error);
-    if (agent_start(&options, error) != 0)
+    if (!start_unseen_by_debugger(&options, error))
         return false;
     if (!options.append)
         tell_children(options);

@@ -28,6 +28,12 @@
         real_##name();                                                                             \
     }
 
+/* Starts a wrapper whose C name is wrapped_NAME, for a function that libc's headers rename,
+ * deprecate or declare with other arguments. */
+#define WRAP_AS(type, name, parameters)                                                            \
+    __attribute__((visibility("default"))) type wrapped_##name parameters __asm__(#name);          \
+    type wrapped_##name parameters
+
 /* Turns a negative errno into libc's -1. */
 static inline long as_libc_result(long result)
 {

@@ -59,8 +59,9 @@ bool thread_exists(int32_t tid)
 uint64_t random_number(void)
 {
     static _Atomic uint64_t calls;
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
+    struct timespec now = {0};
+    /* The vDSO's finer clocks fault in a host that has forbidden itself the time stamp counter. */
+    kernel_call(SYS_clock_gettime, CLOCK_REALTIME, (long)&now, 0, 0);
     uint64_t bits = (uint64_t)now.tv_sec << 30 ^ (uint64_t)now.tv_nsec ^ (uintptr_t)&now << 16;
     return hash_step(hash_step(hash_step(0, bits), atomic_fetch_add(&calls, 1)), 0);
 }

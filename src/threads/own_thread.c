@@ -1,18 +1,12 @@
 #include "threads/own_thread.h"
 
+#include "os/guarded_stack.h"
 #include "os/handler/kernel.h"
-#include "os/system.h"
+#include "threads/handler/signal_stack.h"
 
 #include <pthread.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
-enum {
-    /* Ours needs only the kernel's frame, but a host's SA_ONSTACK handlers land here too. */
-    SIGNAL_STACK_SIZE = 256 << 10,
-    INSTALL_GUARD = 102, /* madvise, from Linux 6.13: a guard page that costs no extra mapping */
-    THREAD_DESCRIPTOR_ROOM = 8192
-};
+enum { THREAD_DESCRIPTOR_ROOM = 8192 };
 
 static pthread_once_t key_once = PTHREAD_ONCE_INIT;
 static pthread_key_t key;
@@ -45,8 +39,9 @@ struct thread_slot *own_thread_slot(void)
 
 void install_signal_stack(struct thread_slot *slot)
 {
-    if (!slot->signal_stack && (slot->signal_stack = map_memory(SIGNAL_STACK_SIZE)))
-        kernel_call(SYS_madvise, (long)slot->signal_stack, getpagesize(), INSTALL_GUARD, 0);
+    if (!slot->signal_stack && (slot->signal_stack = map_guarded_stack(SIGNAL_STACK_MAPPING)))
+        *(struct signal_stack_owner *)((char *)slot->signal_stack + SIGNAL_STACK_SIZE) =
+            (struct signal_stack_owner){slot->signal_stack, slot};
     stack_t stack = {.ss_sp = slot->signal_stack, .ss_size = SIGNAL_STACK_SIZE};
     if (stack.ss_sp)
         kernel_call(SYS_sigaltstack, (long)&stack, 0, 0, 0);
@@ -68,6 +63,8 @@ void remove_signal_stack(struct thread_slot *slot)
         slot->signal_stack = NULL;
     else if (before.ss_sp != slot->signal_stack)
         kernel_call(SYS_sigaltstack, (long)&before, 0, 0, 0);
+    else if (slot->hidden_stack.ss_size)
+        kernel_call(SYS_sigaltstack, (long)&slot->hidden_stack, 0, 0, 0);
 }
 
 /* Asking libc would call malloc, and give each thread an arena. Both C libraries put a thread's

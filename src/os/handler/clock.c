@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 
 HOT_DATA static _Atomic(clock_reader) vdso_clock;
+static atomic_bool shuns_vdso;
 
 HOT_IN_WALK uint64_t read_time(void)
 {
@@ -17,4 +18,12 @@ HOT_IN_WALK uint64_t read_time(void)
 void read_time_with(clock_reader vdso_clock_gettime)
 {
     atomic_store(&vdso_clock, vdso_clock_gettime);
+    if (atomic_load(&shuns_vdso))
+        atomic_store(&vdso_clock, NULL);
+}
+
+void read_time_from_kernel(void)
+{
+    atomic_store(&shuns_vdso, true);
+    atomic_store(&vdso_clock, NULL);
 }

@@ -12,4 +12,7 @@ typedef int (*clock_reader)(clockid_t clock, struct timespec *now);
 uint64_t read_time(void);
 void read_time_with(clock_reader vdso_clock_gettime);
 
+/* For good, in a host that forbids itself the CPU's time stamp counter. */
+void read_time_from_kernel(void);
+
 #endif

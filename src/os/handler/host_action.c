@@ -46,8 +46,7 @@ void host_action_set(int signo, const struct sigaction *action)
             (struct action){action->sa_sigaction, mask_of(&action->sa_mask), action->sa_flags});
 }
 
-/* The signal stays blocked until our handler returns, and then ends the process. */
-static void die_of(int signo)
+void die_of(int signo)
 {
     uint64_t default_action[4] = {0};
     kernel_call(SYS_rt_sigaction, signo, (long)default_action, 0, sizeof(uint64_t));

@@ -12,6 +12,9 @@ void host_action_set(int signo, const struct sigaction *action);
  * signal blocked, and it has been left pending. */
 void hold_signals_with(bool (*hold)(const siginfo_t *info, void *ucontext));
 
+/* Ends the process by a signal's default action; if it is blocked, as the handler returns. */
+void die_of(int signo);
+
 /* Does what the kernel would have done with a signal that is not ours. */
 void forward_to_host(int signo, siginfo_t *info, void *ucontext);
 

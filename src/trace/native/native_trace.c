@@ -4,6 +4,7 @@
 #include "cpu_action.h"
 #include "cpu_signal_stack.h"
 #include "options/file_name.h"
+#include "os/guarded_stack.h"
 #include "os/handler/host_action.h"
 #include "os/handler/kernel.h"
 #include "os/own_signal.h"
@@ -242,7 +243,7 @@ int native_trace_start(const struct options *options)
     trace.budget = options->budget ? options->budget : DEFAULT_BUDGET;
     trace.wants_branches = options->branches;
     trace.threads = map_memory(MAX_TRACED_THREADS * sizeof *trace.threads);
-    trace.stack = map_memory(STACK_SIZE);
+    trace.stack = map_guarded_stack(STACK_SIZE);
     if (!trace.threads || !trace.stack)
         return -ENOMEM;
     int error = take_trap_signal();

@@ -1,0 +1,16 @@
+if(NOT TARGET sigwalk_command)
+  return()
+endif()
+sigwalk_add_tests(signals LIBRARIES sigwalk_core)
+
+file(GLOB programs CONFIGURE_DEPENDS programs/*.c)
+foreach(source IN LISTS programs)
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(signals_${name} ${source})
+  target_include_directories(signals_${name} PRIVATE ${PROJECT_SOURCE_DIR}/stress/hosts)
+  target_compile_options(signals_${name} PRIVATE -O1 -fno-optimize-sibling-calls
+    -Wno-deprecated-declarations)
+  target_link_options(signals_${name} PRIVATE LINKER:-z,now)
+  target_link_libraries(signals_${name} PRIVATE pthread rt anl)
+  add_dependencies(signals_tests signals_${name})
+endforeach()
