@@ -19,6 +19,7 @@ Debian or Ubuntu packages that they need.
   test --all-jdks       run the JVM tests on JDK 8, 11, 17, 21 and 25
   test --arch aarch64   cross-build, and run the tests under emulation
   lint [FILE...]        run the formatters and linters
+  packages              only install the packages that demo and test need
   install PREFIX        install the command, libraries, headers and manual
   package               make a .deb and a tarball
 END
@@ -124,6 +125,11 @@ package)
     install_packages "${product_packages[@]}"
     build_product
     cmake --build build --target package
+    ;;
+packages) install_packages "${test_packages[@]}" docs/demo/packages.txt ;;
+fresh)
+    install_packages stress/fresh/packages.txt
+    stress/fresh/run.sh "${@:2}"
     ;;
 *)
     [[ -x stress/$1/run.sh ]] || die "unknown command '$1'; ./build.sh help lists them"
