@@ -1,12 +1,3 @@
-# libdwarf 0.3 changed the interface. The rest of sigwalk must still build beside it.
-include(CheckSymbolExists)
-check_symbol_exists(DW_DLC_READ libdwarf/libdwarf.h SIGWALK_HAS_LIBDWARF)
-if(NOT SIGWALK_HAS_LIBDWARF)
-  unset(SIGWALK_HAS_LIBDWARF CACHE)
-  message(WARNING "`sigwalk check` is left out: it needs libdwarf 20210528")
-  return()
-endif()
-
 find_library(SIGWALK_LIBDWARF dwarf REQUIRED)
 find_library(SIGWALK_LIBELF elf REQUIRED)
 find_library(SIGWALK_LIBIBERTY iberty REQUIRED)

@@ -1,6 +1,9 @@
 #include "check/theirs.h"
 
+#include "check/libdwarf_versions.h"
+
 #include <libdwarf/dwarf.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* libdwarf refuses a rule for a column past its table, so that covers the vector registers too. */
@@ -12,8 +15,7 @@ const char *theirs_open(struct their_decoder *decoder, const struct binary *bina
     Dwarf_Cie *cies;
     Dwarf_Signed cie_count;
     *decoder = (struct their_decoder){0};
-    int status = dwarf_init_b(binary->fd, DW_DLC_READ, DW_GROUPNUMBER_ANY, NULL, NULL,
-                              &decoder->debug, &error);
+    int status = open_dwarf(binary->fd, &decoder->debug, &error);
     if (status == DW_DLV_OK) {
         dwarf_set_frame_rule_table_size(decoder->debug, TABLE_SIZE);
         dwarf_set_frame_rule_initial_value(decoder->debug, UNSPECIFIED);
@@ -25,9 +27,8 @@ const char *theirs_open(struct their_decoder *decoder, const struct binary *bina
 
 void theirs_close(struct their_decoder *decoder)
 {
-    Dwarf_Error error;
     if (decoder->debug)
-        dwarf_finish(decoder->debug, &error);
+        close_dwarf(decoder->debug);
 }
 
 bool theirs_entry(const struct their_decoder *decoder, size_t index, struct their_entry *entry)
@@ -52,15 +53,15 @@ bool theirs_entry(const struct their_decoder *decoder, size_t index, struct thei
 
 static struct rule convert(const Dwarf_Regtable_Entry3 *rule, bool is_cfa)
 {
-    int64_t offset = (int64_t)rule->dw_offset_or_block_len;
+    int64_t offset = offset_of_rule(rule);
     switch (rule->dw_value_type) {
     case DW_EXPR_EXPRESSION:
     case DW_EXPR_VAL_EXPRESSION:
         return (struct rule){
             .kind = is_cfa || rule->dw_value_type == DW_EXPR_VAL_EXPRESSION ? CFI_IS_EXPRESSION
                                                                             : CFI_AT_EXPRESSION,
-            .expression = rule->dw_block_ptr,
-            .expression_size = rule->dw_offset_or_block_len,
+            .expression = expression_of_rule(rule),
+            .expression_size = expression_size_of_rule(rule),
         };
     case DW_EXPR_VAL_OFFSET:
         return (struct rule){.kind = CFI_IS_OFFSET, .offset = offset};
@@ -82,14 +83,8 @@ static struct rule convert(const Dwarf_Regtable_Entry3 *rule, bool is_cfa)
 
 static uint64_t next_row(const struct their_entry *entry, uint64_t pc)
 {
-    Dwarf_Small type;
-    Dwarf_Signed relevant, base, offset;
-    Dwarf_Ptr block;
-    Dwarf_Addr start, next;
-    Dwarf_Bool more = false;
-    Dwarf_Error error;
-    dwarf_get_fde_info_for_cfa_reg3_b(entry->fde, pc, &type, &relevant, &base, &offset, &block,
-                                      &start, &more, &next, &error);
+    Dwarf_Addr next = 0;
+    bool more = find_next_row(entry->fde, pc, &next);
     return more && next > pc && next < entry->code.end ? next : entry->code.end;
 }
 
@@ -111,21 +106,14 @@ uint64_t theirs_row(const struct their_entry *entry, uint64_t pc, struct row *ro
 
 bool theirs_misses_cfa_register(const struct their_entry *entry)
 {
-    Dwarf_Ptr bytes;
-    Dwarf_Unsigned size;
-    Dwarf_Frame_Op *operations;
-    Dwarf_Signed count;
-    Dwarf_Error error;
-    if (dwarf_get_fde_instr_bytes(entry->fde, &bytes, &size, &error) ||
-        dwarf_expand_frame_instructions(entry->cie, bytes, size, &operations, &count, &error))
-        return false;
-    bool is_expression = false;
-    for (Dwarf_Signed i = 0; i < count; i++) {
-        unsigned opcode = operations[i].fp_base_op ? DW_CFA_nop : operations[i].fp_extended_op;
-        if (opcode == DW_CFA_def_cfa_register && is_expression)
-            return true;
-        if (opcode == DW_CFA_def_cfa_expression || opcode == DW_CFA_def_cfa)
-            is_expression = opcode == DW_CFA_def_cfa_expression;
+    size_t count = 0;
+    uint8_t *opcodes = list_opcodes(entry->cie, entry->fde, &count);
+    bool is_expression = false, misses = false;
+    for (size_t i = 0; i < count && !misses; i++) {
+        misses = opcodes[i] == DW_CFA_def_cfa_register && is_expression;
+        if (opcodes[i] == DW_CFA_def_cfa_expression || opcodes[i] == DW_CFA_def_cfa)
+            is_expression = opcodes[i] == DW_CFA_def_cfa_expression;
     }
-    return false;
+    free(opcodes);
+    return misses;
 }

@@ -1,3 +1,1 @@
-if(TARGET sigwalk_check)
-  sigwalk_add_tests(check SOURCES ${PROJECT_SOURCE_DIR}/src/check/row.c)
-endif()
+sigwalk_add_tests(check SOURCES ${PROJECT_SOURCE_DIR}/src/check/row.c)

@@ -42,7 +42,7 @@ static int run_check(const struct invocation *invocation)
     }
     g_autofree char *auditor = installed_path("../libexec/sigwalk/sigwalk-check");
     if (access(auditor, X_OK) != 0) {
-        complain("check needs %s, which is built only with libdwarf 20210528", auditor);
+        complain("check needs %s, which is missing", auditor);
         return EXIT_UNUSABLE;
     }
     char *mode = flag_given(invocation, "summary") ? "summary" : "list";
