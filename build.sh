@@ -34,13 +34,15 @@ die() {
     exit 2
 }
 
+# A name may be a package of its own in one release, and provided by another in the next.
+installed_packages() {
+    dpkg-query -W -f '${db:Status-Status} ${Package}, ${Provides}\n' 2>/dev/null |
+        sed -n 's/^installed //p' | tr , '\n' | awk '{ print $1 }' | sort -u
+}
+
 # Prints the packages in the given lists, leaving out those that dpkg has installed.
 missing_packages() {
-    local package
-    sed 's/#.*//' "$@" /dev/null | xargs -r -n 1 | sort -u | while read -r package; do
-        [[ $(dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null) =~ (^|$'\n')installed ]] ||
-            echo "$package"
-    done
+    comm -23 <(sed 's/#.*//' "$@" /dev/null | xargs -r -n 1 | sort -u) <(installed_packages)
 }
 
 install_packages() {
