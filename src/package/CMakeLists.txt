@@ -21,10 +21,8 @@ endif()
 
 if(SIGWALK_TOOLS)
   install(TARGETS sigwalk_command DESTINATION bin)
-  if(TARGET sigwalk_check)
-    install(TARGETS sigwalk_check DESTINATION libexec/sigwalk)
-  endif()
-  list(TRANSFORM PROFILE_LIBRARIES PREPEND -l OUTPUT_VARIABLE reader_needs)
+  install(TARGETS sigwalk_check DESTINATION libexec/sigwalk)
+  list(TRANSFORM PROFILE_STATIC_LIBRARIES PREPEND -l OUTPUT_VARIABLE reader_needs)
   list(JOIN reader_needs " " reader_needs)
   install_library(sigwalk_reader sigwalk-reader "Reads sigwalk's captures"
     "${reader_needs} -liberty -lm")

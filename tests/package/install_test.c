@@ -51,13 +51,16 @@ TEST(install, pkg_config_links_c_and_cxx)
     check_embedder("LD_LIBRARY_PATH=moved/lib ./cxx");
     check_embedder("./static");
 
-    RUN_OK("%s; reading=$SOURCE/docs/examples/reading.c;"
-           "cc $reading -o read $(pkg-config --cflags --libs sigwalk-reader) &&"
-           "rm moved/lib/libsigwalk-reader.so &&"
-           "cc $reading -o read_static $(pkg-config --static --cflags --libs sigwalk-reader)",
-           setup);
+    RUN_OK(
+        "%s; reading=$SOURCE/docs/examples/reading.c;"
+        "cc $reading -o read $(pkg-config --cflags --libs sigwalk-reader) &&"
+        "rm moved/lib/libsigwalk-reader.so &&"
+        "cc $reading -static -o all_static $(pkg-config --static --cflags --libs sigwalk-reader) &&"
+        "cc $reading -o read_static $(pkg-config --static --cflags --libs sigwalk-reader)",
+        setup);
     ASSERT_CONTAINS(RUN_OK("LD_LIBRARY_PATH=moved/lib ./read embed.data"), "embedded_work");
     ASSERT_CONTAINS(RUN_OK("./read_static embed.data"), "embedded_work");
+    ASSERT_CONTAINS(RUN_OK("./all_static embed.data"), "embedded_work");
     RUN_OK("%s; test -e $(pkg-config --variable=agent sigwalk)", setup);
 }
 
