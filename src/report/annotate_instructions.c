@@ -1,8 +1,7 @@
 #include "profile/symbols/origin.h"
 #include "report/annotate.h"
+#include "report/disassemble.h"
 
-#include <capstone.h>
-#include <elf.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -11,37 +10,20 @@ enum { CONTEXT_INSTRUCTIONS = 4, SHORT_FUNCTION = 120, TEXT_WIDTH = 44 };
 struct listing {
     const struct annotation *annotation;
     struct binary *binary;
-    csh disassembler;
     struct row *const *rows; /* those not yet printed */
     size_t count;
 };
 
-static bool open_disassembler(struct listing *listing)
-{
-    bool is_x86 = listing->binary->machine == EM_X86_64;
-    if ((!is_x86 && listing->binary->machine != EM_AARCH64) ||
-        cs_open(is_x86 ? CS_ARCH_X86 : CS_ARCH_ARM64, is_x86 ? CS_MODE_64 : CS_MODE_ARM,
-                &listing->disassembler) != CS_ERR_OK)
-        return false;
-    if (is_x86)
-        cs_option(listing->disassembler, CS_OPT_SYNTAX, CS_OPT_SYNTAX_ATT);
-    cs_option(listing->disassembler, CS_OPT_SKIPDATA, CS_OPT_ON);
-    return true;
-}
-
 /* The instruction, and the name of any other function that it calls or jumps to. */
-static char *spell_instruction(const struct listing *listing, const cs_insn *instruction,
+static char *spell_instruction(const struct listing *listing, const struct instruction *instruction,
                                struct extent function)
 {
-    const char *operand = instruction->op_str + (instruction->op_str[0] == '#');
-    char *end;
-    uint64_t target = g_ascii_strtoull(operand, &end, 0);
-    bool leaves = end > operand && !*end && strchr("bcj", instruction->mnemonic[0]) &&
-                  (target < function.start || target >= function.end);
+    uint64_t target = instruction->target;
+    bool leaves = target && (target < function.start || target >= function.end);
     g_autofree char *name = leaves ? binary_function(listing->binary, target, &function) : NULL;
-    return g_strdup_printf(
-        "%-7s %s%s%s%s", instruction->mnemonic, instruction->op_str, name ? " <" : "",
-        name ? intern_text(listing->annotation->profile->builder, name) : "", name ? ">" : "");
+    return g_strdup_printf("%s%s%s%s", instruction->text, name ? " <" : "",
+                           name ? intern_text(listing->annotation->profile->builder, name) : "",
+                           name ? ">" : "");
 }
 
 /* Prints one line, with the weight of all rows before `end`. */
@@ -67,10 +49,18 @@ static void print_instruction(struct listing *listing, uint64_t address, uint64_
     fputc('\n', out);
 }
 
-static bool has_row_before(const struct listing *listing, const cs_insn *instruction)
+static bool has_row_before(const struct listing *listing, const struct instruction *instruction)
 {
-    return listing->count &&
-           listing->rows[0]->location->address < instruction->address + instruction->size;
+    return listing->count && listing->rows[0]->location->address < instruction->end;
+}
+
+/* Prints the rows before `end`, each at its own address and with no instruction. */
+static void print_addresses(struct listing *listing, uint64_t end)
+{
+    while (listing->count && listing->rows[0]->location->address < end) {
+        uint64_t address = listing->rows[0]->location->address;
+        print_instruction(listing, address, address + 1, "");
+    }
 }
 
 /* Lists the function that holds the next row. Returns false if there is no code for it. */
@@ -81,15 +71,13 @@ static bool list_function(struct listing *listing)
     g_free(binary_function(listing->binary, first->address, &function));
     size_t size = 0;
     const uint8_t *code = binary_bytes(listing->binary, function.start, &size);
-    cs_insn *all;
     /* With no start to decode from, an address may be in the middle of an instruction. */
-    size_t count =
-        !code || function.end - function.start < 2
-            ? 0
-            : cs_disasm(listing->disassembler, code, MIN(size, function.end - function.start),
-                        function.start, 0, &all);
-    if (count == 0)
+    if (!code || function.end - function.start < 2)
         return false;
+    g_autoptr(GArray) instructions = disassemble(
+        listing->binary->machine, code, MIN(size, function.end - function.start), function.start);
+    const struct instruction *all = (const struct instruction *)instructions->data;
+    size_t count = instructions->len;
 
     const char *holder = first->frames[first->frame_count - 1].function->name;
     if (holder != listing->annotation->function)
@@ -106,9 +94,10 @@ static bool list_function(struct listing *listing)
         if (i >= shown_until)
             continue;
         g_autofree char *text = spell_instruction(listing, &all[i], function);
-        print_instruction(listing, all[i].address, all[i].address + all[i].size, g_strchomp(text));
+        print_instruction(listing, all[i].address, all[i].is_data ? all[i].address + 1 : all[i].end,
+                          g_strchomp(text));
+        print_addresses(listing, all[i].end);
     }
-    cs_free(all, count);
     return listing->count < rows_before;
 }
 
@@ -119,7 +108,7 @@ void annotate_instructions(const struct annotation *annotation, struct row *cons
     const char *problem = "is not in the capture";
     struct listing listing = {.annotation = annotation, .rows = rows, .count = count};
     listing.binary = mapping ? binary_open(&origin_of(mapping)->file, &problem) : NULL;
-    bool can_decode = listing.binary && open_disassembler(&listing);
+    bool can_decode = listing.binary && can_disassemble(listing.binary->machine);
 
     fprintf(annotation->out, "\n%s", mapping ? mapping->path : "Generated code");
     if (!can_decode)
@@ -132,7 +121,5 @@ void annotate_instructions(const struct annotation *annotation, struct row *cons
         if (!can_decode || !list_function(&listing))
             print_instruction(&listing, address, address + 1, "");
     }
-    if (can_decode)
-        cs_close(&listing.disassembler);
     g_clear_pointer(&listing.binary, binary_close);
 }
