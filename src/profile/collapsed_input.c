@@ -1,6 +1,7 @@
 /* Collapsed text, from any tool: on each line, frames with ";" between them, then a weight. */
 #include "profile/input.h"
 
+#include <math.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -8,15 +9,29 @@
  * are times or periods, and one sample then stands for the smallest, up to the usual 10 ms. */
 enum { TOO_MANY_SAMPLES = 100000, LARGEST_QUANTUM = 10000000 };
 
+/* What the first reading finds out about a file's lines as a whole. */
+struct survey {
+    size_t stacks, with_two_weights, with_fraction, with_point, maybe_grouped;
+    size_t first_with_point, first_with_hash; /* line numbers, or 0 */
+    long double total;
+};
+
 struct text {
     struct builder *builder;
     struct attribution attribution;
     uint64_t quantum; /* the weight of one sample */
+    struct survey survey;
+    double owed; /* by rounding so far, to the lines that follow */
 };
 
 struct line {
+    size_t number;
     char *frames;
     uint64_t weight;
+    double fraction; /* on top of the weight */
+    bool has_point;
+    bool maybe_grouped; /* as in 12.345, where the point may set off thousands */
+    bool has_two_weights;
 };
 
 static enum code_kind take_kind(char *name)
@@ -39,6 +54,13 @@ static enum code_kind take_kind(char *name)
 
 static void add_line(struct text *text, struct line line)
 {
+    text->owed += line.fraction;
+    if (line.fraction > 0 && text->owed >= 0.5) {
+        line.weight++;
+        text->owed--;
+    }
+    if (line.weight == 0)
+        return;
     struct builder *builder = text->builder;
     uint32_t stack = 0;
     enum code_kind kind = KIND_NATIVE;
@@ -57,27 +79,109 @@ static void add_line(struct text *text, struct line line)
     add_sample(builder, &text->attribution, stack, 0, (struct amount){line.weight, samples});
 }
 
-static void find_quantum(struct text *text, struct line line)
+static void survey_line(struct text *text, struct line line)
 {
-    if (!g_str_has_suffix(line.frames, "[unsampled]"))
+    if (line.weight > 0 && !g_str_has_suffix(line.frames, "[unsampled]"))
         text->quantum = MIN(text->quantum, line.weight);
+    else if (line.fraction > 0)
+        text->quantum = 1;
+    struct survey *survey = &text->survey;
+    survey->stacks++;
+    survey->total += (long double)line.weight + (long double)line.fraction;
+    survey->with_two_weights += line.has_two_weights;
+    survey->with_fraction += line.fraction > 0;
+    survey->with_point += line.has_point;
+    survey->maybe_grouped += line.maybe_grouped;
+    if (line.has_point && !survey->first_with_point)
+        survey->first_with_point = line.number;
+    if (*line.frames == '#' && !survey->first_with_hash)
+        survey->first_with_hash = line.number;
+}
+
+/* Refuses a file that can be read in two ways, and notes what was assumed of any other. */
+static bool judge_survey(struct text *text, const char *name, GError **error)
+{
+    const struct survey *survey = &text->survey;
+    if (survey->stacks == 0)
+        return fail(error, "%s is empty but for blank lines and comments", name);
+    if (survey->with_two_weights == survey->stacks)
+        return fail(error,
+                    "%s has two weights on each line, as a diff does: keep one of them, or if the "
+                    "first is part of a name, put a ';' after it",
+                    name);
+    if (survey->with_point && survey->maybe_grouped == survey->with_point)
+        return fail(error,
+                    "%s: the count on line %zu has a point before its last three digits, which "
+                    "may mark decimals or thousands: remove the points, or add a 0 to a decimal",
+                    name, survey->first_with_point);
+    if (survey->with_fraction && survey->total < (long double)survey->stacks)
+        return fail(error,
+                    "%s has weights that are mostly below 1, which rounding would lose: multiply "
+                    "them, as from seconds to microseconds",
+                    name);
+    if (survey->total > (long double)INT64_MAX)
+        return fail(error, "%s has counts whose sum is too large", name);
+    if (survey->with_fraction)
+        add_note(text->builder, "%s has fractional weights, which were rounded; the total is kept",
+                 name);
+    if (survey->first_with_hash)
+        add_note(text->builder,
+                 "%s: line %zu was read as a stack; if it is a comment, put a space after its '#'",
+                 name, survey->first_with_hash);
+    return true;
+}
+
+/* The length of the number at the start of the text, such as 12, 0.5 or 1e+06; 0 for none. */
+static size_t number_length(const char *text)
+{
+    char *end = (char *)text;
+    if (g_ascii_isdigit(text[*text == '.']))
+        g_ascii_strtod(text, &end);
+    return MIN((size_t)(end - text), strspn(text, G_CSET_DIGITS ".eE+-"));
+}
+
+/* Returns what is wrong with the weight, or NULL. */
+static const char *parse_weight(const char *number, struct line *line)
+{
+    size_t length = number_length(number), digits = strspn(number, G_CSET_DIGITS);
+    if (*number == '-' && number_length(number + 1))
+        return "its count is negative";
+    if (length == 0)
+        return "it does not end with a count";
+    if (number[length])
+        return "its count is not a number in plain digits";
+    double value = g_ascii_strtod(number, NULL);
+    if (value >= (double)INT64_MAX)
+        return "its count is too large";
+    bool has_exponent = strpbrk(number, "eE");
+    line->weight = has_exponent ? (uint64_t)value : g_ascii_strtoull(number, NULL, 10);
+    line->fraction = has_exponent ? fmod(value, 1) : g_ascii_strtod(number + digits, NULL);
+    line->has_point = number[digits] == '.';
+    line->maybe_grouped = line->has_point && !has_exponent && digits >= 1 && digits <= 3 &&
+                          *number != '0' && length == digits + strlen(".000");
+    return NULL;
+}
+
+static char *last_word(const char *start, char *end)
+{
+    while (end > start && !g_ascii_isspace(end[-1]))
+        end--;
+    return end;
+}
+
+/* A frame too may start with '#', as in Ruby's #<Class:Foo>. */
+static bool is_comment(const char *line)
+{
+    return *line == '#' && (g_ascii_isspace(line[strspn(line, "#")]) || !strchr(line, ';'));
 }
 
 /* Splits a line that has no blanks around it. Returns what is wrong with it, or NULL. */
 static const char *split_line(char *start, struct line *line)
 {
-    char *number = start + strlen(start), *end;
-    while (number > start && !g_ascii_isspace(number[-1]))
-        number--;
-    if (!g_ascii_isdigit(*number))
-        return "it does not end with a count";
-    line->weight = g_ascii_strtoull(number, &end, 10);
-    if (*end == '.' && !end[1 + strspn(end + 1, "0")] && strlen(end) != strlen(".000"))
-        end += strlen(end);
-    if (*end)
-        return "its count is not a whole number in plain digits";
-    if (line->weight > INT64_MAX)
-        return "its count is too large";
+    char *number = last_word(start, start + strlen(start));
+    const char *problem = parse_weight(number, line);
+    if (problem)
+        return problem;
     size_t depth = 1;
     for (const char *next = start; (next = strchr(next, ';')); next++)
         depth++;
@@ -85,6 +189,8 @@ static const char *split_line(char *start, struct line *line)
         return "it has more than 65,536 frames";
     *number = '\0';
     line->frames = g_strchomp(start);
+    const char *before = last_word(start, start + strlen(start));
+    line->has_two_weights = before > start && number_length(before) == strlen(before);
     return NULL;
 }
 
@@ -135,9 +241,11 @@ static bool each_line(struct text *text, const struct input *input,
         show_progress(text->builder, "reading", done += buffer->len, input->size);
         char *start = buffer->str;
         start += g_str_has_prefix(start, byte_order_mark) ? strlen(byte_order_mark) : 0;
-        struct line line;
-        const char *problem = split_line(g_strstrip(start), &line);
-        if (problem && (*start == '\0' || *start == '#'))
+        if (!*g_strstrip(start) || is_comment(start))
+            continue;
+        struct line line = {.number = number};
+        const char *problem = split_line(start, &line);
+        if (problem && *start == '#')
             continue;
         if (problem)
             return fail(error, "%s %s: line %zu is '%s', and %s", input->name,
@@ -145,18 +253,15 @@ static bool each_line(struct text *text, const struct input *input,
                                : "is not a sigwalk capture, nor collapsed stacks",
                         number, intern_bytes(text->builder, start, strnlen(start, 100)), problem);
         stacks++;
-        if (line.weight > 0)
-            take(text, line);
+        take(text, line);
     }
-    if (cause)
-        return fail(error, "cannot read %s: %s", input->name, cause->message);
-    return stacks > 0 || fail(error, "%s is empty but for blank lines and comments", input->name);
+    return !cause || fail(error, "cannot read %s: %s", input->name, cause->message);
 }
 
 bool read_collapsed(struct builder *builder, const struct input *input, GError **error)
 {
     struct text text = {builder, .quantum = LARGEST_QUANTUM};
-    if (!each_line(&text, input, find_quantum, error))
+    if (!each_line(&text, input, survey_line, error) || !judge_survey(&text, input->name, error))
         return false;
     if (text.quantum < TOO_MANY_SAMPLES)
         text.quantum = 1;
