@@ -24,6 +24,7 @@ struct invocation {
     size_t flag_count;
     char **operands; /* ends with NULL */
     size_t operand_count;
+    bool is_typed; /* by the user, and not made up by another command */
 };
 
 /* src/cli/commands/NAME.c defines `const struct command NAME_command`; the build lists them. */

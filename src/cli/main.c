@@ -87,7 +87,7 @@ static int run_command(const struct command *command, int argc, char **argv)
         return EXIT_USAGE;
 
     struct invocation invocation = {(struct given_flag *)flags->data, flags->len, argv + optind,
-                                    (size_t)(argc - optind)};
+                                    (size_t)(argc - optind), .is_typed = true};
     if (!flag_given(&invocation, "help"))
         return command->run(&invocation);
     print_help(command, stdout);

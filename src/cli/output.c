@@ -79,6 +79,35 @@ static const struct report_format *parse_format(const char *name, const char *pa
     return NULL;
 }
 
+static bool is_table(const struct report_format *format)
+{
+    return format == report_format_named("text");
+}
+
+static bool is_by_thread_or_process(enum grouping by)
+{
+    return by == BY_THREAD || by == BY_PROCESS;
+}
+
+static bool heeds_every_flag(const struct output *output, const struct invocation *invocation)
+{
+    g_auto(GStrv) ignored = g_strsplit(output->format->ignores, " ", 0);
+    for (char **name = ignored; *name; name++) {
+        if (flag_given(invocation, *name)) {
+            complain("--%s has no effect on the %s format", *name, output->format->name);
+            return false;
+        }
+    }
+    if (!is_table(output->format) || !is_by_thread_or_process(output->options.by))
+        return true;
+    const char *name = flag_given(invocation, "kinds")  ? "kinds"
+                       : flag_given(invocation, "sort") ? "sort"
+                                                        : NULL;
+    if (name)
+        complain("--%s has no effect on a table by %s", name, flag_value(invocation, "by"));
+    return !name;
+}
+
 /* `record -o` names the capture, so it is an easy slip to give `report -o` the same. */
 static bool would_destroy_input(const char *path, const struct invocation *invocation)
 {
@@ -108,16 +137,30 @@ bool output_parse(struct output *output, const struct invocation *invocation)
         complain("-o %s would overwrite a capture or an input; name another file", path);
         return false;
     }
+    g_autofree char *lower = g_ascii_strdown(path ? path : "", -1);
+    if (g_str_has_suffix(lower, ".data")) {
+        complain("-o %s is the name of a capture, and this writes a report; use a suffix such as "
+                 ".txt or .html",
+                 path);
+        return false;
+    }
     output->format = parse_format(flag_value(invocation, "format"), output->path);
-    if (!output->format || !parse_options(&output->options, invocation))
+    if (!output->format || !parse_options(&output->options, invocation) ||
+        !heeds_every_flag(output, invocation))
         return false;
     if (output->format->is_binary && to_terminal) {
         complain("%s is a binary format: name a file with -o", output->format->name);
         return false;
     }
-    bool needs_threads = output->options.by == BY_THREAD || output->options.by == BY_PROCESS;
+    bool needs_threads = is_by_thread_or_process(output->options.by);
     output->detail = output->format->detail | (needs_threads ? DETAIL_THREADS : 0);
     return true;
+}
+
+void output_prepare(const struct output *output, struct profile *profile, bool for_diff)
+{
+    if (output->options.by != BY_SYMBOL && !is_table(output->format))
+        root_stacks_in_groups(profile, output->options.by, for_diff);
 }
 
 int output_write(const struct output *output, const struct profile *profile,

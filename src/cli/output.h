@@ -8,7 +8,8 @@
 /* clang-format off */
 #define TABLE_FLAGS \
     {"output", 'o', "OUT", "write to this file, whose suffix chooses the format"}, \
-    {"by", 'b', "WHAT", "the table's rows: symbol (default), module, thread, process or line"}, \
+    {"by", 'b', "WHAT", "the table's rows, or the stacks' root: symbol (default), module, thread, " \
+                        "process or line"}, \
     {"sort", 's', "WHAT", "the table's order: self (default) or total"}, \
     {"limit", 'n', "ROWS", "the table's length, or 0 for all (default: 40 on a terminal, else all)"}, \
     {"kinds", 'k', NULL, "tell interpreted, C1, C2 and inlined frames apart"}
@@ -23,6 +24,9 @@ struct output {
 
 /* Returns false after complaining. */
 bool output_parse(struct output *output, const struct invocation *invocation);
+
+/* In the formats that show stacks, --by gives each a new root. */
+void output_prepare(const struct output *output, struct profile *profile, bool for_diff);
 
 /* Writes a diff if there is one, else the profile. Returns the exit status. */
 int output_write(const struct output *output, const struct profile *profile,

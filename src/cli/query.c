@@ -1,5 +1,6 @@
 #include "cli/query.h"
 
+#include "cli/debuginfod.h"
 #include "options/options.h"
 
 #include <stdio.h>
@@ -70,6 +71,36 @@ static void draw_progress(const char *step, uint64_t done, uint64_t total)
     progress.is_drawn = true;
 }
 
+static void erase_progress(void)
+{
+    if (progress.is_drawn)
+        fputs("\r\033[K", stderr);
+    progress.is_drawn = false;
+}
+
+/* Filters add up. Of any other flag's values, only the last would count. */
+static bool has_no_overridden_flag(const struct invocation *invocation)
+{
+    static const char *const repeatable[] = {"thread",  "process", "label",
+                                             "include", "exclude", NULL};
+    for (size_t i = 0; i < invocation->flag_count; i++) {
+        const struct given_flag *flag = &invocation->flags[i];
+        const char *last = flag_value(invocation, flag->name);
+        if (g_strcmp0(flag->value, last) != 0 && !g_strv_contains(repeatable, flag->name)) {
+            complain("--%s takes one value, and was given both '%s' and '%s'", flag->name,
+                     flag->value, last);
+            return false;
+        }
+    }
+    return true;
+}
+
+static char *fetch_below_progress(const char *file, const char *build_id)
+{
+    erase_progress();
+    return fetch_from_debuginfod(file, build_id);
+}
+
 bool query_parse(struct query *query, const struct invocation *invocation)
 {
     struct profile_request *request = &query->request;
@@ -83,8 +114,11 @@ bool query_parse(struct query *query, const struct invocation *invocation)
         .excluding = values_of(query, invocation, "exclude"),
         .text_is_time = flag_given(invocation, "nanoseconds"),
         .progress = isatty(STDERR_FILENO) ? draw_progress : NULL,
+        /* The commands that record also load profiles, and must never wait on the network. */
+        .fetch = invocation->is_typed ? fetch_below_progress : NULL,
     };
-    if (!parse_time(invocation, "from", &request->from_ns) ||
+    query->is_typed = invocation->is_typed;
+    if (!has_no_overridden_flag(invocation) || !parse_time(invocation, "from", &request->from_ns) ||
         !parse_time(invocation, "to", &request->to_ns))
         return false;
     if (!flag_given(invocation, "to") || request->to_ns > request->from_ns)
@@ -112,7 +146,7 @@ static void allow_many_files(void)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
 }
 
-struct profile *query_load(struct query *query, char *const *paths)
+struct profile *query_read(struct query *query, char *const *paths)
 {
     allow_many_files();
     progress.next_us = g_get_monotonic_time() + QUIET_US;
@@ -120,17 +154,41 @@ struct profile *query_load(struct query *query, char *const *paths)
     struct profile *profile =
         profile_load(*paths ? (const char *const *)paths : (const char *[]){"sigwalk.data", NULL},
                      &query->request, &error);
-    if (progress.is_drawn)
-        fputs("\r\033[K", stderr);
-    progress.is_drawn = false;
-    if (!profile) {
+    erase_progress();
+    if (!profile)
         complain("%s", error->message);
-        return NULL;
-    }
+    return profile;
+}
+
+static void print_warnings(const struct query *query, const struct profile *profile)
+{
     for (size_t i = 0; i < profile->notes->len; i++)
         if (!is_information(profile->notes->pdata[i]))
             complain("warning: %s", (const char *)profile->notes->pdata[i]);
     if (profile->tallies->len == 0 && has_filter(&query->request))
         complain("warning: no samples pass the filters");
+}
+
+bool query_accept(const struct query *query, const struct profile *profile,
+                  const struct profile *other)
+{
+    if (query->request.text_is_time && !profile->has_text_input &&
+        !(other && other->has_text_input)) {
+        complain("--nanoseconds is for collapsed stacks, and a capture has its own units");
+        return false;
+    }
+    /* A command that asks for a report has shown the capture's warnings already. */
+    if (query->is_typed)
+        print_warnings(query, profile);
+    if (other)
+        print_warnings(query, other);
+    return true;
+}
+
+struct profile *query_load(struct query *query, char *const *paths)
+{
+    struct profile *profile = query_read(query, paths);
+    if (profile)
+        print_warnings(query, profile);
     return profile;
 }

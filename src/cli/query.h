@@ -8,6 +8,7 @@
 struct query {
     struct profile_request request;
     GPtrArray *lists; /* that the request points to */
+    bool is_typed;
 };
 
 /* For a command's flag_at(): its own `flags`, then the filters. */
@@ -17,8 +18,15 @@ bool query_flag_at(const struct flag *flags, size_t count, size_t index, struct 
 bool query_parse(struct query *query, const struct invocation *invocation);
 void query_release(struct query *query);
 
-/* Loads the files, or sigwalk.data if there are none, and prints the profile's warnings. Returns
- * NULL after complaining. */
+/* Loads the files, or sigwalk.data if there are none. Returns NULL after complaining. */
+struct profile *query_read(struct query *query, char *const *paths);
+
+/* Prints the warnings of what was read; `other` may be NULL. Returns false after complaining if a
+ * flag found nothing there to act on. */
+bool query_accept(const struct query *query, const struct profile *profile,
+                  const struct profile *other);
+
+/* Reads, and prints the profile's warnings. */
 struct profile *query_load(struct query *query, char *const *paths);
 
 /* Whether a note only tells how the recording went. It is shown when that ends, and not again. */

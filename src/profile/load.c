@@ -1,5 +1,6 @@
 /* Opens the inputs and runs the passes over them. */
 #include "capture/read/chunks.h"
+#include "profile/blind_spots.h"
 #include "profile/filter.h"
 #include "profile/input.h"
 #include "profile/runtimes.h"
@@ -90,6 +91,7 @@ static bool open_input(struct builder *builder, const char *path, GError **error
     else if (opened && !S_ISCHR(status.st_mode))
         opened = spool(&input);
     opened = opened ? identify(&input, error) : fail_to_read(&input, errno, error);
+    builder->profile->has_text_input |= input.is_text;
     g_array_append_val(builder->inputs, input);
     return opened;
 }
@@ -172,7 +174,10 @@ static bool load(struct builder *builder, const char *const *paths, GError **err
     credit_calls_to_callees(builder);
     filter_stacks(builder);
     add_up(builder);
-    return choose_value(builder, error);
+    if (!choose_value(builder, error))
+        return false;
+    note_blind_spots(builder);
+    return true;
 }
 
 struct profile *profile_load(const char *const *paths, const struct profile_request *request,

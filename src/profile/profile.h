@@ -169,6 +169,7 @@ struct profile {
     GPtrArray *notes; /* warnings, as strings */
     const char *command;                      /* the first process's; may be empty */
     uint64_t start_ns, duration_ns, slice_ns; /* the start is since 1970; all 0 when unknown */
+    bool has_text_input;
     struct totals totals;
     struct value value;
     struct builder *builder;
@@ -176,6 +177,10 @@ struct profile {
 
 /* Distinctions that cost time or memory, and so are kept only on request. */
 enum detail { DETAIL_THREADS = 1, DETAIL_LABELS = 2, DETAIL_TIMELINE = 4, DETAIL_BRANCHES = 8 };
+
+/* Gets the debug file with this build id, in hex, from elsewhere; `file` is the binary that needs
+ * it. Returns its path, to g_free(), or NULL. */
+typedef char *debug_fetcher(const char *file, const char *build_id);
 
 /* Zero means the default, or no filter. Lists end with NULL. */
 struct profile_request {
@@ -189,6 +194,7 @@ struct profile_request {
     uint64_t from_ns, to_ns;      /* since the start */
     bool text_is_time;            /* collapsed input is CPU time in nanoseconds, not a count */
     void (*progress)(const char *step, uint64_t done, uint64_t total);
+    debug_fetcher *fetch; /* without one, loading never uses the network */
 };
 
 /* Reads and merges captures and collapsed text. `paths` ends with NULL; "-" is standard input.

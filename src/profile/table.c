@@ -58,6 +58,11 @@ static const char *module_name(const struct location *location, const struct sou
     return location->address && strcmp(function->name, "[unknown]") != 0 ? "[jit]" : "[unknown]";
 }
 
+static char *spell_line(const struct source_frame *frame)
+{
+    return g_strdup_printf("%s:%u", *frame->file ? frame->file : "?", frame->line);
+}
+
 static struct entry *entry_of_frame(struct table *table, const struct location *location,
                                     const struct source_frame *frame)
 {
@@ -70,8 +75,7 @@ static struct entry *entry_of_frame(struct table *table, const struct location *
         char *place = g_strdup_printf("%" PRIx64 " %d", location->address, location->position);
         entry = find_entry(table, place, "", (int)location->frames->function->id);
     } else if (table->by == BY_LINE && frame->line) {
-        char *place = g_strdup_printf("%s:%u", *frame->file ? frame->file : "?", frame->line);
-        entry = find_entry(table, place, function->name, variant);
+        entry = find_entry(table, spell_line(frame), function->name, variant);
     } else {
         /* The two sides of a diff may be builds with different names, or collapsed text. */
         const char *module = function->mapping && !table->is_diff ? function->mapping->name : "";
@@ -159,15 +163,20 @@ static void add_frames(struct table *table, const struct profile *profile, enum 
 }
 
 /* Two runs have different ids, so a diff goes by name alone. */
-static struct entry *entry_of_thread(struct table *table, const struct thread *thread)
+static char *spell_thread(const struct thread *thread, bool by_thread, bool is_diff)
 {
-    bool by_thread = table->by == BY_THREAD;
     const char *name = by_thread && *thread->name ? thread->name : thread->process->name;
     uint32_t id = by_thread ? thread->tid : thread->process->pid;
     if (id == 0 || !*name)
         name = "[unknown]";
-    char *label = table->is_diff || id == 0 ? g_strdup(name) : g_strdup_printf("%s (%u)", name, id);
-    return find_entry(table, label, by_thread ? thread->process->name : "", 0);
+    return is_diff || id == 0 ? g_strdup(name) : g_strdup_printf("%s (%u)", name, id);
+}
+
+static struct entry *entry_of_thread(struct table *table, const struct thread *thread)
+{
+    bool by_thread = table->by == BY_THREAD;
+    return find_entry(table, spell_thread(thread, by_thread, table->is_diff),
+                      by_thread ? thread->process->name : "", 0);
 }
 
 static void add_threads(struct table *table, const struct profile *profile, enum side side)
@@ -201,4 +210,16 @@ GPtrArray *table_new(const struct profile *profile, const struct profile *after,
     if (after)
         add(&table, after, AFTER);
     return table.rows;
+}
+
+char *group_name(const struct profile *profile, const struct tally *tally, enum grouping by,
+                 bool is_diff)
+{
+    if (by == BY_THREAD || by == BY_PROCESS)
+        return spell_thread(context_at(profile, tally->context)->thread, by == BY_THREAD, is_diff);
+    const struct location *leaf = location_at(profile, stack_at(profile, tally->stack).location);
+    if (by == BY_MODULE)
+        return g_strdup(module_name(leaf, leaf->frames));
+    return by == BY_LINE && leaf->frames->line ? spell_line(leaf->frames)
+                                               : g_strdup(leaf->frames->function->name);
 }

@@ -22,4 +22,11 @@ struct row {
 GPtrArray *table_new(const struct profile *profile, const struct profile *after, enum grouping by,
                      bool split_by_kind);
 
+/* The name of the row that has a tally as its self value. g_free() it. */
+char *group_name(const struct profile *profile, const struct tally *tally, enum grouping by,
+                 bool is_diff);
+
+/* Gives each tally's stack that name as a new root. The totals stay as they were. */
+void root_stacks_in_groups(struct profile *profile, enum grouping by, bool is_diff);
+
 #endif

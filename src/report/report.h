@@ -19,6 +19,7 @@ struct report_options {
 struct report_format {
     const char *name;
     const char *suffixes; /* of output files that choose it, such as ".html .htm"; may be NULL */
+    const char *ignores;  /* the flags that have no effect on it, such as "sort limit" */
     unsigned detail;      /* enum detail: what the profile must keep */
     bool is_binary;       /* never sent to a terminal */
     /* The caller opens, checks and closes `out`, which may be a pipe. */

@@ -33,14 +33,6 @@ static inline int64_t weight_of(const char *stacks, const char *pattern)
     return (int64_t)(total * stack_share(stacks, pattern));
 }
 
-static inline int count_lines(const char *text)
-{
-    int count = 0;
-    for (; (text = strchr(text, '\n')); text++)
-        count++;
-    return count;
-}
-
 #define ASSERT_WITHIN(value, least, most)                                                          \
     do {                                                                                           \
         int64_t value_ = (value);                                                                  \

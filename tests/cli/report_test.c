@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 static void make_capture(void)
 {
@@ -192,4 +193,63 @@ TEST(annotate, shows_native_code_by_line_and_instruction)
     ASSERT_TRUE(text_matches(listing, "\n 75.00% 30.0 ms \\w+ callq? 0x\\w+ <g> f.c:4\n"));
     ASSERT_CONTAINS(listing, text_of("25.00%% 10.0 ms %" PRIx64 " ", address_of("lib.so", "f")));
     ASSERT_STREQ(squeezed("annotate sigwalk.data f"), listing);
+}
+
+/* Assembles f() and lists it, with a sample at its start. */
+static const char *listing_of(const char *body)
+{
+    write_file("f.s", body, strlen(body));
+    RUN_OK(
+        "{ echo '.globl f; .type f,@function; f:'; cat f.s; echo '; .size f,.-f'; } |"
+        "clang --target=x86_64-linux-gnu -fuse-ld=lld -nostdlib -shared -o lib.so -x assembler -");
+    struct made *made = made_open("sigwalk.data", 10, "app", 0);
+    made_sample(made,
+                made_native(made, 0, made_module(made, "lib.so"), address_of("lib.so", "f"),
+                            SIGWALK_FRAME_INTERRUPTED),
+                0, MS);
+    made_close(made);
+    return RUN_OK("sigwalk annotate f --all | sed '1,/Address  Instruction/d' | cut -c 51- |"
+                  "awk '{ printf \"%%s \", $1 }'");
+}
+
+TEST(annotate, knows_avx_512)
+{
+    ASSERT_STREQ(listing_of("vpcmpeqb (%rdi),%ymm16,%k0; kmovd %k0,%eax; kortestd %k0,%k1;"
+                            "vptestnmb %ymm17,%ymm17,%k0; vpdpbusd %zmm1,%zmm2,%zmm3; ret"),
+                 "vpcmpeqb kmovd kortestd vptestnmb vpdpbusd ret ");
+}
+
+TEST(annotate, takes_no_data_for_instructions)
+{
+    ASSERT_STREQ(listing_of("jmp 1f; .byte 0xfb, 0x6d, 0xb8; 1: cltq; cltd; cld; std;"
+                            "jz 2f; lock; 2: incl (%rax); ret; .byte 0xfb, 0x06, 0xfb"),
+                 "jmp (3 cdqe cdq cld std jz lock ret (3 ");
+}
+
+TEST(flags, that_would_be_ignored_are_refused)
+{
+    static const char *const cases[][2] = {
+        {"report --min 5", "--min has no effect on the text format"},
+        {"report -f tree --limit 3", "--limit has no effect on the tree format"},
+        {"report -o out.html --sort total", "--sort has no effect on the html format"},
+        {"report -o out.pb.gz --by thread", "--by has no effect on the pprof format"},
+        {"report -o out.jfr --value cpu", "--value has no effect on the jfr format"},
+        {"report -f branches -t main", "--thread has no effect on the branches format"},
+        {"report --by thread --kinds", "--kinds has no effect on a table by thread"},
+        {"report -o out.txt -o out.html", "given both 'out.txt' and 'out.html'"},
+        {"report -o out.data", "is the name of a capture"},
+        {"report -o out.txt --nanoseconds", "--nanoseconds is for collapsed stacks"},
+        {"diff -f collapsed -n 3 sigwalk.data sigwalk.data", "--limit has no effect"},
+        {"stats --json --value cpu", "--value has no effect with --json"},
+        {"annotate walk --source nowhere", "--source takes a folder"},
+    };
+    make_capture();
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        struct outcome outcome = run("sigwalk %s", cases[i][0]);
+        ASSERT_CONTAINS(outcome.err, cases[i][1]);
+        ASSERT_EQ(count_lines(outcome.err), 1);
+        ASSERT_EQ(outcome.status, 2);
+        ASSERT_STREQ(outcome.out, "");
+    }
+    ASSERT_STREQ(RUN_OK("ls"), "sigwalk.data\n");
 }

@@ -68,6 +68,25 @@ TEST(load, merges_files_pipes_and_joined_captures)
     ASSERT_CONTAINS(run("sigwalk report sigwalk.data <(echo a 1)").err, "leaves out count");
 }
 
+TEST(groups, become_the_root_frame)
+{
+    struct made *made = made_open("sigwalk.data", 10, "/bin/server", 0);
+    uint32_t node = made_stack(made, "main work");
+    made_context(made, 0, 11, "left", (const char *[]){NULL});
+    made_sample(made, node, 0, 1);
+    made_context(made, 0, 12, "right", (const char *[]){NULL});
+    made_sample(made, node, 0, 2);
+    made_close(made);
+    ASSERT_STREQ(collapsed("--by thread"), "left (11);main;work 1\nright (12);main;work 2\n");
+    ASSERT_STREQ(collapsed("--by process"), "server (10);main;work 3\n");
+    ASSERT_STREQ(collapsed("--by module"), "[methods];main;work 3\n");
+    ASSERT_STREQ(RUN_OK("sigwalk diff -f collapsed --by thread sigwalk.data sigwalk.data"),
+                 "left;main;work 1 1\nright;main;work 2 2\n");
+    ASSERT_TRUE(text_matches(RUN_OK("sigwalk report -f tree --by thread"),
+                             "66.67%.* right \\(12\\)\n *66.67%.*  main"));
+    ASSERT_CONTAINS(RUN_OK("sigwalk report -f html --by process"), "\"server (10)\"");
+}
+
 static void sum_times(const struct timed_sample *sample, void *sum)
 {
     *(uint64_t *)sum += sample->time_ns - MADE_START_NS;
@@ -175,12 +194,34 @@ TEST(collapsed_input, reads_the_same_however_it_was_saved)
         "sed 's/^/\\n  /; s/$/ \\t/'",
         "sed 's/ \\([0-9]*\\)$/\\t\\1.0/'",
         "sed '1i # made by hand'",
+        "sed '1i # duration: 90000'",
+        "sed '$a #samples 17'",
+        "sed '1i # main;old 3'",
         "head -c -1",
     };
     const char *text = "main;caf\xc3\xa9 5\nmain;operator new(unsigned long);a_[j] 12\n";
     write_file("clean", text, strlen(text));
     for (size_t i = 0; i < G_N_ELEMENTS(savers); i++)
         ASSERT_STREQ(RUN_OK("%s <clean | sigwalk report - -f collapsed --kinds", savers[i]), text);
+}
+
+TEST(collapsed_input, keeps_the_total_of_whatever_is_not_ambiguous)
+{
+    static const char *const cases[][3] = {
+        {"a 30.5\\nb 11.5\\n", "a 31\nb 11\n", "rounded"},
+        {"a 0.25\\nb 9.125\\nc 0.625\\n", "b 9\nc 1\n", "rounded"},
+        {"a 1.5e+03\\nb 2E1\\n", "a 1500\nb 20\n", NULL},
+        {"a 9007199254740993\\n", "a 9007199254740993\n", NULL},
+        {"a;worker 1 20\\nb 3\\n", "a;worker 1 20\nb 3\n", NULL},
+        {"a;worker 1; 20\\n", "a;worker 1 20\n", NULL},
+        {"#<Class:A>;new 4\\n", "#<Class:A>;new 4\n", "line 1 was read as a stack"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        struct outcome outcome = run("printf '%s' | sigwalk report - -f collapsed", cases[i][0]);
+        ASSERT_STREQ(outcome.out, cases[i][1]);
+        ASSERT_EQ(count_lines(outcome.err), cases[i][2] != NULL);
+        ASSERT_CONTAINS(outcome.err, cases[i][2] ? cases[i][2] : "");
+    }
 }
 
 TEST(collapsed_input, utf16_with_no_whole_character_is_refused)
@@ -199,8 +240,13 @@ TEST(collapsed_input, a_bad_line_is_named)
 {
     static const char *const cases[][2] = {
         {"a 1\\nb;c\\n", "line 2 is 'b;c', and it does not end with a count"},
-        {"a 1\\nb 1,234\\n", "line 2 is 'b 1,234', and its count is not a whole number"},
-        {"a 1\\nb 1.000\\n", "line 2 is 'b 1.000', and its count is not a whole number"},
+        {"a 1\\nb 1,234\\n", "line 2 is 'b 1,234', and its count is not a number in plain"},
+        {"a 1\\nb 1.000\\n", "line 2 has a point before its last three digits"},
+        {"a 1\\nb -5\\n", "its count is negative"},
+        {"a 1\\nb 0x10\\n", "its count is not a number in plain"},
+        {"a 0.01\\nb 0.2\\n", "mostly below 1"},
+        {"a;b 20 30\\na;c 15 0\\n", "two weights on each line"},
+        {"a 9e18\\nb 9e18\\n", "sum is too large"},
         {"a 99999999999999999999\\n", "too large"},
         {"<html>\\n", "is not a sigwalk capture, nor collapsed stacks"},
         {"\\n\\n", "is empty"},

@@ -326,21 +326,58 @@ TEST(lookup, finds_functions_by_name_or_offers_the_nearest)
     lookup_free(misspelt);
 }
 
-TEST(symbols, debuginfod_is_asked_only_when_it_is_configured)
+TEST(symbols, rust_names_outside_ascii_are_spelled_whole)
 {
-    if (run("PATH=$PATH:/sbin ldconfig -p | grep -q libdebuginfod.so.1").status != 0)
-        SKIP("libdebuginfod is not installed");
-    build_library("gcc -g");
-    sample_at("lib.so", address_of("lib.so", "hidden"), SIGWALK_FRAME_INTERRUPTED);
-    RUN_OK("at=server/buildid/$(readelf -n lib.so | sed -n 's/.*Build ID: //p');"
-           "mkdir -p $at && cp lib.so $at/debuginfo && strip lib.so");
-    const char *report = "DEBUGINFOD_CACHE_PATH=$PWD/cache sigwalk report -f collapsed";
-    ASSERT_CONTAINS(RUN_OK("%s", report), "lib.so+0x");
-    ASSERT_STREQ(RUN_OK("DEBUGINFOD_URLS=file://$PWD/server %s", report), "hidden 1\n");
+    ASSERT_STREQ(
+        spell_symbol("_ZN65_$LT$names..Gr$uf6$$udf$e$LT$_$C$T$GT$$u20$as$u20$names..Work$GT$"
+                     "2go17h0123456789abcdefE"),
+        "<names::Größe<_,T> as names::Work>::go");
+    ASSERT_STREQ(spell_symbol("_ZN5names15_$u65e5$$u672c$17h0123456789abcdefE.llvm.42"),
+                 "names::日本");
+    ASSERT_STREQ(spell_symbol("_RNvC5namesu9Gre_6ka8i"), "names::Größe");
+    ASSERT_STREQ(spell_symbol("_ZN5names5a$LT$Ev"), "names::a$LT$");
 }
 
-/* Ubuntu sets this for every login. */
-BEFORE_TESTS static void stay_off_the_network(void)
+/* An older elfutils cannot read some forms. The user must then be told, once, and by any report. */
+static void expect_inlined_frames(bool is_readable, const char *warning)
 {
-    unsetenv("DEBUGINFOD_URLS");
+    sample_every_byte("lib.so", address_of("lib.so", "exported"), 32);
+    save_symbols();
+    struct outcome outcome = run("sigwalk report -f collapsed");
+    ASSERT_EQ(strstr(outcome.out, "exported;middle;innermost") != NULL, is_readable);
+    ASSERT_EQ(count_lines(outcome.err), !is_readable);
+    ASSERT_CONTAINS(outcome.err, is_readable ? "" : warning);
+}
+
+static bool has_elfutils(const char *version)
+{
+    return run("pkg-config --atleast-version %s libdw", version).status == 0;
+}
+
+TEST(symbols, zstd_debug_sections_are_read_or_named)
+{
+    build_library("gcc -g -Wl,--compress-debug-sections=zstd");
+    expect_inlined_frames(has_elfutils("0.189"), "lib.so has debug sections compressed with zstd");
+    RUN_OK("objcopy --only-keep-debug --compress-debug-sections=zstd lib.so lib.debug &&"
+           "objcopy -g --add-gnu-debuglink=lib.debug lib.so");
+    expect_inlined_frames(has_elfutils("0.189"), "lib.debug has debug sections compressed");
+}
+
+TEST(symbols, a_dwarf_package_is_read_or_named)
+{
+    build_library("gcc -g -gdwarf-4 -gsplit-dwarf");
+    RUN_OK("llvm-dwp *.dwo -o lib.so.dwp && rm *.dwo");
+    expect_inlined_frames(has_elfutils("0.191"), "lib.so.dwp cannot be read");
+    RUN_OK("rm lib.so.dwp");
+    expect_inlined_frames(false, "the .dwo files of");
+}
+
+TEST(symbols, a_debug_file_s_shared_part_is_found)
+{
+    build_library("gcc -g");
+    RUN_OK(
+        "cp lib.so twin.so && mkdir shared && dwz -m shared/part -M shared/part lib.so twin.so &&"
+        "objcopy --only-keep-debug lib.so lib.debug &&"
+        "objcopy -g --add-gnu-debuglink=lib.debug lib.so");
+    expect_inlined_frames(true, NULL);
 }

@@ -55,3 +55,11 @@ int64_t json_integer(const char *json, const char *key)
     ASSERT_MSG(found, "no %s in %s", key, json);
     return strtoll(strchr(found, ':') + 1, NULL, 10);
 }
+
+int count_lines(const char *text)
+{
+    int count = 0;
+    for (; (text = strchr(text, '\n')); text++)
+        count++;
+    return count;
+}

@@ -6,6 +6,8 @@
 
 bool text_matches(const char *text, const char *pattern);
 
+int count_lines(const char *text);
+
 /* The share, from 0 to 1, of the weight in collapsed text whose stacks match. */
 double stack_share(const char *collapsed, const char *pattern);
 

@@ -22,9 +22,13 @@ static int show(const struct invocation *invocation, struct query *query)
         operands[0] = operands[1];
         operands[1] = file;
     }
-    struct profile *profile = query_load(query, operands + 1);
+    struct profile *profile = query_read(query, operands + 1);
     if (!profile)
         return EXIT_FAILURE;
+    if (!query_accept(query, profile, NULL)) {
+        profile_free(profile);
+        return EXIT_USAGE;
+    }
     g_autoptr(GError) error = NULL;
     struct annotation annotation = {profile, operands[0], flag_value(invocation, "source"),
                                     flag_given(invocation, "all"), stdout};
@@ -38,6 +42,11 @@ static int run(const struct invocation *invocation)
 {
     if (invocation->operand_count == 0) {
         complain("annotate needs the name of a function; 'sigwalk report' lists them");
+        return EXIT_USAGE;
+    }
+    const char *source = flag_value(invocation, "source");
+    if (source && !g_file_test(source, G_FILE_TEST_IS_DIR)) {
+        complain("--source takes a folder, and '%s' is none", source);
         return EXIT_USAGE;
     }
     struct query query;

@@ -30,10 +30,12 @@ static int compare(const struct invocation *invocation, struct query *query,
                    const struct output *output)
 {
     query->request.detail = output->detail;
-    struct profile *before = query_load(query, (char *[]){invocation->operands[0], NULL});
-    struct profile *after = before ? query_load(query, invocation->operands + 1) : NULL;
-    int status = EXIT_FAILURE;
-    if (after) {
+    struct profile *before = query_read(query, (char *[]){invocation->operands[0], NULL});
+    struct profile *after = before ? query_read(query, invocation->operands + 1) : NULL;
+    int status = after ? EXIT_USAGE : EXIT_FAILURE;
+    if (after && query_accept(query, before, after)) {
+        output_prepare(output, before, true);
+        output_prepare(output, after, true);
         struct diff diff = {before, after, flag_given(invocation, "normalize")};
         if (!diff.normalize && strcmp(before->value.name, after->value.name) != 0) {
             complain("warning: one file measures %s and the other %s, so shares are compared",

@@ -31,7 +31,8 @@ static void write_report(const char *report, const struct options *options)
 {
     g_autofree char *capture = g_strconcat(report, ".data", NULL);
     struct given_flag flags[] = {{"format", options_report_format(options)}, {"output", report}};
-    struct invocation invocation = {flags, G_N_ELEMENTS(flags), (char *[]){capture, NULL}, 1};
+    struct invocation invocation = {flags, G_N_ELEMENTS(flags), (char *[]){capture, NULL}, 1,
+                                    false};
     report_command.run(&invocation);
 }
 

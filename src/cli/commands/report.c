@@ -20,8 +20,13 @@ static int run(const struct invocation *invocation)
     int status = EXIT_USAGE;
     if (query_parse(&query, invocation) && output_parse(&output, invocation)) {
         query.request.detail = output.detail;
-        struct profile *profile = query_load(&query, invocation->operands);
-        status = profile ? output_write(&output, profile, NULL) : EXIT_FAILURE;
+        struct profile *profile = query_read(&query, invocation->operands);
+        if (!profile) {
+            status = EXIT_FAILURE;
+        } else if (query_accept(&query, profile, NULL)) {
+            output_prepare(&output, profile, false);
+            status = output_write(&output, profile, NULL);
+        }
         profile_free(profile);
     }
     query_release(&query);

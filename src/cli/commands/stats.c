@@ -11,13 +11,20 @@ static bool flag_at(size_t index, struct flag *flag)
 
 static int run(const struct invocation *invocation)
 {
+    if (flag_given(invocation, "json") && flag_given(invocation, "value")) {
+        complain("--value has no effect with --json, which gives the total of every metric");
+        return EXIT_USAGE;
+    }
     struct query query;
     int status = EXIT_USAGE;
     if (query_parse(&query, invocation)) {
-        struct profile *profile = query_load(&query, invocation->operands);
-        if (profile)
+        struct profile *profile = query_read(&query, invocation->operands);
+        if (!profile) {
+            status = EXIT_FAILURE;
+        } else if (query_accept(&query, profile, NULL)) {
             print_stats(stdout, profile, flag_given(invocation, "json"));
-        status = profile ? EXIT_SUCCESS : EXIT_FAILURE;
+            status = EXIT_SUCCESS;
+        }
         profile_free(profile);
     }
     query_release(&query);

@@ -20,25 +20,23 @@ char *spell_build_id(const uint8_t *bytes, size_t size)
     return g_string_free(hex, false);
 }
 
-static char *debug_folders(void)
-{
-    const char *own = g_getenv("SIGWALK_DEBUG_DIRS");
-    return g_strconcat(own ? own : "", own ? ":" : "", "/usr/lib/debug", NULL);
-}
-
 /* Takes `fd`. */
-static struct binary *load(const char *path, int fd)
+static struct binary *load(const char *path, int fd, debug_fetcher *fetch)
 {
     struct binary *binary = g_new0(struct binary, 1);
     g_autofree char *folders = debug_folders();
     binary->debug_path = g_strconcat(":.debug:", folders, NULL);
-    binary->callbacks = (Dwfl_Callbacks){.find_debuginfo = dwfl_standard_find_debuginfo,
-                                         .debuginfo_path = &binary->debug_path};
+    binary->callbacks =
+        (Dwfl_Callbacks){.find_debuginfo = find_debug_file, .debuginfo_path = &binary->debug_path};
     binary->session = dwfl_begin(&binary->callbacks);
     binary->module = dwfl_report_elf(binary->session, path, path, fd, 0, true);
     if (!binary->module)
         close(fd);
     dwfl_report_end(binary->session, NULL, NULL);
+    binary->fetch = fetch;
+    void **user_data;
+    if (dwfl_module_info(binary->module, &user_data, NULL, NULL, NULL, NULL, NULL, NULL))
+        *user_data = binary;
 
     GElf_Ehdr header;
     binary->elf = binary->module ? dwfl_module_getelf(binary->module, &(GElf_Addr){0}) : NULL;
@@ -76,7 +74,7 @@ static struct binary *open_file(const char *path, const struct file_identity *id
         return NULL;
     }
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    struct binary *binary = fd < 0 ? NULL : load(path, fd);
+    struct binary *binary = fd < 0 ? NULL : load(path, fd, identity->fetch);
     *problem = fd < 0 ? "cannot be read" : "is not an ELF program or library";
     if (binary && !is_same_file(binary, &status, identity)) {
         *problem = "has changed since it was profiled";
@@ -96,7 +94,7 @@ static struct binary *open_own_vdso(const struct file_identity *identity)
         close(fd);
         return NULL;
     }
-    struct binary *binary = load(identity->path, fd);
+    struct binary *binary = load(identity->path, fd, NULL);
     if (binary && !is_same_file(binary, &(struct stat){0}, identity))
         g_clear_pointer(&binary, binary_close);
     return binary;
@@ -112,7 +110,9 @@ static struct binary *open_by_build_id(const struct file_identity *identity)
                                                 identity->build_id, identity->build_id + 2);
         binary = open_file(path, identity, &(const char *){NULL});
     }
-    return binary;
+    g_autofree char *fetched =
+        !binary && identity->fetch ? identity->fetch(identity->path, identity->build_id) : NULL;
+    return fetched ? open_file(fetched, identity, &(const char *){NULL}) : binary;
 }
 
 struct binary *binary_open(const struct file_identity *identity, const char **problem)

@@ -2,6 +2,7 @@
 #ifndef PROFILE_SYMBOLS_BINARY_H
 #define PROFILE_SYMBOLS_BINARY_H
 
+#include "profile/profile.h"
 #include "profile/symbols/symbol_table.h"
 
 #include <elfutils/libdwfl.h>
@@ -11,6 +12,7 @@ struct file_identity {
     const char *path;
     const char *build_id;       /* in hex. If empty, the size and time must match; NULL for any */
     uint64_t size, modified_ns; /* since 1970 */
+    debug_fetcher *fetch;       /* where else its debug file may come from, or NULL */
 };
 
 /* Captures store these numbers. */
@@ -24,6 +26,7 @@ struct binary {
     struct symbol_table *symbols; /* see binary_symbols() */
     Dwfl_Callbacks callbacks;
     char *debug_path;
+    debug_fetcher *fetch;
 };
 
 struct named_frame {
@@ -56,11 +59,23 @@ char *binary_function(struct binary *binary, uint64_t address, struct extent *ex
 char *binary_plt_entry(struct binary *binary, uint64_t address, struct extent *extent);
 
 /* Calls `take` for each of the sorted addresses that has debug information, with its frames,
- * innermost first. The outermost has no name. */
-void binary_inlines(struct binary *binary, const uint64_t *addresses, size_t count,
+ * innermost first. The outermost has no name. Returns false if the .dwo or .dwp file that tells
+ * the inlined frames of some address could not be read. */
+bool binary_inlines(struct binary *binary, const uint64_t *addresses, size_t count,
                     void (*take)(size_t index, struct named_frame *frames, size_t depth,
                                  void *data),
                     void *data);
+
+/* When binary_dwarf() gave NULL: the file whose debug sections this libelf cannot inflate, if any.
+ */
+const char *binary_unread_zstd(struct binary *binary);
+
+/* libdwfl's find_debuginfo callback, for a module whose user data is its binary. */
+int find_debug_file(Dwfl_Module *module, void **binary, const char *name, Dwarf_Addr base,
+                    const char *file, const char *link, GElf_Word checksum, char **found);
+
+/* The folders that hold debug files, with ":" between them. g_free() it. */
+char *debug_folders(void);
 
 /* g_free() it. */
 char *spell_build_id(const uint8_t *bytes, size_t size);

@@ -202,7 +202,7 @@ static void report_address(struct search *search, Dwarf_Die *unit, size_t index)
         search->take(index, frames, depth + 1, search->data);
 }
 
-void binary_inlines(struct binary *binary, const uint64_t *addresses, size_t count,
+bool binary_inlines(struct binary *binary, const uint64_t *addresses, size_t count,
                     void (*take)(size_t index, struct named_frame *frames, size_t depth,
                                  void *data),
                     void *data)
@@ -210,7 +210,7 @@ void binary_inlines(struct binary *binary, const uint64_t *addresses, size_t cou
     struct search search = {.addresses = addresses, .count = count, .take = take, .data = data};
     Dwarf *dwarf = binary_dwarf(binary, &search.bias);
     if (!dwarf)
-        return;
+        return true;
     search.innermost = g_new0(uint32_t, count);
     search.scopes = g_array_new(false, false, sizeof(struct scope));
     search.names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
@@ -218,6 +218,7 @@ void binary_inlines(struct binary *binary, const uint64_t *addresses, size_t cou
 
     Dwarf_Die unit, split;
     uint8_t type;
+    bool is_whole = true;
     for (Dwarf_CU *next = NULL;
          dwarf_get_units(dwarf, next, &next, NULL, &type, &unit, NULL) == 0;) {
         struct range_cursor cursor = {0};
@@ -226,6 +227,7 @@ void binary_inlines(struct binary *binary, const uint64_t *addresses, size_t cou
         bool is_split = type == DW_UT_skeleton &&
                         dwarf_cu_info(next, NULL, NULL, NULL, &split, NULL, NULL, NULL) == 0 &&
                         split.addr;
+        is_whole = is_whole && (is_split || type != DW_UT_skeleton);
         find_calls(&search, is_split ? &split : &unit, 0, false, 0);
         do {
             for (size_t i = cursor.first; i < cursor.past; i++)
@@ -236,4 +238,5 @@ void binary_inlines(struct binary *binary, const uint64_t *addresses, size_t cou
     g_hash_table_unref(search.names);
     g_array_unref(search.scopes);
     g_free(search.innermost);
+    return is_whole;
 }

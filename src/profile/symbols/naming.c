@@ -44,6 +44,32 @@ static void take_inlines(size_t index, struct named_frame *frames, size_t depth,
     site->must_save = true;
 }
 
+static void note_unread_split_dwarf(struct builder *builder, const struct origin *origin)
+{
+    g_autofree char *package = g_strconcat(origin->file.path, ".dwp", NULL);
+    if (g_file_test(package, G_FILE_TEST_EXISTS))
+        add_note(builder,
+                 "%s.dwp cannot be read, so inlined frames are missing: keep the .dwo files where "
+                 "they were compiled, or use elfutils 0.191 or later (this is %s)",
+                 origin->mapping.path, dwfl_version(NULL));
+    else
+        add_note(builder,
+                 "the .dwo files of %s are missing, and with them its inlined frames: keep them "
+                 "where they were compiled, or build without -gsplit-dwarf",
+                 origin->mapping.path);
+}
+
+static void note_unread_zstd(struct builder *builder, struct binary *binary)
+{
+    const char *path = binary_unread_zstd(binary);
+    if (path)
+        add_note(builder,
+                 "%s has debug sections compressed with zstd, which this elfutils (%s) cannot "
+                 "read, so lines and inlined frames are missing: convert them with 'objcopy "
+                 "--compress-debug-sections=zlib', or use elfutils 0.189 or later",
+                 path, dwfl_version(NULL));
+}
+
 static void name_from_binary(struct builder *builder, struct origin *origin, struct binary *binary,
                              enum name_quality quality)
 {
@@ -52,7 +78,10 @@ static void name_from_binary(struct builder *builder, struct origin *origin, str
     uint64_t *addresses = g_new(uint64_t, sites->len);
     for (size_t i = 0; i < sites->len; i++)
         addresses[i] = ((struct site *)sites->pdata[i])->address;
-    binary_inlines(binary, addresses, sites->len, take_inlines, &naming);
+    if (!binary_inlines(binary, addresses, sites->len, take_inlines, &naming)) {
+        note_unread_split_dwarf(builder, origin);
+        quality = NAMES_FROM_SYMBOLS;
+    }
 
     for (size_t i = 0; i < sites->len; i++) {
         struct site *site = sites->pdata[i];
@@ -104,10 +133,13 @@ static void name_module(struct builder *builder, struct origin *origin)
     if (binary) {
         enum name_quality quality =
             binary_dwarf(binary, &(uint64_t){0}) ? NAMES_FROM_DWARF : NAMES_FROM_SYMBOLS;
+        if (quality != NAMES_FROM_DWARF)
+            note_unread_zstd(builder, binary);
         if (!all_named || quality > origin->quality)
             name_from_binary(builder, origin, binary, quality);
         binary_close(binary);
     } else if (name_the_rest(builder, origin)) {
+        origin->problem = problem;
         add_note(builder, "%s %s, so %s shown as %s+0xOFFSET", origin->mapping.path, problem,
                  origin->exports ? "all but its exported functions are" : "its code is",
                  origin->mapping.name);

@@ -37,6 +37,7 @@ struct origin *intern_module(struct builder *builder, const struct recorded_modu
     GPtrArray *mappings = builder->profile->mappings;
     file.path =
         g_string_chunk_insert_len(builder->strings, module->path.bytes, (gssize)module->path.size);
+    file.fetch = builder->request->fetch;
     origin->file = file;
     origin->mapping = (struct mapping){.id = mappings->len,
                                        .path = shown,

@@ -24,6 +24,7 @@ struct origin {
     GHashTable *location_ids[2];   /* plus 1, by whether guessed and then by address */
     struct symbol_table *exports;  /* or NULL */
     enum name_quality quality;     /* of the sites' names */
+    const char *problem; /* why its file could not name some site, as binary_open() says it */
 };
 
 struct origin *intern_module(struct builder *builder, const struct recorded_module *module);

@@ -98,6 +98,50 @@ static void cut_clone_suffix(char *name)
     }
 }
 
+/* Reads one of the escapes of Rust's legacy mangling, such as $LT$ or $uf6$. 0 if it is none. */
+static gunichar take_rust_escape(const char **text)
+{
+    static const char *const escapes[] = {"$SP$", "$BP$", "$RF$", "$LT$",
+                                          "$GT$", "$LP$", "$RP$", "$C$"};
+    for (size_t i = 0; i < G_N_ELEMENTS(escapes); i++) {
+        if (g_str_has_prefix(*text, escapes[i])) {
+            *text += strlen(escapes[i]);
+            return (gunichar) "@*&<>(),"[i];
+        }
+    }
+    char *end;
+    uint64_t code = g_str_has_prefix(*text, "$u") ? g_ascii_strtoull(*text + 2, &end, 16) : 0;
+    if (!code || code > UINT32_MAX || *end != '$' || !g_unichar_validate((gunichar)code))
+        return 0;
+    *text = end + 1;
+    return (gunichar)code;
+}
+
+/* libiberty leaves the rest of a path's part as it is, from the first character outside ASCII. */
+static GString *finish_rust_name(const char *name)
+{
+    GString *text = g_string_new("");
+    while (*name) {
+        gunichar escaped = take_rust_escape(&name);
+        if (escaped) {
+            g_string_append_unichar(text, escaped);
+        } else if (g_str_has_prefix(name, "..")) {
+            g_string_append(text, "::");
+            name += 2;
+        } else {
+            g_string_append_c(text, *name++);
+        }
+    }
+    return text;
+}
+
+/* Such a name ends with a hash: "17h", 16 digits and "E". */
+static bool is_legacy_rust(const char *symbol)
+{
+    const char *hash = g_strrstr(symbol, "17h");
+    return g_str_has_prefix(symbol, "_ZN") && hash && strspn(hash + 3, "0123456789abcdef") == 16;
+}
+
 char *spell_symbol(const char *symbol)
 {
     char *name = g_strndup(symbol, strcspn(symbol, "@"));
@@ -105,7 +149,7 @@ char *spell_symbol(const char *symbol)
     char *demangled = name[0] == '_' ? cplus_demangle(name, DMGL_AUTO | DMGL_ANSI) : NULL;
     if (!demangled)
         return name;
-    GString *text = g_string_new(demangled);
+    GString *text = is_legacy_rust(name) ? finish_rust_name(demangled) : g_string_new(demangled);
     g_string_replace(text, "[abi:cxx11]", "", 0);
     free(demangled);
     g_free(name);

@@ -28,4 +28,7 @@ static bool write_branches(const struct profile *profile,
 }
 
 const struct report_format branches_format = {
-    .name = "branches", .detail = DETAIL_BRANCHES, .write = write_branches};
+    .name = "branches",
+    .ignores = "by sort limit kinds min value thread process label from to include exclude",
+    .detail = DETAIL_BRANCHES,
+    .write = write_branches};

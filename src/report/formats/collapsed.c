@@ -102,6 +102,7 @@ static bool write_collapsed_diff(const struct diff *diff, const struct report_op
 }
 
 const struct report_format collapsed_format = {.name = "collapsed",
+                                               .ignores = "sort limit min",
                                                .suffixes = ".collapsed .folded",
                                                .write = write_collapsed,
                                                .write_diff = write_collapsed_diff};

@@ -57,6 +57,7 @@ static bool write_html_diff(const struct diff *diff,
 
 const struct report_format html_format = {
     .name = "html",
+    .ignores = "sort limit min",
     .suffixes = ".html .htm",
     .detail = DETAIL_THREADS | DETAIL_TIMELINE,
     .write = write_html,

@@ -138,6 +138,7 @@ static bool write_jfr(const struct profile *profile,
 
 const struct report_format jfr_format = {
     .name = "jfr",
+    .ignores = "by sort limit kinds min value",
     .suffixes = ".jfr",
     .detail = DETAIL_THREADS,
     .is_binary = true,

@@ -146,6 +146,7 @@ static bool write_pprof(const struct profile *profile,
 
 const struct report_format pprof_format = {
     .name = "pprof",
+    .ignores = "by sort limit kinds min",
     .suffixes = ".pprof .pb.gz .pprof.gz .pb .prof",
     .detail = DETAIL_THREADS | DETAIL_LABELS,
     .is_binary = true,

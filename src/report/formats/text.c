@@ -15,5 +15,8 @@ static bool write_text_diff(const struct diff *diff, const struct report_options
     return true;
 }
 
-const struct report_format text_format = {
-    .name = "text", .suffixes = ".txt .text", .write = write_text, .write_diff = write_text_diff};
+const struct report_format text_format = {.name = "text",
+                                          .ignores = "min",
+                                          .suffixes = ".txt .text",
+                                          .write = write_text,
+                                          .write_diff = write_text_diff};

@@ -62,4 +62,5 @@ static bool write_tree(const struct profile *profile, const struct report_option
     return true;
 }
 
-const struct report_format tree_format = {.name = "tree", .suffixes = ".tree", .write = write_tree};
+const struct report_format tree_format = {
+    .name = "tree", .ignores = "sort limit", .suffixes = ".tree", .write = write_tree};
