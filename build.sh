@@ -81,8 +81,13 @@ build_product() {
     build -DSIGWALK_TESTS=OFF -DSIGWALK_WERROR=OFF
 }
 
+install_test_packages() {
+    # Debian's npm conflicts with the Node.js builds that bring their own, so no list names it.
+    install_packages "${test_packages[@]}" <(command -v npm >/dev/null || echo npm) "$@"
+}
+
 build_tests() {
-    install_packages "${test_packages[@]}" "$@"
+    install_test_packages "$@"
     build -DSIGWALK_TESTS=ON -DSIGWALK_WERROR=ON
 }
 
@@ -128,7 +133,7 @@ package)
     build_product
     cmake --build build --target package
     ;;
-packages) install_packages "${test_packages[@]}" docs/demo/packages.txt ;;
+packages) install_test_packages docs/demo/packages.txt ;;
 fresh)
     install_packages stress/fresh/packages.txt
     stress/fresh/run.sh "${@:2}"

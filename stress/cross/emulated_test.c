@@ -1,9 +1,9 @@
 /* Records the AArch64 hosts and Java workloads under qemu-user, and holds this machine's own
  * `sigwalk report` of them to the rows of their cases.tsv. aarch64.sh sets the environment. */
+#include "cases.h"
 #include "stacks.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #define CROSS "$BUILD/aarch64"
@@ -14,14 +14,7 @@
     "$SIGWALK_SYSROOT/usr/lib/jvm/java-17-openjdk-arm64/bin/java -cp " CROSS                       \
     "/jvm:/usr/share/java/h2.jar -Djava.library.path=" CROSS "/jvm"
 
-enum { MAX_ROWS = 256, JDK = 17, FIRST_SECONDS = 5, MOST_SECONDS = 160 };
-
-static struct row {
-    char name[32], flags[128], pattern[512];
-    int status;
-    double least_share;
-} rows[MAX_ROWS];
-static size_t row_count;
+enum { JDK = 17, SECONDS = 40, SINGLE_STEP_SECONDS = 160 };
 
 static const char *const cannot_run[][2] = {
     {"exec_chain", "the kernel cannot exec a foreign program"},
@@ -34,11 +27,6 @@ static const char *const cannot_run[][2] = {
     {"sqlite_query", "translating SQLite takes more CPU than the host measures"},
 };
 
-static bool same_run(const struct row *left, const struct row *right)
-{
-    return strcmp(left->name, right->name) == 0 && strcmp(left->flags, right->flags) == 0;
-}
-
 /* The emulator's own start is charged to the process, and no sample can stand for it. */
 static const char *stacks_of(const char *filters)
 {
@@ -47,14 +35,16 @@ static const char *stacks_of(const char *filters)
 
 /* The rows of a run that miss their shares. Those that start in the workload's own class are held
  * against `own`, and the others against `all`. */
-static const char *misses(const struct row *first, const char *all, const char *own)
+static const char *misses(const struct case_row *first, const char *all, const char *own)
 {
     const char *failures = "";
-    for (const struct row *row = first; row < rows + row_count; row++) {
-        bool is_own = strncmp(row->pattern, row->name, strlen(row->name)) == 0;
-        double share = same_run(row, first) ? stack_share(is_own ? own : all, row->pattern) : 1;
+    for (const struct case_row *row = first; row; row = row->next) {
+        if (row->last_jdk && !is_for_jdk(row, JDK))
+            continue;
+        bool is_own = strncmp(row->stack, row->name, strlen(row->name)) == 0;
+        double share = stack_share(is_own ? own : all, row->stack);
         if (share < row->least_share)
-            failures = text_of("%s%s has %.4f\n", failures, row->pattern, share);
+            failures = text_of("%s%s has %.4f\n", failures, row->stack, share);
     }
     return failures;
 }
@@ -69,7 +59,7 @@ static void check_truncation(const char *name)
 
 static void check_host(const void *argument)
 {
-    const struct row *first = argument;
+    const struct case_row *first = argument;
     for (size_t i = 0; i < sizeof cannot_run / sizeof cannot_run[0]; i++)
         if (strcmp(cannot_run[i][0], first->name) == 0)
             SKIP("%s", cannot_run[i][1]);
@@ -87,69 +77,44 @@ static bool needs_every_instruction(const char *name)
     return text_matches(name, "^(Split|Handles|Megamorphic)$");
 }
 
-static void record_workload(const struct row *row, int seconds)
+static void record_workload(const struct case_row *row, int seconds)
 {
     const char *mode = needs_every_instruction(row->name)
                            ? "export QEMU_SINGLESTEP=1 QEMU_ONE_INSN_PER_TB=1;"
                            : "";
-    struct outcome outcome = run("%s " RECORD JAVA " %s %s %d", mode,
-                                 strcmp(row->flags, "-") ? row->flags : "", row->name, seconds);
+    struct outcome outcome =
+        run("%s " RECORD JAVA " %s %s %d", mode, row->flags, row->name, seconds);
     ASSERT_MSG(outcome.status == 0, "status %d: %s%s", outcome.status, outcome.out, outcome.err);
     ASSERT_CONTAINS(outcome.out, text_of("%s ok", row->name));
     check_truncation(text_of("%s for %d s", row->name, seconds));
 }
 
 /* Emulation slows the VM's start and its compilers far more than compiled loops. So a workload is
- * judged by the second half of its time, within its own thread, and runs longer until it is warm.
- */
+ * judged by the second half of a long run, within its own thread. */
 static void check_workload(const void *argument)
 {
-    const struct row *first = argument;
-    const char *failures = "it did not run";
-    int seconds = needs_every_instruction(first->name) ? 2 * FIRST_SECONDS : FIRST_SECONDS;
-    for (; *failures && seconds <= MOST_SECONDS; seconds *= 4) {
-        record_workload(first, seconds);
-        long long ms = json_integer(RUN_OK("sigwalk stats --json"), "duration_ns") / 1000000;
-        const char *late = text_of("--from %lldms", ms - seconds * 500LL);
-        const char *own = stacks_of(text_of("%s -t main -t overflow", late));
-        failures = misses(first, stacks_of(late), own);
-    }
-    ASSERT_STREQ(failures, "");
+    const struct case_row *first = argument;
+    int seconds = needs_every_instruction(first->name) ? SINGLE_STEP_SECONDS : SECONDS;
+    record_workload(first, seconds);
+    long long ms = json_integer(RUN_OK("sigwalk stats --json"), "duration_ns") / 1000000;
+    const char *late = text_of("--from %lldms", ms - seconds * 500LL);
+    const char *own = stacks_of(text_of("%s -t main -t overflow", late));
+    ASSERT_STREQ(misses(first, stacks_of(late), own), "");
 }
 
-static bool parse_host(const char *line, struct row *row)
+static void register_host(const struct case_row *first)
 {
-    return sscanf(line, "%31[^\t]\t%d\t%511[^\t]\t%lf", row->name, &row->status, row->pattern,
-                  &row->least_share) == 4;
+    test_register("hosts", first->name, check_host, first, __FILE__, __LINE__);
 }
 
-static bool parse_workload(const char *line, struct row *row)
+static void register_workload(const struct case_row *first)
 {
-    int first_jdk, last_jdk;
-    return sscanf(line, "%31[^\t]\t%d-%d\t%127[^\t]\t%511[^\t]\t%lf", row->name, &first_jdk,
-                  &last_jdk, row->flags, row->pattern, &row->least_share) == 6 &&
-           first_jdk <= JDK && JDK <= last_jdk;
-}
-
-static void register_table(const char *suite, bool (*parse)(const char *, struct row *),
-                           void (*check)(const void *))
-{
-    FILE *table = fopen(text_of("%s/stress/%s/cases.tsv", SOURCE_DIR, suite), "r");
-    if (!table)
-        abort();
-    for (char line[1024]; row_count < MAX_ROWS && fgets(line, sizeof line, table);) {
-        struct row *row = &rows[row_count], *earlier = rows;
-        if (!parse(line, row))
-            continue;
-        row_count++;
-        while (!same_run(earlier, row))
-            earlier++;
-        bool has_flags = strlen(row->flags) > 1;
-        if (earlier == row)
-            test_register(suite, has_flags ? text_of("%s_%zu", row->name, row_count) : row->name,
-                          check, row, __FILE__, __LINE__);
-    }
-    fclose(table);
+    while (first && !is_for_jdk(first, JDK))
+        first = first->next;
+    if (first)
+        test_register("jvm",
+                      *first->flags ? text_of("%s_%zu", first->name, first->number) : first->name,
+                      check_workload, first, __FILE__, __LINE__);
 }
 
 TEST(jvm, frames_equal_the_vm_s_own_traces)
@@ -166,6 +131,6 @@ TEST(jvm, frames_equal_the_vm_s_own_traces)
 
 BEFORE_TESTS static void register_runs(void)
 {
-    register_table("hosts", parse_host, check_host);
-    register_table("jvm", parse_workload, check_workload);
+    each_case_run(HOST_CASES, register_host);
+    each_case_run(JVM_CASES, register_workload);
 }

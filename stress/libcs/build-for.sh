@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # build-for.sh musl|glibc-2.28 FOLDER [HOST...]
 # Builds the libraries, the agent and the hosts against another C library, as FOLDER/{lib,hosts}.
+# FOLDER/left-out gets a pattern for the hosts that cannot run there.
 set -euo pipefail
 source_dir=$(realpath "$(dirname "$0")/../..")
 libc=$1
@@ -26,7 +27,7 @@ use_glibc_2_28() {
     export LDFLAGS="-L$root/lib64 -L$root/usr/lib64 -L$conda/lib -Wl,-rpath,$root/lib64:$conda/lib"
     LDFLAGS+=" -Wl,--dynamic-linker=$root/lib64/ld-2.28.so,--disable-new-dtags"
     LDFLAGS+=" -Wl,--no-as-needed -ldl -lrt"
-    left_out=
+    left_out='(none)'
 }
 
 case $libc in
@@ -37,6 +38,7 @@ esac
 cmake -S "$source_dir" -B "$out" -G Ninja -DSIGWALK_TOOLS=OFF -DSIGWALK_WERROR=ON >/dev/null
 cmake --build "$out" --target sigwalk sigwalk_static sigwalk_agent
 
+echo "$left_out" >"$out/left-out"
 hosts=("${@:3}")
 ((${#hosts[@]})) || mapfile -t hosts < <(tail -n +2 "$source_dir/stress/hosts/cases.tsv" |
     cut -f 1 | sort -u | grep -Evx "$left_out")

@@ -1,12 +1,5 @@
 #include "common.h"
 
-static void require_event(const char *event)
-{
-    struct outcome outcome = run("sigwalk record -e %s -o probe true", event);
-    if (outcome.status != 0)
-        SKIP("%s", outcome.err);
-}
-
 TEST(wall, tells_time_on_and_off_the_cpu_apart)
 {
     RUN_OK("sigwalk record -e wall -- " WORK " doze 600 compute 300");
@@ -39,7 +32,7 @@ TEST(timer, says_when_it_cannot_deliver_the_interval)
 
 TEST(perf, task_clock_goes_below_the_tick)
 {
-    require_event("task-clock");
+    require_perf_event("task-clock");
     RUN_OK("sigwalk record -e task-clock -i 500us -- " WORK " compute 200 thread 200");
     ASSERT_WITHIN(stat_of("", "samples"), 500, 1200);
     ASSERT_SHARE(collapsed(""), "main;compute;burn", 0.45);
@@ -48,21 +41,21 @@ TEST(perf, task_clock_goes_below_the_tick)
 
 TEST(perf, page_faults_are_counted_where_they_happen)
 {
-    require_event("page-faults");
+    require_perf_event("page-faults");
     RUN_OK("sigwalk record -e page-faults -c 10 -- " WORK " touch 20000 compute 100");
     ASSERT_WITHIN(weight_of(collapsed(""), "main;touch"), 19500, 20500);
 }
 
 TEST(perf, context_switches_are_counted_and_wake_nobody)
 {
-    require_event("context-switches");
+    require_perf_event("context-switches");
     RUN_OK("sigwalk record -e context-switches -- " WORK " nap 300");
     ASSERT_WITHIN(weight_of(collapsed(""), "main;nap;"), 280, 600);
 }
 
 TEST(perf, follows_fork_and_exec)
 {
-    require_event("task-clock");
+    require_perf_event("task-clock");
     RUN_OK("sigwalk record -e task-clock -i 1ms -- sh -c '" HOST("fork_child") "; exec " WORK
                                                                                " compute 500'");
     ASSERT_SHARE(collapsed(""), "main;child_work;burn", 0.3);

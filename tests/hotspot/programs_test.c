@@ -8,6 +8,7 @@ TEST(programs, javac_s_stacks_are_whole)
     struct outcome sources = run("\"$SOURCE/stress/jvm/javac-sources.sh\" '%s' src", jdk_home());
     if (sources.status == 77)
         SKIP("%s", sources.err);
+    ASSERT_MSG(sources.status == 0, "%s", sources.err);
     RUN_OK("sigwalk record -i 4ms -- %s Javac 0 src", java_command());
     const char *stats = RUN_OK("sigwalk stats --json");
     printf("%s", stats);

@@ -9,9 +9,8 @@ static void use_page(const char *scenario)
 {
     require_program("chromium");
     require_program("node");
-    struct outcome installed = run("$SOURCE/tests/report/node/install.sh");
-    if (installed.status != 0)
-        SKIP("cannot install the browser driver: %s", installed.err);
+    require_program("npm");
+    RUN_OK("$SOURCE/tests/report/node/install.sh");
     printf("%s", RUN_OK("node $SOURCE/tests/report/node/scenarios.js %s", scenario));
 }
 

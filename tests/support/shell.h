@@ -21,6 +21,10 @@ const char *output_of_success(struct outcome outcome, const char *file, int line
 /* Skips the test unless the program is on PATH. */
 void require_program(const char *name);
 
+/* Skips the test unless the kernel lets this process open a perf event, named as for `record -e`,
+ * that sends SIGTRAP. It asks the kernel itself, so that a fault of ours cannot cause a skip. */
+void require_perf_event(const char *name);
+
 /* A folder of this process's own, removed at exit. */
 const char *scratch_dir(void);
 

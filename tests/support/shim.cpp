@@ -4,7 +4,11 @@
 
 #include <csetjmp>
 #include <cstdarg>
+#include <cstdlib>
 #include <cstring>
+#include <fstream>
+#include <regex.h>
+#include <sstream>
 
 namespace
 {
@@ -14,6 +18,36 @@ std::jmp_buf test_end;
 char message[16384];
 const char *failed_file;
 int failed_line;
+
+bool matches(const std::string &pattern, const std::string &text)
+{
+    regex_t compiled;
+    if (regcomp(&compiled, pattern.c_str(), REG_EXTENDED | REG_NOSUB) != 0)
+        return false;
+    bool found = regexec(&compiled, text.c_str(), 0, nullptr, 0) == 0;
+    regfree(&compiled);
+    return found;
+}
+
+// CI sets the variable to lists, with ":" between them. See .ci/skips.
+bool may_skip(const char *reason)
+{
+    const char *lists = std::getenv("SIGWALK_ALLOWED_SKIPS");
+    if (!lists)
+        return true;
+    const testing::TestInfo *test = testing::UnitTest::GetInstance()->current_test_info();
+    std::string name = std::string(test->test_suite_name()) + "." + test->name();
+    std::istringstream paths(lists);
+    for (std::string path, line; std::getline(paths, path, ':');) {
+        for (std::ifstream list(path); std::getline(list, line);) {
+            size_t tab = line.find('\t');
+            if (tab != std::string::npos && line[0] != '#' && matches(line.substr(0, tab), name) &&
+                matches(line.substr(tab + 1), reason))
+                return true;
+        }
+    }
+    return false;
+}
 
 class CTest : public testing::Test
 {
@@ -26,6 +60,8 @@ public:
             body_(argument_);
         else if (failed_file)
             ADD_FAILURE_AT(failed_file, failed_line) << message;
+        else if (!may_skip(message))
+            ADD_FAILURE() << "no list in SIGWALK_ALLOWED_SKIPS allows this skip: " << message;
         else
             GTEST_SKIP() << message;
     }
