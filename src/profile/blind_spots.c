@@ -86,9 +86,9 @@ static char *explain_unnamed(const struct profile *profile, struct cause cause)
 
 static char *explain_truncation(struct cause cause)
 {
-    if (strcmp(cause.reason, "depth_limit") == 0)
+    if (g_strcmp0(cause.reason, "depth_limit") == 0)
         return g_strdup("by depth_limit: record with a larger --depth");
-    if (strcmp(cause.reason, "unknown_code") == 0 && !cause.mapping)
+    if (g_strcmp0(cause.reason, "unknown_code") == 0 && !cause.mapping)
         return g_strdup("by unknown_code, which a JIT made: have it keep frame pointers");
     if (g_str_has_suffix(cause.reason, "_cfi") && cause.mapping)
         return g_strdup_printf("by %s in %s: build it with -fasynchronous-unwind-tables; 'sigwalk "
@@ -109,7 +109,7 @@ static void find_blind_spots(struct builder *builder, struct blind_spot *unnamed
 {
     const struct profile *profile = builder->profile;
     /* For each stack, the location above its root: where a truncated walk ended. */
-    g_autofree uint32_t *last_walked = g_new0(uint32_t, profile->stacks->len);
+    uint32_t *last_walked = g_new0(uint32_t, profile->stacks->len);
     for (size_t i = 1; i < profile->stacks->len; i++) {
         struct stack stack = stack_at(profile, i);
         last_walked[i] =
@@ -135,6 +135,7 @@ static void find_blind_spots(struct builder *builder, struct blind_spot *unnamed
         if (lacks_name || is_cut)
             amount_add(either, value);
     }
+    g_free(last_walked);
 }
 
 static void note(struct builder *builder, const struct blind_spot *spot, const char *what,

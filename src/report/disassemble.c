@@ -108,12 +108,13 @@ static size_t sweep_x86_block(struct sweep *sweep, size_t start, bool *is_reache
 
 static void sweep_x86(struct sweep *sweep)
 {
-    g_autofree bool *is_target = sweep->is_target = g_new0(bool, sweep->size + 1);
+    sweep->is_target = g_new0(bool, sweep->size + 1);
     bool is_reached = true;
     for (size_t offset = 0; offset < sweep->size;) {
         offset = sweep_x86_block(sweep, offset, &is_reached);
-        is_reached = is_reached || is_target[offset];
+        is_reached = is_reached || sweep->is_target[offset];
     }
+    g_free(sweep->is_target);
 }
 
 static uint64_t aarch64_target(const cs_insn *instruction)
