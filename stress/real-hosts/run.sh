@@ -29,6 +29,14 @@ if checker=$(command -v redis-check-rdb); then
 fi
 find_servers
 
+# This package's name has Python's version in it. Its tests are skipped if it cannot be installed.
+if ! /usr/bin/python3 -c 'import test.test_thread' 2>/dev/null; then
+    suite=$(/usr/bin/python3 -c 'import sys; print("libpython%d.%d-testsuite" % sys.version_info[:2])')
+    as_root=()
+    ((EUID == 0)) || as_root=(sudo)
+    "${as_root[@]}" apt-get install -y -qq --no-install-recommends "$suite" >&2 || true
+fi
+
 cmake --build "$SIGWALK_BUILD" --target real_hosts
 tests=$SIGWALK_BUILD/tests/bin/real_hosts
 names=$("$tests" --gtest_list_tests | sed -n 's/^  //p')
