@@ -93,7 +93,7 @@ uint64_t host_mask_leave_open(uint64_t signals)
 {
     struct thread_slot *slot = own_thread_slot();
     uint64_t before = slot ? slot->open_signals : 0;
-    if (signals != before && is_callers_slot(slot))
+    if (slot && signals != before && is_callers_slot(slot))
         slot->open_signals = signals;
     return before;
 }

@@ -109,6 +109,7 @@ AGENT_EXPORT int mq_notify(mqd_t queue, const struct sigevent *event)
 }
 
 /* libc reads a request's notification when the request ends, so that one is changed in place. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): these arguments are lists. */
 #define WRAP_REQUEST(name, parameters, arguments)                                                  \
     DECLARE_FROM_LIBRT(name, NULL)                                                                 \
     AGENT_EXPORT int name parameters                                                               \
@@ -116,6 +117,7 @@ AGENT_EXPORT int mq_notify(mqd_t queue, const struct sigevent *event)
         follow(&request->aio_sigevent);                                                            \
         return real_##name() arguments;                                                            \
     }
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #define WRAP_AIO(suffix)                                                                           \
     WRAP_REQUEST(aio_read##suffix, (struct aiocb##suffix * request), (request))                    \

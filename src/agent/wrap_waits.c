@@ -34,6 +34,7 @@ AGENT_EXPORT int sigwait(const sigset_t *set, int *signo)
     return 0;
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): these arguments are lists. */
 #define WRAP_MASKED_WAIT(name, parameters, arguments)                                              \
     AGENT_EXPORT int name parameters                                                               \
     {                                                                                              \
@@ -43,6 +44,7 @@ AGENT_EXPORT int sigwait(const sigset_t *set, int *signo)
         masked_wait_end(&wait);                                                                    \
         return result;                                                                             \
     }
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 DECLARE_REAL(sigsuspend)
 WRAP_MASKED_WAIT(sigsuspend, (const sigset_t *set), (set))
