@@ -33,14 +33,6 @@ static void require_bare_success(const char *environment, const char *scenario)
     ASSERT_MSG(bare.status == 0, "bare, status %d: %s", bare.status, bare.err);
 }
 
-static void require_perf_events(void)
-{
-    struct outcome outcome = run("sigwalk record -e task-clock -- true");
-    if (text_matches(outcome.err, "perf_event_paranoid is|Linux 5\\.1[39] or later"))
-        SKIP("this kernel has no usable perf events");
-    ASSERT_EQ(outcome.status, 0);
-}
-
 static void check_with_timer(const void *scenario)
 {
     require_bare_success("", scenario);
@@ -50,7 +42,7 @@ static void check_with_timer(const void *scenario)
 
 static void check_with_perf(const void *scenario)
 {
-    require_perf_events();
+    require_perf_event("task-clock");
     require_bare_success("SHARED_SIGNAL=5", scenario);
     check("SHARED_SIGNAL=5 sigwalk record -e task-clock -i 1ms --", scenario);
 }
@@ -136,7 +128,7 @@ TEST(notes, name_a_debugger)
 
 TEST(perf, is_refused_where_a_blocked_trap_kills)
 {
-    require_perf_events();
+    require_perf_event("task-clock");
     const char *forcing = PROGRAM "confined forces_blocked_signals";
     struct outcome recorded =
         run("COMMAND='exec sigwalk record -e task-clock -- true' %s", forcing);
@@ -152,7 +144,7 @@ TEST(perf, is_refused_where_a_blocked_trap_kills)
 static void check_trace(const char *scenario, int calls)
 {
 #ifndef __x86_64__
-    SKIP("native traces need x86-64");
+    SKIP("this CPU has no native traces");
 #endif
     const char *total = "sigwalk report -f collapsed | awk '{ n += $NF } END { print n }'";
     RUN_OK(PROGRAM "traced %s", scenario);
