@@ -1,6 +1,7 @@
 #include "agent/agent.h"
 
 #include "os/notes.h"
+#include "sampler/collected.h"
 #include "sampler/sampler.h"
 
 #include <dlfcn.h>
@@ -46,6 +47,15 @@ void agent_complain(const char *text)
         return;
 }
 
+bool agent_tell_collector(const struct options *options, const char *text)
+{
+    if (!options->collector[0] || sampler_is_running() || !collected_connect(options->collector))
+        return false;
+    arena_report_problem(collected_arena(), text);
+    arena_disconnect(collected_arena());
+    return true;
+}
+
 /* In the writer's private table, descriptor 2 is not the host's stderr. */
 static void show_note(const char *text)
 {
@@ -80,10 +90,15 @@ int agent_start(const struct options *options, char error[OPTION_ERROR_SIZE])
     struct recording_setup setup = {.options = *options,
                                     .private_descriptors = true,
                                     .counts_start_up = agent_is_starting(),
-                                    .hidden_start = (uintptr_t)__ehdr_start,
-                                    .hidden_end = (uintptr_t)&is_quiet};
+                                    .sees_thread_starts = agent_is_starting(),
+                                    .hidden = {(uintptr_t)__ehdr_start, (uintptr_t)&is_quiet}};
+    /* With no writer thread, nothing has closed a recording that its collector has left. */
+    if (sampler_is_running() && collected_has_stopped())
+        sigwalk_stop();
     if (sampler_is_running())
         return option_error(error, "a recording is already running in this process"), -EALREADY;
+    if (options->collector[0] && !collected_connect(options->collector))
+        return option_error(error, "cannot reach the sigwalk command"), -ENOTCONN;
     const char *format = options_report_format(options);
     if (format && !(setup.converter = find_command()))
         return option_error(

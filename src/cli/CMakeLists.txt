@@ -5,7 +5,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.c attach/*.c commands/*.c)
 list(FILTER sources EXCLUDE REGEX /main\\.c$)
 add_library(sigwalk_cli STATIC ${sources})
 sigwalk_list_folder(sigwalk_cli commands cli/command.h command commands command)
-target_link_libraries(sigwalk_cli PUBLIC sigwalk_report sigwalk_core PRIVATE sigwalk_source)
+target_link_libraries(sigwalk_cli PUBLIC sigwalk_report sigwalk_collector PRIVATE sigwalk_source)
 set_target_properties(sigwalk_cli PROPERTIES ARCHIVE_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 add_executable(sigwalk_command main.c)

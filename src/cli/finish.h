@@ -1,16 +1,29 @@
-/* The last step of the commands that write a capture. */
+/* The last step of the commands that write a capture: it gets the symbols that it needs, and is
+ * turned into the report that was asked for. */
 #ifndef CLI_FINISH_H
 #define CLI_FINISH_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "collector/capture_files.h"
 
-/* Adds the symbols that the capture at `path` needs, then prints its warnings and a short summary
- * on stderr. Returns false, having said why, when it cannot be read. */
+/* For a capture that the agent wrote by itself. Prints its warnings and a short summary on stderr.
+ * Returns false, having said why, when it cannot be read. */
 bool finish_capture(const char *path);
 
-/* The same for a command that was sampled from its start to its end. What the kernel charged to
- * it beyond the capture's CPU time is added as unsampled, or as a warning if it was killed. */
-bool finish_whole_capture(const char *path, uint64_t charged_ns, bool was_killed);
+struct command_outcome {
+    uint64_t cpu_ns; /* that the kernel charged, if it was sampled from start to end; else 0 */
+    bool was_killed;
+    const char *obstacle; /* why the command itself could not take the agent, or NULL */
+};
+
+/* The same for a recording's only file. `problems` become warnings in it. What the kernel charged
+ * beyond its CPU time is added as unsampled, or as a warning if the command was killed. */
+bool finish_and_sum_up(struct capture_file *file, const struct options *options,
+                       const struct command_outcome *outcome, const GPtrArray *problems);
+
+/* For one file of many, on any thread. False, with no error, if it is empty. */
+bool finish_quietly(struct capture_file *file, const struct options *options, GError **error);
+
+/* Whether the file still has its name. */
+bool is_in_place(const struct capture_file *file);
 
 #endif

@@ -1,12 +1,14 @@
 #include "cli/launch.h"
 
-#include "cli/program.h"
 #include "cli/supervise.h"
 #include "events/source.h"
 #include "options/file_name.h"
 #include "os/handler/kernel.h"
+#include "os/program.h"
+#include "os/safe_open.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <glib.h>
 #include <signal.h>
 #include <stdio.h>
@@ -34,10 +36,12 @@ char *find_agent(void)
     return NULL;
 }
 
-static bool names_one_capture(const struct options *options)
+char *find_program(const char *name)
 {
-    return !pattern_has(options->file, "ptn") && !options_report_format(options) &&
-           !options->loop_ns;
+    char *path = g_find_program_in_path(name);
+    if (!path)
+        errno = strchr(name, '/') && access(name, F_OK) == 0 ? EACCES : ENOENT;
+    return path;
 }
 
 char *capture_path(const struct options *options)
@@ -47,32 +51,36 @@ char *capture_path(const struct options *options)
     return g_strdup(path);
 }
 
-/* Returns 0 or an errno. The agent opens such files itself, as their time comes. */
-static int check_folder(const char *path)
+bool can_write_output(const struct options *options)
 {
-    g_autofree char *folder = g_path_get_dirname(path);
-    return access(folder, W_OK | X_OK) == 0 ? 0 : errno;
-}
-
-static int create_capture(const char *path)
-{
-    int fd = open_capture(path, true);
-    return fd < 0 ? -fd : close(fd);
+    g_autofree char *path = capture_path(options), *folder = g_path_get_dirname(path);
+    struct stat status;
+    bool is_special =
+        strcmp(path, "-") == 0 || (lstat(path, &status) == 0 && !S_ISREG(status.st_mode));
+    int error = !*path                                           ? ENAMETOOLONG
+                : g_file_test(path, G_FILE_TEST_IS_DIR)          ? EISDIR
+                : is_special || access(folder, W_OK | X_OK) == 0 ? 0
+                                                                 : errno;
+    if (error != 0)
+        complain("cannot write %s: %s", options->file, g_strerror(error));
+    return error == 0;
 }
 
 bool prepare_capture(struct options *options)
 {
+    if (!can_write_output(options))
+        return false;
     g_autofree char *as_typed = g_strdup(options->file);
-    int error = pattern_make_absolute(options->file) ? 0 : ENAMETOOLONG;
+    int result = pattern_make_absolute(options->file) ? 0 : -ENAMETOOLONG;
     g_autofree char *path = capture_path(options);
-    if (error == 0)
-        error = pattern_has(options->file, "ptn") || options_report_format(options)
-                    ? check_folder(path)
-                    : create_capture(path);
-    if (error != 0)
-        complain("cannot write %s: %s", as_typed, g_strerror(error));
+    /* The agent opens other files itself, as their time comes. */
+    if (result == 0 && !pattern_has(options->file, "ptn") && !options_report_format(options) &&
+        (result = open_capture(path, true)) >= 0)
+        close(result);
+    if (result < 0)
+        complain("cannot write %s: %s", as_typed, open_error_text(result));
     options->append = true;
-    return error == 0;
+    return result >= 0;
 }
 
 static bool event_is_available(const struct options *options)
@@ -84,40 +92,134 @@ static bool event_is_available(const struct options *options)
     return false;
 }
 
-static bool is_empty_file(int fd)
+/* What is known of a command before it runs. */
+struct launch_plan {
+    char *agent;    /* to preload, or NULL if the program's loader could not bear it */
+    char *obstacle; /* why the agent will not reach the program, or NULL */
+};
+
+static void launch_plan_clear(struct launch_plan *plan)
 {
+    g_free(plan->agent);
+    g_free(plan->obstacle);
+}
+
+static bool uses_musl(const char *agent)
+{
+    static const char version[] = "GLIBC_2";
+    g_autoptr(GMappedFile) file = g_mapped_file_new(agent, false, NULL);
+    return file && !memmem(g_mapped_file_get_contents(file), g_mapped_file_get_length(file),
+                           version, strlen(version));
+}
+
+/* Returns 0, or an exit status after complaining. */
+static int make_plan(char **command, const struct options *options, struct launch_plan *plan)
+{
+    if (!command[0]) {
+        complain("no command to run: give one after --, as in `sigwalk record -- xz -k FILE`");
+        return EXIT_USAGE;
+    }
+    g_autofree char *program = find_program(command[0]);
+    if (!program) {
+        bool is_missing = errno == ENOENT;
+        complain("cannot run %s: %s", command[0],
+                 is_missing ? "command not found" : "it is not an executable file");
+        return is_missing ? 127 : 126;
+    }
+    if (!(plan->agent = find_agent()) || !event_is_available(options))
+        return EXIT_USAGE;
+    char interpreter[INTERPRETER_LINE_SIZE];
+    enum preload_obstacle obstacle =
+        inspect_program(AT_FDCWD, program, uses_musl(plan->agent), interpreter);
+    if (obstacle > OBSTACLE_NO_FILE)
+        plan->obstacle =
+            g_strjoin(" ", *interpreter ? interpreter : program, obstacle_text(obstacle), NULL);
+    if (obstacle_upsets_loader(obstacle))
+        g_clear_pointer(&plan->agent, g_free);
+    return 0;
+}
+
+static struct launch_result launch_as_planned(char **command, struct options *options,
+                                              const struct launch_plan *plan)
+{
+    if (!prepare_capture(options))
+        return (struct launch_result){.exit_status = EXIT_USAGE};
+    options->since_ns = read_clock(CLOCK_MONOTONIC);
+    struct launch_result result = supervise(command, plan->agent, options, NULL);
+
+    g_autofree char *path = capture_path(options);
     struct stat status;
-    return fstat(fd, &status) == 0 && S_ISREG(status.st_mode) && status.st_size == 0;
+    result.is_explained =
+        result.ran && plan->obstacle && (stat(path, &status) != 0 || status.st_size == 0);
+    if (result.is_explained)
+        complain("the capture is empty: %s, so preloading cannot reach it", plan->obstacle);
+    return result;
 }
 
 struct launch_result launch(char **command, struct options *options)
 {
-    struct launch_result result = {.exit_status = EXIT_USAGE};
-    if (!command[0]) {
-        complain("no command to run: give one after --, as in `sigwalk record -- xz -k FILE`");
-        return result;
-    }
-    g_autofree char *program = find_program(command[0]);
-    if (!program) {
-        result.exit_status = errno == ENOENT ? 127 : 126;
-        complain("cannot run %s: %s", command[0],
-                 errno == ENOENT ? "command not found" : "it is not an executable file");
-        return result;
-    }
-    g_autofree char *agent = find_agent();
-    if (!agent || !event_is_available(options) || !prepare_capture(options))
-        return result;
+    reserve_standard_streams();
+    struct launch_plan plan = {0};
+    struct launch_result result = {.exit_status = make_plan(command, options, &plan)};
+    if (result.exit_status == 0)
+        result = launch_as_planned(command, options, &plan);
+    launch_plan_clear(&plan);
+    return result;
+}
 
+/* With no shared memory, each process writes for itself, as under plain preload. */
+static struct launch_result launch_uncollected(char **command, struct options *options,
+                                               const struct launch_plan *plan, int cause)
+{
+    if (strcmp(options->file, "-") == 0) {
+        complain("-o - needs shared memory, and there is none: %s", g_strerror(cause));
+        return (struct launch_result){.exit_status = EXIT_USAGE};
+    }
+    struct launch_result result = launch_as_planned(command, options, plan);
+    if (!result.ran || result.is_explained)
+        return result;
+    complain("warning: there was no shared memory (%s), so each process wrote for itself, and may "
+             "have lost samples",
+             cause == EFBIG ? "`ulimit -f` is too low" : g_strerror(cause));
     g_autofree char *path = capture_path(options);
-    int capture = names_one_capture(options) ? open_capture(path, false) : -1;
-    options->since_ns = read_clock(CLOCK_MONOTONIC);
-    result = supervise(command, agent, options, capture);
+    if (names_one_file(options) && !options_report_format(options) &&
+        g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        finish_capture(path);
+    return result;
+}
 
-    g_autofree char *reason = result.ran ? why_preload_fails(program) : NULL;
-    result.is_explained = reason && (capture < 0 || is_empty_file(capture));
-    if (result.is_explained)
-        complain("the capture is empty: %s, so preloading cannot reach it", reason);
-    close(capture);
+static struct launch_result launch_collected(char **command, struct collection *collection,
+                                             const struct launch_plan *plan)
+{
+    struct launch_result result = {.exit_status = EXIT_USAGE};
+    if (can_write_output(&collection->options) && collection_begin(collection)) {
+        arena_open_mailboxes(&collection->collector.arena);
+        struct options theirs = collector_agent_options(&collection->collector);
+        result = supervise(command, plan->agent, &theirs, collection);
+    }
+    const struct options *options = &collection->options;
+    struct command_outcome outcome = {
+        .cpu_ns = options->delay_ns || options->duration_ns ? 0 : result.cpu_ns,
+        .was_killed = result.signal != 0,
+        .obstacle = plan->obstacle};
+    if (result.ran)
+        collection_end(collection, &outcome, true);
+    else
+        collection_abandon(collection);
+    return result;
+}
+
+struct launch_result launch_and_collect(char **command, struct options *options)
+{
+    static struct collection collection;
+    reserve_standard_streams();
+    struct launch_plan plan = {0};
+    struct launch_result result = {.exit_status = make_plan(command, options, &plan)};
+    if (result.exit_status == 0)
+        result = collection_init(&collection, options, open("/tmp", O_PATH | O_CLOEXEC))
+                     ? launch_collected(command, &collection, &plan)
+                     : launch_uncollected(command, options, &plan, errno);
+    launch_plan_clear(&plan);
     return result;
 }
 

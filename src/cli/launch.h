@@ -24,6 +24,9 @@ char *find_program(const char *name);
 /* The path that options->file stands for when it has no %p, %t or %n. The caller frees it. */
 char *capture_path(const struct options *options);
 
+/* Whether the output looks writable. It changes nothing on the disk. Complains, or returns true. */
+bool can_write_output(const struct options *options);
+
 /* Makes options->file absolute and empty, keeping an earlier capture as FILE.old, and sets
  * options->append. Complains, or returns true. */
 bool prepare_capture(struct options *options);
@@ -37,8 +40,12 @@ struct launch_result {
 };
 
 /* Checks the command, prepares the capture, and runs the command to its end. Signals and the
- * terminal pass through. Says why if preloading cannot reach the program. */
+ * terminal pass through. The agent writes the capture by itself. Says why if preloading cannot
+ * reach the program. */
 struct launch_result launch(char **command, struct options *options);
+
+/* The same for `record`, whose collector writes the files. It finishes them too. */
+struct launch_result launch_and_collect(char **command, struct options *options);
 
 /* What to return from a command. If a signal ended the program, dies of the same one instead. */
 int exit_as(const struct launch_result *result);

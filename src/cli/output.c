@@ -1,8 +1,10 @@
 #include "cli/output.h"
 
 #include "capture/format.h"
+#include "os/safe_open.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -166,7 +168,12 @@ void output_prepare(const struct output *output, struct profile *profile, bool f
 int output_write(const struct output *output, const struct profile *profile,
                  const struct diff *diff)
 {
-    FILE *out = output->path ? fopen(output->path, "we") : stdout;
+    int fd = output->path ? open_safely(output->path, O_WRONLY | O_TRUNC) : STDOUT_FILENO;
+    if (fd < 0) {
+        complain("cannot write %s: %s", output->path, open_error_text(fd));
+        return EXIT_FAILURE;
+    }
+    FILE *out = output->path ? fdopen(fd, "w") : stdout;
     g_autoptr(GError) error = NULL;
     if (out && diff)
         output->format->write_diff(diff, &output->options, out, &error);

@@ -1,19 +1,41 @@
 #include "cli/supervise.h"
 
-#include "os/fd_passing.h"
+#include "cli/witness.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <glib.h>
-#include <poll.h>
 #include <signal.h>
-#include <sys/random.h>
+#include <string.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { CANNOT_RUN = 126, NOT_FOUND = 127, MOST_WRONG_SECRETS = 100 };
+enum { CANNOT_RUN = 126, NOT_FOUND = 127 };
+
+void reserve_standard_streams(void)
+{
+    for (int fd = 0; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0)
+            open("/dev/null", O_RDWR | O_CLOEXEC);
+}
+
+/* A reader of the command's output must see its end when the command closes it. What this process
+ * has opened for itself is marked to close on exec. */
+static void close_inherited_descriptors(void)
+{
+    int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+    dup2(null, STDIN_FILENO);
+    dup2(null, STDOUT_FILENO);
+    close(null);
+    g_autoptr(GDir) all = g_dir_open("/proc/self/fd", 0, NULL);
+    for (const char *name; all && (name = g_dir_read_name(all));) {
+        int fd = (int)strtol(name, NULL, 10);
+        if (fd > STDERR_FILENO && fcntl(fd, F_GETFD) == 0)
+            close(fd);
+    }
+}
 
 static void add_to_list(const char *variable, const char *item)
 {
@@ -22,11 +44,11 @@ static void add_to_list(const char *variable, const char *item)
     g_setenv(variable, list, true);
 }
 
-static void set_environment(const char *agent, struct options *options)
+static void set_environment(const char *agent, struct options options)
 {
     static char text[OPTIONS_STRING_SIZE];
-    options->owner = (uint64_t)getpid();
-    options_format(options, text);
+    options.owner = (uint64_t)getpid();
+    options_format(&options, text);
     g_setenv("SIGWALK_OPTIONS", text, true);
     /* LD_PRELOAD is split at spaces, and LD_LIBRARY_PATH is not. */
     if (strchr(agent, ' ')) {
@@ -37,40 +59,30 @@ static void set_environment(const char *agent, struct options *options)
     add_to_list("LD_PRELOAD", agent);
 }
 
-/* The terminal signals the whole process group, and so does a command that signals us. */
-static bool child_has_it_too(const struct signalfd_siginfo *info, pid_t child)
+static void pass_on(const struct signalfd_siginfo *info, pid_t child, struct witness *witness)
 {
-    bool is_hangup_of_leader = info->ssi_signo == SIGHUP && getsid(0) == getpid();
-    return info->ssi_code == SI_KERNEL ? !is_hangup_of_leader && info->ssi_signo != SIGALRM
-                                       : info->ssi_pid == (uint32_t)child;
-}
-
-/* Any local process can write to the mailbox, so guessing the secret must not pay. */
-static void lend(int mailbox, uint64_t secret, int capture)
-{
-    static int wrong_secrets;
-    uint64_t request;
-    if (!mailbox_receive(mailbox, 0, &request, NULL) || wrong_secrets > MOST_WRONG_SECRETS)
+    pid_t sender = (pid_t)info->ssi_pid;
+    /* The kernel names this process as the sender of its own SIGPIPE and SIGXFSZ. */
+    if (info->ssi_signo == SIGCHLD || sender == getpid())
         return;
-    if (request >> 32 == (uint32_t)secret)
-        mailbox_send((uint32_t)request, secret, capture);
+    bool has_it_too = witness_has_had(witness, info) && getpgid(child) == getpgrp();
+    if (has_it_too || sender == child)
+        return;
+    if (info->ssi_code == SI_QUEUE)
+        sigqueue(child, (int)info->ssi_signo, (union sigval){.sival_ptr = (void *)info->ssi_ptr});
     else
-        wrong_secrets++;
+        kill(child, (int)info->ssi_signo);
 }
 
-static int wait_for(pid_t child, int signals, int mailbox, uint64_t secret, int capture,
-                    struct rusage *usage)
+static int wait_for(pid_t child, int signals, struct witness *witness,
+                    struct collection *collection, struct rusage *usage)
 {
     int status = 0;
     while (wait4(child, &status, WNOHANG, usage) == 0) {
-        struct pollfd watched[] = {{signals, POLLIN, 0}, {mailbox, POLLIN, 0}};
         struct signalfd_siginfo info;
-        poll(watched, 2, -1);
-        if (watched[1].revents)
-            lend(mailbox, secret, capture);
-        if (watched[0].revents && read(signals, &info, sizeof info) > 0 &&
-            info.ssi_signo != SIGCHLD && !child_has_it_too(&info, child))
-            kill(child, (int)info.ssi_signo);
+        if ((!collection || collector_serve(&collection->collector, signals, -1)) &&
+            read(signals, &info, sizeof info) > 0)
+            pass_on(&info, child, witness);
     }
     return status;
 }
@@ -97,21 +109,31 @@ static void discard_pending(const sigset_t *set)
         continue;
 }
 
-struct launch_result supervise(char **command, const char *agent, struct options *options,
-                               int capture)
+/* A failure to write must not replace the command's exit status. */
+static void block_own_errors(sigset_t mask)
 {
-    int mailbox = -1, failure[2], error = 0, status = 0;
-    struct rusage usage = {0};
-    if (capture >= 0 && getrandom(&options->lender, sizeof options->lender, 0) > 0)
-        mailbox = mailbox_open((uint32_t)(options->lender >> 32));
+    sigaddset(&mask, SIGPIPE);
+    sigaddset(&mask, SIGXFSZ);
+    sigprocmask(SIG_SETMASK, &mask, NULL);
+}
 
+struct launch_result supervise(char **command, const char *agent, const struct options *options,
+                               struct collection *collection)
+{
+    int failure[2], error = 0, status = 0;
+    struct rusage usage = {0};
     sigset_t passed = signals_to_pass(), mask;
     sigprocmask(SIG_BLOCK, &passed, &mask);
     sighandler_t on_child = signal(SIGCHLD, SIG_DFL);
+    struct witness witness = witness_start();
     int signals = signalfd(-1, &passed, SFD_CLOEXEC);
     pid_t child = signals < 0 || pipe2(failure, O_CLOEXEC) != 0 ? -1 : fork();
     if (child == 0) {
-        set_environment(agent, options);
+        if (agent)
+            set_environment(agent, *options);
+        /* Standard output is then for the capture alone. */
+        if (collection && strcmp(collection->as_typed, "-") == 0)
+            dup2(STDERR_FILENO, STDOUT_FILENO);
         signal(SIGCHLD, on_child);
         sigprocmask(SIG_SETMASK, &mask, NULL);
         execvp(command[0], command);
@@ -122,15 +144,18 @@ struct launch_result supervise(char **command, const char *agent, struct options
         error = errno;
     } else {
         close(failure[1]);
+        close_inherited_descriptors();
         if (read(failure[0], &error, sizeof error) != sizeof error)
             error = 0;
         close(failure[0]);
-        status = wait_for(child, signals, mailbox, options->lender, capture, &usage);
+        if (collection && error == 0)
+            collection_run(collection);
+        status = wait_for(child, signals, &witness, collection, &usage);
     }
     close(signals);
-    close(mailbox);
+    witness_stop(&witness);
     discard_pending(&passed);
-    sigprocmask(SIG_SETMASK, &mask, NULL);
+    block_own_errors(mask);
 
     if (error != 0) {
         complain("cannot run %s: %s", command[0], g_strerror(error));

@@ -2,6 +2,7 @@
 
 #include "events/handler/weigh.h"
 #include "os/handler/kernel.h"
+#include "os/system.h"
 #include "threads/thread_scan.h"
 
 /* The writer itself uses a little CPU time. In an idle host, reporting each bit of that would make
@@ -15,8 +16,10 @@ uint64_t accounting_begin(struct events *events)
     return now;
 }
 
+typedef void get_name(const struct thread_slot *slot, char name[THREAD_NAME_SIZE]);
+
 static void settle(struct events *events, struct thread_slot *slot, uint64_t cpu_ns,
-                   void (*get_name)(const struct thread_slot *, char[THREAD_NAME_SIZE]))
+                   get_name *read_name)
 {
     char name[THREAD_NAME_SIZE] = "";
     for (size_t i = 0; i < events->source_count; i++) {
@@ -24,7 +27,7 @@ static void settle(struct events *events, struct thread_slot *slot, uint64_t cpu
         uint64_t rest =
             source->type->claim_rest ? source->type->claim_rest(events, source, slot, cpu_ns) : 0;
         if (rest && !name[0])
-            get_name(slot, name);
+            read_name(slot, name);
         channel_submit_unsampled(events->channel, source->metric, rest, slot, name);
     }
 }
@@ -41,6 +44,14 @@ struct pass {
     uint64_t left_ns; /* for threads' next samples to stand for */
 };
 
+/* A sandboxed host may be killed for opening a file. A collector fills in the names left empty. */
+static get_name *name_reader(const struct events *events, const struct thread_slot *slot)
+{
+    if (slot->thread.tid == current_tid())
+        return copy_own_thread_name;
+    return events->channel->link ? prefer_long_name : read_thread_name;
+}
+
 static void visit_thread(struct thread_slot *slot, void *data)
 {
     struct pass *pass = data;
@@ -52,7 +63,7 @@ static void visit_thread(struct thread_slot *slot, void *data)
     if (is_blocked)
         atomic_store(&slot->has_signal_blocked, true);
     if (pass->settles_all || is_blocked)
-        settle(pass->events, slot, cpu_ns, read_thread_name);
+        settle(pass->events, slot, cpu_ns, name_reader(pass->events, slot));
     else
         pass->left_ns += owed_ns;
 }

@@ -5,44 +5,21 @@
 
 #include <errno.h>
 
-static void start_counting(struct events *events, struct thread_slot *slot, uint64_t cpu_ns)
-{
-    atomic_store(&slot->has_signal_pending, false);
-    atomic_store(&slot->has_signal_blocked, false);
-    atomic_store(&slot->backoff_until_ns, 0);
-    for (size_t i = 0; i < events->source_count; i++)
-        if (events->sources[i].type->start_counting)
-            events->sources[i].type->start_counting(&events->sources[i], slot, cpu_ns);
-}
-
 static int arm(struct events *events, struct thread_slot *slot)
 {
-    int failure = 0;
-    for (size_t i = 0; i < events->source_count; i++) {
-        const struct source *source = &events->sources[i];
-        if (slot->armed_sources >> i & 1 || (slot->pauses && source->type->weigh))
-            continue;
-        int result = source->type->arm ? source->type->arm(source, slot) : 0;
-        if (result == 0) {
-            slot->armed_sources |= (uint8_t)(1U << i);
-            continue;
-        }
-        failure = result;
-        /* The kernel has these two errors for a thread that has just ended. */
-        if (result != -EINVAL && result != -ESRCH &&
-            atomic_fetch_add(&events->channel->counters.unarmed_threads, 1) == 0)
-            notes_add("%s", source->type->arming_failure);
-    }
-    return failure;
+    const struct source *refused = NULL;
+    int result =
+        channel_gate(events->channel) == GATE_SHUT ? 0 : arm_sources(events, slot, &refused);
+    /* The kernel has these two errors for a thread that has just ended. */
+    if (refused && result != -EINVAL && result != -ESRCH &&
+        atomic_fetch_add(&events->channel->counters->unarmed_threads, 1) == 0)
+        notes_add("%s", refused->type->arming_failure);
+    return result;
 }
 
-static void disarm(struct thread_slot *slot, void *data)
+static void disarm(struct thread_slot *slot, void *events)
 {
-    const struct events *events = data;
-    for (size_t i = 0; slot->armed_sources >> i; i++)
-        if (slot->armed_sources >> i & 1 && events->sources[i].type->disarm)
-            events->sources[i].type->disarm(&events->sources[i], slot);
-    slot->armed_sources = 0;
+    disarm_sources(events, slot);
 }
 
 void arming_defer(struct events *events, bool defers)

@@ -5,6 +5,7 @@
 
 #include <sched.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 static size_t count_workspaces(void)
 {
@@ -14,43 +15,56 @@ static size_t count_workspaces(void)
                : MAX_WORKSPACES;
 }
 
-/* One mapping holds the queue, the writer's frames and then the workspaces. */
-static size_t mapping_size(const struct workspace_pool *pool, size_t count)
-{
-    return QUEUE_SIZE + pool->workspace_size - WORKSPACE_STACK_SIZE + count * pool->workspace_size;
-}
-
-bool buffers_map(struct events *events, size_t depth)
+/* The last workspace is the writer thread's. */
+bool workspaces_map(struct events *events, size_t depth)
 {
     struct workspace_pool *pool = &events->workspaces;
-    size_t count = count_workspaces();
-    size_t frame_bytes = (depth * sizeof(struct sigwalk_frame) + 4095) & ~(size_t)4095;
-    pool->workspace_size = WORKSPACE_STACK_SIZE + frame_bytes;
-    uint8_t *memory = map_memory(mapping_size(pool, count));
+    size_t count = count_workspaces(), page = (size_t)getpagesize();
+    size_t size =
+        WORKSPACE_STACK_SIZE + ((depth * sizeof(struct sigwalk_frame) + page - 1) & -page);
+    uint8_t *memory = map_memory((count + 1) * size);
     if (!memory)
         return false;
+    pool->page_size = page;
+    atomic_store(&pool->guarded, 0);
     events->depth = depth;
-    events->writer_frames = (struct sigwalk_frame *)(memory + QUEUE_SIZE);
-    pool->memory = memory + QUEUE_SIZE + frame_bytes;
+    events->writer_frames = (struct sigwalk_frame *)(memory + count * size + WORKSPACE_STACK_SIZE);
+    pool->workspace_size = size;
     atomic_store(&pool->present, UINT64_MAX >> (64 - count));
-    events->channel->queue = (struct queue){.bytes = memory, .capacity = QUEUE_SIZE};
+    pool->memory = memory;
     return true;
 }
 
-void buffers_unmap(struct events *events)
+/* Memory is forgotten first, or the child of a fork just now would unmap the range again. */
+static void forget_and_unmap(uint8_t **memory, size_t size)
 {
-    struct workspace_pool *pool = &events->workspaces;
-    uint8_t *memory = events->channel->queue.bytes;
-    /* Forgotten first, or the child of a fork just now would unmap the range a second time. */
-    events->channel->queue.bytes = NULL;
-    if (memory)
-        munmap(memory, mapping_size(pool, (size_t)__builtin_popcountll(pool->present)));
+    uint8_t *start = *memory;
+    *memory = NULL;
+    if (start)
+        munmap(start, size);
 }
 
-void buffers_populate(struct events *events)
+void workspaces_unmap(struct events *events)
 {
-    const struct queue *queue = &events->channel->queue;
-    populate_memory(queue->bytes, queue_usual_size(queue));
+    struct workspace_pool *pool = &events->workspaces;
+    size_t count = (size_t)__builtin_popcountll(pool->present);
+    forget_and_unmap(&pool->memory, (count + 1) * pool->workspace_size);
+}
+
+bool own_queue_map(struct channel *channel)
+{
+    channel->own_positions = (struct queue_positions){0};
+    channel->own_counters = (struct channel_counters){0};
+    channel->counters = &channel->own_counters;
+    channel->link = NULL;
+    channel->queue = (struct queue){map_memory(QUEUE_SIZE), QUEUE_SIZE, &channel->own_positions};
+    return channel->queue.bytes;
+}
+
+void own_queue_unmap(struct channel *channel)
+{
+    if (!channel->link)
+        forget_and_unmap(&channel->queue.bytes, QUEUE_SIZE);
 }
 
 bool buffers_quiesce(struct events *events, uint64_t timeout_ms)

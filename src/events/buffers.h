@@ -4,12 +4,13 @@
 
 #include "events/handler/events.h"
 
-/* With room for stacks of `depth` frames. False if there is no memory. */
-bool buffers_map(struct events *events, size_t depth);
-void buffers_unmap(struct events *events);
+/* These return false if there is no memory. Workspaces have room for stacks of `depth` frames. */
+bool workspaces_map(struct events *events, size_t depth);
+void workspaces_unmap(struct events *events);
 
-/* Gives the queue its usual pages, so that later samples take no page faults there. */
-void buffers_populate(struct events *events);
+/* The queue, when no collector provides it. */
+bool own_queue_map(struct channel *channel);
+void own_queue_unmap(struct channel *channel);
 
 /* Stops sampling, and waits for the handlers that are using the buffers. Returns false if one is
  * still running after `timeout_ms`, as when a debugger holds it. */

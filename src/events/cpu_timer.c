@@ -1,19 +1,10 @@
 /* The event `cpu`: a timer on each thread's CPU clock. */
 #include "events/arming.h"
+#include "events/handler/triggers.h"
 #include "events/handler/weigh.h"
 #include "events/source.h"
 #include "os/handler/kernel.h"
 #include "os/notes.h"
-#include "os/system.h"
-
-/* struct sigevent as the kernel has it: the C libraries name its thread id differently. */
-struct thread_notification {
-    uint64_t value;
-    int signo, notify, tid;
-    int padding[11];
-};
-
-enum { NOTIFY_THREAD = 4 };
 
 /* On most systems, the kernel looks at a CPU timer no more often than this. */
 #define USUAL_TICK_NS (4 * NS_PER_MS)
@@ -30,32 +21,6 @@ static int note_if_below_tick(struct source *source, char error[OPTION_ERROR_SIZ
     return 0;
 }
 
-static int start_timer(const struct source *source, struct thread_slot *slot)
-{
-    int32_t tid = slot->thread.tid;
-    int timer = 0;
-    struct thread_notification notification = {.value = signal_cookie(slot, source->index),
-                                               .signo = source->signal,
-                                               .notify = NOTIFY_THREAD,
-                                               .tid = tid};
-    long result =
-        kernel_call(SYS_timer_create, thread_clock(tid), (long)&notification, (long)&timer, 0);
-    if (result != 0)
-        return (int)result;
-    atomic_store(&state_of(source, slot)->handle, (uintptr_t)timer);
-    /* A random start gives a thread shorter than the interval its fair chance of a sample. */
-    struct itimerspec times = {.it_interval = timespec_of(source->period),
-                               .it_value = timespec_of(1 + random_number() % source->period)};
-    kernel_call(SYS_timer_settime, timer, 0, (long)&times, 0);
-    return 0;
-}
-
-static void delete_timer(const struct source *source, struct thread_slot *slot)
-{
-    kernel_call(SYS_timer_delete, (long)atomic_exchange(&state_of(source, slot)->handle, 0), 0, 0,
-                0);
-}
-
 static uint64_t follow_churn(struct events *events, struct source *source, uint64_t now_ns)
 {
     (void)source;
@@ -66,8 +31,9 @@ static uint64_t follow_churn(struct events *events, struct source *source, uint6
 
 const struct source_type cpu_timer_source = {
     .prepare = note_if_below_tick,
-    .arm = start_timer,
-    .disarm = delete_timer,
+    .arm = timer_arm,
+    .disarm = timer_disarm,
+    .silence = timer_silence,
     .arming_failure = "some threads have no timer, and their time is shown as [unsampled]: raise "
                       "RLIMIT_SIGPENDING (`ulimit -i`)",
     .start_counting = start_cpu_time,

@@ -3,6 +3,7 @@
 #include "events/source.h"
 #include "os/handler/clock.h"
 #include "os/handler/kernel.h"
+#include "os/notes.h"
 #include "os/system.h"
 #include "threads/thread_scan.h"
 
@@ -57,7 +58,7 @@ static bool walk_sleeper(struct events *events, int32_t tid, struct event *event
     uint64_t start_ns = read_time();
     /* No stack bounds: the thread may end, and its stack go, during the walk. */
     walk_from_registers(&registers, &(struct walk_hints){.tid = tid}, &stack);
-    atomic_fetch_add(&events->channel->counters.walk_ns, read_time() - start_ns);
+    atomic_fetch_add(&events->channel->counters->walk_ns, read_time() - start_ns);
     *event = (struct event){
         .tid = tid, .frame_count = (uint32_t)stack.count, .stop = (uint8_t)stack.stop};
     return true;
@@ -128,6 +129,15 @@ static void look_at_each(struct events *events, const struct source *source, uin
     }
 }
 
+static void note_if_slowed(struct source *source, uint64_t now_ns)
+{
+    enum { LEAST_LOOKS_DUE = 20 };
+    uint64_t looks_due = (now_ns - source->first_tick_ns) / source->period;
+    if (2 * ++source->tick_count < looks_due && looks_due >= LEAST_LOOKS_DUE)
+        notes_add("sleeping threads were sampled less than half as often as asked, because there "
+                  "were many or the machine was busy; weights are still right");
+}
+
 static uint64_t look_if_due(struct events *events, struct source *source, uint64_t now_ns)
 {
     if (now_ns < source->next_tick_ns)
@@ -137,13 +147,14 @@ static uint64_t look_if_due(struct events *events, struct source *source, uint64
     uint64_t cost_ns = read_clock(CLOCK_THREAD_CPUTIME_ID) - start_ns;
     uint64_t gap_ns =
         source->period * (1 + registry_thread_count(events->threads) / THREADS_PER_INTERVAL);
+    note_if_slowed(source, now_ns);
     /* Random gaps cannot fall in step with a host's own periodic work. */
     gap_ns = gap_ns / 2 + random_number() % gap_ns;
     source->last_tick_ns = now_ns;
     return source->next_tick_ns = now_ns + most_of(gap_ns, CPU_SHARE * cost_ns);
 }
 
-static void start_counting(const struct source *source, struct thread_slot *slot, uint64_t cpu_ns)
+static void count_from_now(const struct source *source, struct thread_slot *slot, uint64_t cpu_ns)
 {
     atomic_store(&state_of(source, slot)->counted, time_off_cpu(cpu_ns));
 }
@@ -157,7 +168,8 @@ static uint64_t claim_rest(struct events *events, const struct source *source,
 }
 
 const struct source_type off_cpu_source = {
-    .start_counting = start_counting,
+    .start_counting = count_from_now,
     .claim_rest = claim_rest,
     .tick = look_if_due,
+    .needs_thread = true,
 };

@@ -1,4 +1,5 @@
-/* Perf events that signal a thread at each overflow. A thread's handle is the event's ring. */
+/* Perf events that signal a thread at each overflow. */
+#include "events/handler/triggers.h"
 #include "events/handler/weigh.h"
 #include "events/perf_probe.h"
 #include "events/source.h"
@@ -10,25 +11,11 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <unistd.h>
-
-static int open_event(const struct source *source, int32_t tid, uint64_t cookie,
-                      uint64_t more_flags)
-{
-    struct perf_attributes attributes = {.type = source->event->perf_type,
-                                         .size = sizeof attributes,
-                                         .config = source->event->perf_config,
-                                         .sample_period = source->period,
-                                         .flags = source->perf_flags | more_flags,
-                                         .signal_data = cookie};
-    return (int)cpu_syscall(SYS_perf_event_open, (long)&attributes, tid, -1, -1, PERF_CLOSE_ON_EXEC,
-                            0);
-}
 
 static int try_event(const struct source *source)
 {
-    int fd = open_event(source, 0, 0, PERF_DISABLED);
+    int fd = perf_open(source, 0, 0, PERF_DISABLED);
     return fd < 0 ? fd : close(fd);
 }
 
@@ -76,6 +63,7 @@ static int prepare(struct source *source, char error[OPTION_ERROR_SIZE])
     const struct event_type *event = source->event;
     /* SIGTRAP is raised on the way back to user mode, so it interrupts no system call. An
      * ordinary signal for a context switch would wake the very thread that is going to sleep. */
+    source->perf_ring_size = 2 * (size_t)getpagesize();
     source->perf_flags = PERF_SIGTRAP | PERF_REMOVE_ON_EXEC | PERF_EXCLUDE_HYPERVISOR;
     int result = try_event(source);
     bool only_in_kernel =
@@ -93,51 +81,18 @@ static int prepare(struct source *source, char error[OPTION_ERROR_SIZE])
     return result != 0 || source->is_inherited ? result : refuse_if_forced(event, error);
 }
 
-static size_t ring_size(void)
-{
-    return 2 * (size_t)getpagesize();
-}
-
-static int attach(const struct source *source, struct thread_slot *slot)
-{
-    int fd = open_event(source, slot->thread.tid, signal_cookie(slot, source->index), 0);
-    if (fd < 0)
-        return fd;
-    /* The mapping keeps the event alive, so that it takes up none of the host's descriptors.
-     * Read-only, it wraps round for ever. */
-    const uint8_t *ring = mmap(NULL, ring_size(), PROT_READ, MAP_SHARED, fd, 0);
-    int result = ring == MAP_FAILED ? -errno : 0;
-    kernel_call(SYS_close, fd, 0, 0, 0);
-    if (result == 0)
-        atomic_store(&state_of(source, slot)->handle, (uintptr_t)ring);
-    return result;
-}
-
-static void detach(const struct source *source, struct thread_slot *slot)
-{
-    munmap((void *)atomic_exchange(&state_of(source, slot)->handle, 0), ring_size());
-}
-
 static const char arming_failure[] = "some threads are not sampled: the kernel refused their perf "
                                      "events; raise `ulimit -l` or kernel.perf_event_mlock_kb";
 
 const struct source_type perf_time_source = {
     .prepare = prepare,
-    .arm = attach,
-    .disarm = detach,
+    .arm = perf_arm,
+    .disarm = perf_disarm,
     .arming_failure = arming_failure,
     .start_counting = start_cpu_time,
     .weigh = weigh_cpu_time,
     .claim_rest = claim_cpu_time,
 };
-
-static void start_overflows(const struct source *source, struct thread_slot *slot, uint64_t cpu_ns)
-{
-    (void)cpu_ns;
-    /* Another kind of source may have left its handle here. */
-    atomic_store(&state_of(source, slot)->handle, 0);
-    atomic_store(&state_of(source, slot)->counted, 0);
-}
 
 static uint64_t claim_overflows(struct events *events, const struct source *source,
                                 struct thread_slot *slot, uint64_t cpu_ns)
@@ -147,8 +102,8 @@ static uint64_t claim_overflows(struct events *events, const struct source *sour
 
 const struct source_type perf_count_source = {
     .prepare = prepare,
-    .arm = attach,
-    .disarm = detach,
+    .arm = perf_arm,
+    .disarm = perf_disarm,
     .arming_failure = arming_failure,
     .start_counting = start_overflows,
     .weigh = weigh_overflows,

@@ -88,9 +88,17 @@ int sources_prepare(struct events *events, const struct options *options, signal
 void sources_start_ticking(struct events *events, uint64_t now_ns)
 {
     for (size_t i = 0; i < events->source_count; i++) {
-        events->sources[i].last_tick_ns = now_ns;
-        events->sources[i].next_tick_ns = 0;
+        events->sources[i].first_tick_ns = events->sources[i].last_tick_ns = now_ns;
+        events->sources[i].next_tick_ns = events->sources[i].tick_count = 0;
     }
+}
+
+bool sources_need_thread(const struct events *events)
+{
+    for (size_t i = 0; i < events->source_count; i++)
+        if (events->sources[i].type->needs_thread)
+            return true;
+    return false;
 }
 
 uint64_t sources_tick(struct events *events, uint64_t now_ns)

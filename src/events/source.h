@@ -16,6 +16,8 @@ int sources_prepare(struct events *events, const struct options *options, signal
 /* Whether this machine has the events. It changes nothing in the calling process. */
 bool sources_are_available(const struct options *options, char error[OPTION_ERROR_SIZE]);
 
+bool sources_need_thread(const struct events *events);
+
 /* For the writer thread, when sampling starts or resumes. */
 void sources_start_ticking(struct events *events, uint64_t now_ns);
 

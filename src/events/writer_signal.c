@@ -8,7 +8,7 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-static void start_counting(const struct source *source, struct thread_slot *slot, uint64_t cpu_ns)
+static void count_from_now(const struct source *source, struct thread_slot *slot, uint64_t cpu_ns)
 {
     start_cpu_time(source, slot, cpu_ns);
     atomic_store(&state_of(source, slot)->handle, cpu_ns);
@@ -44,8 +44,9 @@ static uint64_t signal_running_threads(struct events *events, struct source *sou
 }
 
 const struct source_type writer_signal_source = {
-    .start_counting = start_counting,
+    .start_counting = count_from_now,
     .weigh = weigh_cpu_time,
     .claim_rest = claim_cpu_time,
     .tick = signal_running_threads,
+    .needs_thread = true,
 };

@@ -1,11 +1,8 @@
 #include "options/file_name.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 bool pattern_has(const char *pattern, const char *letters)
@@ -77,26 +74,4 @@ bool pattern_make_absolute(char pattern[PATH_MAX])
         return false;
     memcpy(pattern, whole, PATH_MAX);
     return true;
-}
-
-int open_capture(const char *path, bool is_new)
-{
-    struct stat status;
-    char old[PATH_MAX + sizeof ".old"];
-    /* ext4 takes a rename over a file, or a truncation, as a cue to start writing to the disk. */
-    bool replaces = is_new && lstat(path, &status) == 0;
-    bool is_plain = replaces && S_ISREG(status.st_mode);
-    if (is_plain && status.st_size > 0) {
-        snprintf(old, sizeof old, "%s.old", path);
-        unlink(old);
-        if (rename(path, old) != 0)
-            return -errno;
-    }
-    /* Opening a pipe that has no reader must fail, not hang the host. */
-    int flags = O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC | O_NOCTTY | O_NONBLOCK;
-    int fd = open(path, flags | (replaces && !is_plain ? O_TRUNC : 0), 0666);
-    if (fd < 0)
-        return -errno;
-    fcntl(fd, F_SETFL, O_APPEND);
-    return fd;
 }

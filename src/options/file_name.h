@@ -21,8 +21,4 @@ bool pattern_make_absolute(char pattern[PATH_MAX]);
 /* The other way: makes a pattern that stands for exactly this path, in place. */
 bool pattern_quote(char path[PATH_MAX]);
 
-/* Opens a capture for appending. If `is_new`, it starts empty, and a file already there is kept
- * as PATH.old. Returns the descriptor, or a negative errno. */
-int open_capture(const char *path, bool is_new);
-
 #endif

@@ -77,7 +77,7 @@ static const struct option_row rows[] = {
     {{"append", 0, NULL, NULL, 0}, SWITCH, FIELD(append), ANY},
     {{"owner", 0, "PID", NULL, 0}, COUNT, FIELD(owner), ANY},
     {{"since", 0, "N", NULL, 0}, COUNT, FIELD(since_ns), 0, INT64_MAX, "below 2^63"},
-    {{"lender", 0, "N", NULL, 0}, COUNT, FIELD(lender), ANY},
+    {{"collector", 0, "ADDRESS", NULL, 0}, TEXT, FIELD(collector), ANY},
     {{"fuzz", 0, "FOLDER", NULL, 0}, TEXT, FIELD(fuzz), ANY},
 };
 /* clang-format on */
@@ -288,7 +288,8 @@ bool options_check(struct options *options, char error[OPTION_ERROR_SIZE])
         return option_error(error,
                             "%%t counts seconds: a loop under 1s needs %%n in the file name");
     if (options->format[0] && !options_report_format(options))
-        return option_error(error, "format must be html, jfr, pprof or collapsed, not '%.60s'",
+        return option_error(error,
+                            "format must be html, jfr, pprof, collapsed, text or tree, not '%.60s'",
                             options->format);
     return true;
 }
@@ -296,9 +297,11 @@ bool options_check(struct options *options, char error[OPTION_ERROR_SIZE])
 const char *options_report_format(const struct options *options)
 {
     static const char *const formats[][2] = {
-        {"html", ".html"},        {"html", ".htm"},    {"jfr", ".jfr"},
-        {"pprof", ".pprof"},      {"pprof", ".pb.gz"}, {"collapsed", ".collapsed"},
-        {"collapsed", ".folded"},
+        {"html", ".html"},        {"html", ".htm"},       {"jfr", ".jfr"},
+        {"pprof", ".pprof"},      {"pprof", ".pb.gz"},    {"collapsed", ".collapsed"},
+        {"collapsed", ".folded"}, {"pprof", ".pprof.gz"}, {"pprof", ".pb"},
+        {"pprof", ".prof"},       {"text", ".txt"},       {"text", ".text"},
+        {"tree", ".tree"},
     };
     size_t length = strlen(options->file);
     for (size_t i = 0; i < sizeof formats / sizeof formats[0]; i++) {

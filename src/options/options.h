@@ -18,10 +18,10 @@ struct options {
     char file[PATH_MAX];
     char format[OPTION_TEXT_SIZE]; /* of a report to turn the capture into */
     /* What the first process of a tree tells the others. */
-    bool append;       /* add to the capture */
-    uint64_t owner;    /* the pid that rotates and converts a shared file */
-    uint64_t since_ns; /* when the recording began, on CLOCK_MONOTONIC */
-    uint64_t lender;   /* the secret with which `sigwalk record` lends the open capture */
+    bool append;        /* add to the capture */
+    uint64_t owner;     /* the pid that rotates and converts a shared file */
+    uint64_t since_ns;  /* when the recording began, on CLOCK_MONOTONIC */
+    char collector[96]; /* how to reach `sigwalk record`, which then writes the files */
 
     char event[OPTION_TEXT_SIZE];
     uint64_t interval_ns;

@@ -1,22 +1,24 @@
-/* Passes an open capture to a thread or process that can no longer open it: one that has dropped
- * its privileges or changed its root. It travels over Unix sockets with abstract names. */
+/* Passes descriptors over Unix sockets. */
 #ifndef OS_FD_PASSING_H
 #define OS_FD_PASSING_H
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/un.h>
+
+/* A name with no file, which only this network namespace knows; and a file in /tmp. */
+struct sockaddr_un abstract_address(uint64_t number);
+struct sockaddr_un file_address(uint64_t number);
 
 /* A socket that receives what is sent to `address`, or -1. */
-int mailbox_open(uint32_t address);
+int mailbox_open(const struct sockaddr_un *address);
 
-/* Sends a number, and the descriptor unless that is -1. Never blocks. */
-bool mailbox_send(uint32_t address, uint64_t number, int fd);
+/* Send a number and a descriptor, to an address or over a connected socket. The second never
+ * blocks. */
+bool mailbox_send(const struct sockaddr_un *address, uint64_t number, int fd);
+bool send_descriptor(int socket, uint64_t number, int fd);
 
-/* Waits up to `timeout_ms`. With `fd` not NULL, a descriptor must come too. */
-bool mailbox_receive(int mailbox, int timeout_ms, uint64_t *number, int *fd);
-
-/* `sigwalk record` listens at the secret's high half. A request holds the low half above the
- * address to answer to. Returns the capture, or -1. */
-int borrow_from_record(uint64_t secret);
+/* Waits up to `timeout_ms` for a number and a descriptor. Returns the second, or -1. */
+int receive_descriptor(int socket, int timeout_ms, uint64_t *number);
 
 #endif

@@ -11,7 +11,7 @@ enum { MAX_NOTES = 32 };
 static char texts[MAX_NOTES][NOTE_SIZE];
 static atomic_bool is_ready[MAX_NOTES];
 static atomic_size_t count;
-static _Atomic(void (*)(const char *)) listening;
+static _Atomic(void (*)(const char *)) listening, sending;
 
 const char *note_at(size_t index)
 {
@@ -37,6 +37,9 @@ void notes_add(const char *format, ...)
     void (*listener)(const char *) = atomic_load(&listening);
     if (listener)
         listener(text);
+    void (*sender)(const char *) = atomic_load(&sending);
+    if (sender)
+        sender(text);
 }
 
 void notes_clear(void)
@@ -49,4 +52,9 @@ void notes_clear(void)
 void notes_set_listener(void (*listener)(const char *text))
 {
     atomic_store(&listening, listener);
+}
+
+void notes_set_sender(void (*sender)(const char *text))
+{
+    atomic_store(&sending, sender);
 }

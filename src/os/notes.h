@@ -17,4 +17,7 @@ void notes_clear(void);
 /* Has each new note passed to `listener` too, on the thread that adds it. */
 void notes_set_listener(void (*listener)(const char *text));
 
+/* The same for a collector, which cannot read the notes where they are. */
+void notes_set_sender(void (*sender)(const char *text));
+
 #endif

@@ -18,10 +18,13 @@ void *map_memory(size_t size)
     return memory == MAP_FAILED ? NULL : memory;
 }
 
-void populate_memory(const void *start, size_t size)
+void *map_wiped_on_fork(size_t size)
 {
-    enum { POPULATE_WRITE = 23 }; /* from Linux 5.14 */
-    kernel_call(SYS_madvise, (long)start, (long)size, POPULATE_WRITE, 0);
+    enum { WIPE_ON_FORK = 18 }; /* from Linux 4.14 */
+    void *memory = map_memory(size);
+    if (memory)
+        kernel_call(SYS_madvise, (long)memory, (long)size, WIPE_ON_FORK, 0);
+    return memory;
 }
 
 ssize_t read_small_file(const char *path, char *text, size_t size)

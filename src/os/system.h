@@ -17,8 +17,8 @@ ssize_t read_small_file(const char *path, char *text, size_t size);
 /* Puts the working directory before a relative path. False if that is too long. */
 bool make_absolute(const char *path, char *absolute, size_t size);
 
-/* Gives pages to the range at once, for a third of what faults on each of them would cost. */
-void populate_memory(const void *start, size_t size);
+/* The same as map_memory(), but the child of a fork finds it zero, however it was made. */
+void *map_wiped_on_fork(size_t size);
 
 int32_t current_tid(void);
 bool thread_exists(int32_t tid);

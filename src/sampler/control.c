@@ -1,11 +1,14 @@
 #include "sampler/control.h"
 
+#include "events/source.h"
 #include "os/handler/kernel.h"
 #include "os/notes.h"
 #include "os/own_signal.h"
+#include "os/system.h"
 #include "sampler/recording.h"
 #include "sampler/schedule.h"
 #include "sampler/state.h"
+#include "writer/host_likeness.h"
 
 #include <unistd.h>
 
@@ -32,12 +35,27 @@ void control_unlock(void)
 
 bool control_is_running(void)
 {
-    return atomic_load(&control->running_pid) == getpid();
+    return atomic_load(&control->is_running) && atomic_load(control->running_pid) == getpid();
+}
+
+bool control_mark_running(void)
+{
+    if (!control->running_pid && !(control->running_pid = map_wiped_on_fork(sizeof(atomic_int))))
+        return false;
+    atomic_store(control->running_pid, getpid());
+    atomic_store(&control->is_running, true);
+    return true;
+}
+
+bool control_needs_writer(void)
+{
+    return !sampler.setup.options.collector[0] || !sampler.setup.sees_thread_starts ||
+           sources_need_thread(&sampler.events);
 }
 
 void control_close(bool converts)
 {
-    atomic_store(&control->running_pid, 0);
+    atomic_store(&control->is_running, false);
     if (converts)
         output_convert(&sampler.output);
     recording_close();
@@ -55,11 +73,15 @@ static uint64_t tick(void)
         return read_clock(CLOCK_MONOTONIC) + NS_PER_MS;
     control_close(recording_end() == 0);
     pthread_mutex_unlock(&control->lock);
+    if (writer_is_alone())
+        end_as_main_thread_did();
     return 0;
 }
 
 int control_start_writer(void)
 {
+    if (!control_needs_writer())
+        return 0;
     /* It opens the file again if the last writer took the descriptor with it. */
     output_encoder(&sampler.output);
     return writer_start(&sampler.writer, (struct writer_duties){tick, sampler.events.channel,

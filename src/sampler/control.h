@@ -13,6 +13,12 @@ void control_unlock(void);
 /* Whether this very process is being recorded. */
 bool control_is_running(void);
 
+/* With the lock held. False if there is no memory. */
+bool control_mark_running(void);
+
+/* A collected recording has a writer thread only for what else that does: see schedule.h. */
+bool control_needs_writer(void);
+
 /* With the lock held. Returns 0 or a negative errno. */
 int control_start_writer(void);
 

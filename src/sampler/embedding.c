@@ -1,4 +1,5 @@
 /* The public calls that only translate: the rest are in sampler.c and labels.c. */
+#include "sampler/collected.h"
 #include "sampler/process_life.h"
 #include "sampler/sampler.h"
 #include "sampler/state.h"
@@ -31,7 +32,7 @@ static bool read_config(const struct sigwalk_config *config, struct recording_se
         return false;
     /* These need the agent. */
     return !options->format[0] && !options->root[0] && !options->fuzz[0] && !options->stop &&
-           options_check(options, error);
+           !options->collector[0] && options_check(options, error);
 }
 
 int sigwalk_start(const struct sigwalk_config *config)
@@ -60,11 +61,14 @@ int sigwalk_get_counters(struct sigwalk_counters *counters)
 {
     if (!counters || counters->size < LEAST_COUNTERS_SIZE)
         return -EINVAL;
-    struct channel_counters *now = &sampler.channel.counters;
+    struct channel_counters *now =
+        is_collected() ? sampler.channel.counters : &sampler.channel.own_counters;
     counters->written = atomic_load(&sampler.delivery.written);
     counters->dropped = atomic_load(&now->dropped) + atomic_load(&sampler.delivery.lost);
     counters->truncated = atomic_load(&now->truncated);
     counters->threads_without_timer = atomic_load(&now->unarmed_threads);
     counters->taken = atomic_load(&now->taken);
+    if (is_collected())
+        counters->written = counters->taken - counters->dropped;
     return 0;
 }

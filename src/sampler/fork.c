@@ -19,6 +19,9 @@ static struct fork_in_progress *const forking = &sampler.fork;
 
 static void before_fork(void)
 {
+    struct arena_client *client = &sampler.remote.client;
+    if (control_is_running() && client->is_connected)
+        atomic_fetch_add(&client->arena->forks, 1);
     if (!control_is_running() || !descriptor_is_private(&sampler.output.descriptor))
         return;
     int saved_errno = errno;
@@ -65,21 +68,26 @@ static void reset_state(struct thread_slot *own)
         control_unlock();
     }
     sampler.fork = (struct fork_in_progress){0};
-    sampler.control = (struct control){.lock = PTHREAD_MUTEX_INITIALIZER};
+    sampler.control.lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    atomic_store(&sampler.control.is_running, false);
     sampler.thread_life = (struct thread_life){.main_tid = getpid()};
-    atomic_store(&sampler.output.converter.supervisor, 0);
+    for (size_t i = 0; i < MAX_CONVERTERS; i++)
+        if (atomic_load(&sampler.output.converters[i].supervisor))
+            atomic_store(&sampler.output.converters[i].supervisor, 0);
+    if (sampler.remote.link)
+        atomic_store(&sampler.remote.link->arena, NULL); /* before Linux 4.14 it is not wiped */
 
     atomic_store(&events->is_active, false);
     atomic_store(&events->workspaces.taken, 0);
     events->arms_new_threads = false;
     events->churn = (struct churn){0};
-    buffers_unmap(events);
+    own_queue_unmap(events->channel);
 
     registry_after_fork(&sampler.threads, own);
     label_sets_keep_only((uintptr_t)pthread_self());
 }
 
-static void start_own_recording(void)
+static void start_own_recording(bool is_in_wrapper)
 {
     char error[OPTION_ERROR_SIZE];
     thread_life_register();
@@ -87,23 +95,49 @@ static void start_own_recording(void)
     if (recording_open(true, error) == 0) {
         /* With no writer, as under a limit on processes, the queue is drained at the end. */
         recording_lift_hold(NOT_BEGUN);
-        control_start_writer();
-        atomic_store(&sampler.control.running_pid, getpid());
+        forking->owes_writer = is_in_wrapper;
+        if (!is_in_wrapper)
+            control_start_writer();
+        control_mark_running();
     }
+    if (sampler.remote.client.is_connected)
+        atomic_fetch_sub(&sampler.remote.client.arena->forks, 1);
     control_unlock();
 }
 
 static void after_fork_in_child(void)
 {
     int saved_errno = errno;
-    bool was_running = atomic_load(&sampler.control.running_pid) != 0;
+    bool was_running = atomic_load(&sampler.control.is_running);
     struct thread_slot *own = own_thread_slot();
     reset_state(own);
     if (own)
         thread_life_reenter(own);
     if (was_running)
-        start_own_recording();
+        start_own_recording(own && own->is_in_fork_wrapper);
     errno = saved_errno;
+}
+
+pid_t fork_with_late_writer(pid_t (*real_fork)(void))
+{
+    struct thread_slot *own = own_thread_slot();
+    if (own)
+        own->is_in_fork_wrapper = true;
+    pid_t pid = real_fork();
+    int saved_errno = errno;
+    if (own)
+        own->is_in_fork_wrapper = false;
+    if (pid < 0 && control_is_running() && sampler.remote.client.is_connected)
+        atomic_fetch_sub(&sampler.remote.client.arena->forks, 1);
+    if (pid == 0 && forking->owes_writer) {
+        control_lock();
+        forking->owes_writer = false;
+        if (control_is_running())
+            control_start_writer();
+        control_unlock();
+    }
+    errno = saved_errno;
+    return pid;
 }
 
 void follow_forks(void)

@@ -1,5 +1,7 @@
 #include "sampler/process_life.h"
 
+#include "os/handler/kernel.h"
+#include "os/own_signal.h"
 #include "sampler/control.h"
 #include "sampler/fork.h"
 #include "sampler/recording.h"
@@ -36,7 +38,10 @@ static int run_for_host(int (*job)(void))
 {
     if (!control_is_running())
         return -ESRCH;
+    /* A handler that called _exit meanwhile would wait for the job that it had interrupted. */
+    uint64_t mask = block_signals();
     int saved_errno = errno, result = writer_run(&sampler.writer, job, HOST_PATIENCE_NS);
+    change_signal_mask(SIG_SETMASK, mask);
     errno = saved_errno;
     return result;
 }
@@ -49,10 +54,17 @@ void sampler_before_exit(void)
 
 void sampler_before_exec(void)
 {
+    if (!control_is_running())
+        return;
+    atomic_fetch_add(&sampler.recording.execs, 1);
     run_for_host(recording_suspend_for_exec);
 }
 
 void sampler_after_failed_exec(void)
 {
+    /* The child of daemon() has a new recording, which was never suspended. */
+    if (!control_is_running() || atomic_load(&sampler.recording.execs) == 0)
+        return;
+    atomic_fetch_sub(&sampler.recording.execs, 1);
     run_for_host(recording_resume_after_exec);
 }

@@ -20,7 +20,8 @@ int recording_pause(void);
 int recording_resume(void);
 int recording_flush(void);
 
-/* Ends the stream in case the exec succeeds; the second takes it up again if not. */
+/* Ends the stream in case the exec succeeds; the second takes it up again if no thread is in
+ * the middle of one any more. */
 int recording_suspend_for_exec(void);
 int recording_resume_after_exec(void);
 

@@ -31,7 +31,9 @@ bool sampler_caller_is_writer(void)
 static int begin_job(void)
 {
     recording_lift_hold(NOT_BEGUN);
-    if (threads_have_changed(&sampler.scan))
+    if (sampler.recording.holds & ENDED)
+        return -ECONNREFUSED;
+    if (sampler_caller_is_writer() && threads_have_changed(&sampler.scan))
         scan_threads(&sampler.scan);
     return 0;
 }
@@ -65,8 +67,13 @@ static int start_locked(const struct recording_setup *wanted, char error[OPTION_
         recording_close();
         return result;
     }
-    atomic_store(&sampler.control.running_pid, getpid());
-    return writer_run(&sampler.writer, begin_job, FOREVER);
+    result = control_mark_running() ? writer_run(&sampler.writer, begin_job, FOREVER) : -ENOMEM;
+    if (result != 0) {
+        option_error(error, "cannot start to record: %s", strerror(-result));
+        writer_stop(&sampler.writer);
+        control_close(false);
+    }
+    return result;
 }
 
 int sampler_start(const struct recording_setup *wanted, char error[OPTION_ERROR_SIZE])

@@ -1,13 +1,13 @@
 #include "sampler/schedule.h"
 
 #include "events/accounting.h"
-#include "events/buffers.h"
 #include "events/source.h"
-#include "events/warm_up.h"
 #include "os/handler/clock.h"
 #include "os/handler/kernel.h"
+#include "sampler/collected.h"
 #include "sampler/recording.h"
 #include "sampler/state.h"
+#include "writer/host_likeness.h"
 
 /* A scan's cost grows with the number of threads, so it gets one part in so many of a CPU. */
 enum { SCAN_SHARE = 200, IDLE_SCAN_SHARE = 5000 };
@@ -22,7 +22,7 @@ static bool is_sampling(void)
 
 static uint64_t samples_taken(void)
 {
-    return atomic_load(&events->channel->counters.taken);
+    return atomic_load(&events->channel->counters->taken);
 }
 
 /* Threads that all register, and that all get their signals, need no scan. */
@@ -41,20 +41,11 @@ static void look_for_threads(uint64_t now, bool seem_the_same)
     schedule->next_idle_scan_ns = now + IDLE_SCAN_SHARE * cost_ns;
 }
 
-static void warm_up_if_due(void)
-{
-    if (schedule->is_warm || samples_taken() < WARM_UP_SAMPLES)
-        return;
-    schedule->is_warm = true;
-    buffers_populate(events);
-    warm_up_process();
-}
-
 /* Returns false when the host has no thread left. */
 static bool flush_if_due(uint64_t now)
 {
     if (now < schedule->next_flush_ns) {
-        if (queue_is_filling(&events->channel->queue))
+        if (!is_collected() && queue_is_filling(&events->channel->queue))
             delivery_drain(&sampler.delivery);
         return true;
     }
@@ -62,8 +53,11 @@ static bool flush_if_due(uint64_t now)
     bool seem_the_same = threads_seem_the_same(&sampler.scan, now);
     if (is_sampling())
         look_for_threads(now, seem_the_same);
-    delivery_flush(&sampler.delivery, false);
-    convert_reap(&sampler.output.converter, false);
+    if (!is_collected())
+        delivery_flush(&sampler.delivery, false);
+    convert_reap(sampler.output.converters, false);
+    if (!schedule->has_no_capabilities)
+        schedule->has_no_capabilities = !follow_host_capabilities();
 
     uint64_t taken = samples_taken();
     bool was_idle = taken == schedule->taken_at_last_flush;
@@ -78,9 +72,11 @@ uint64_t schedule_tick(void)
     const struct options *options = &sampler.setup.options;
     uint64_t now = read_time(), start_ns = options->since_ns + options->delay_ns;
     uint64_t end_ns = options->duration_ns ? start_ns + options->duration_ns : UINT64_MAX;
+    /* Whoever suspended the recording may have given up waiting for that, and gone on. */
+    recording_resume_after_exec();
     if (sampler.recording.holds & (NOT_BEGUN | IN_EXEC | ENDED))
         return now + FLUSH_INTERVAL_NS;
-    if (now >= end_ns)
+    if (now >= end_ns || collected_has_stopped())
         return 0;
     if ((sampler.recording.holds & DELAYED) && now >= start_ns) {
         recording_lift_hold(DELAYED);
@@ -91,7 +87,6 @@ uint64_t schedule_tick(void)
             accounting_settle(events);
         delivery_rotate(&sampler.delivery);
     }
-    warm_up_if_due();
 
     uint64_t next = least_of(sampler.recording.holds & DELAYED ? start_ns : end_ns,
                              output_next_rotation(&sampler.output));

@@ -1,4 +1,5 @@
-/* The writer thread's timetable: flushes, scans, rotations, and the delay and duration. */
+/* The writer thread's timetable: flushes, scans, rotations, and the delay and duration.
+ * In a collected recording only the scans and the sources' ticks are left. */
 #ifndef SAMPLER_SCHEDULE_H
 #define SAMPLER_SCHEDULE_H
 

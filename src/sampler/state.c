@@ -20,6 +20,7 @@ static void link_parts(void)
 {
     sampler.events.threads = &sampler.threads;
     sampler.events.channel = &sampler.channel;
+    sampler.channel.counters = &sampler.channel.own_counters;
     sampler.scan = (struct thread_scan){.registry = &sampler.threads,
                                         .found = enter_found_thread,
                                         .ended = release_ended_thread,

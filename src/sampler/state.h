@@ -5,6 +5,7 @@
 #include "events/handler/events.h"
 #include "threads/thread_scan.h"
 #include "writer/delivery.h"
+#include "writer/remote_output.h"
 #include "writer/writer.h"
 
 /* See control.h. */
@@ -12,20 +13,24 @@ struct control {
     pthread_mutex_t lock;
     uint64_t holders_mask;
     int holders_cancel_state;
-    atomic_int running_pid; /* 0 when no recording runs */
+    atomic_bool is_running;
+    /* Whose recording it is. The kernel zeroes it in a forked child, whose pid may be the same if
+     * it is in a new namespace. NULL before the first start. */
+    atomic_int *_Atomic running_pid;
 };
 
 /* See recording.h. */
 struct recording {
     unsigned holds;
-    bool counts_start_up;
+    bool counts_start_up, is_forked, exec_interrupted_sampling;
+    atomic_uint execs; /* threads that are in the middle of one */
 };
 
 /* See schedule.h. Times are on CLOCK_MONOTONIC. */
 struct schedule {
     uint64_t next_flush_ns, next_scan_ns, next_idle_scan_ns;
     uint64_t taken_at_last_flush;
-    bool is_warm;
+    bool has_no_capabilities;
 };
 
 /* See thread_life.c. */
@@ -38,7 +43,8 @@ struct thread_life {
 struct fork_in_progress {
     _Atomic uintptr_t thread;
     bool has_paused_writer;
-    int capture; /* a descriptor for the child */
+    int capture;      /* a descriptor for the child */
+    bool owes_writer; /* in the child: the fork wrapper is to start it */
 };
 
 /* What each sample touches comes first, and the large parts last. */
@@ -53,8 +59,9 @@ struct sampler {
     struct thread_scan scan;
     struct writer writer;
     struct delivery delivery;
+    struct remote_output remote;
     atomic_int signal; /* of the last recording, or 0 */
-    uint32_t mailbox;  /* where the writer is to send a copy of its descriptor */
+    uint64_t mailbox;  /* where the writer is to send a copy of its descriptor */
     struct registry threads;
     struct recording_setup setup;
     struct output output;

@@ -1,40 +1,43 @@
 #include "sampler/writer_pause.h"
 
 #include "events/arming.h"
-#include "options/file_name.h"
 #include "os/fd_passing.h"
 #include "os/handler/kernel.h"
+#include "os/safe_open.h"
 #include "os/system.h"
 #include "sampler/control.h"
 #include "sampler/recording.h"
 #include "sampler/state.h"
+#include "writer/host_likeness.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <string.h>
+#include <sys/prctl.h>
 #include <unistd.h>
-
-enum { CAPABILITY_VERSION_3 = 0x20080522 };
 
 static struct descriptor *const descriptor = &sampler.output.descriptor;
 
-static int send_descriptor(void)
+static int send_own_descriptor(void)
 {
-    return mailbox_send(sampler.mailbox, 0, descriptor_get(descriptor)) ? 0 : -EIO;
+    struct sockaddr_un address = abstract_address(sampler.mailbox);
+    return mailbox_send(&address, 0, descriptor_get(descriptor)) ? 0 : -EIO;
 }
 
 int copy_writers_descriptor(void)
 {
     uint64_t unused;
-    int mailbox = mailbox_open(sampler.mailbox = (uint32_t)random_number()), fd = -1;
+    struct sockaddr_un address = abstract_address(sampler.mailbox = random_number());
+    int mailbox = mailbox_open(&address);
     if (mailbox < 0)
         return -1;
-    bool received = writer_run(&sampler.writer, send_descriptor, HOST_PATIENCE_NS) == 0 &&
-                    mailbox_receive(mailbox, 0, &unused, &fd);
+    int fd = writer_run(&sampler.writer, send_own_descriptor, HOST_PATIENCE_NS) == 0
+                 ? receive_descriptor(mailbox, 0, &unused)
+                 : -1;
     close(mailbox);
-    if (received && !descriptor_matches(descriptor, fd))
-        close(fd);
-    return received && descriptor_matches(descriptor, fd) ? fd : -1;
+    if (fd < 0 || descriptor_matches(descriptor, fd))
+        return fd;
+    close(fd);
+    return -1;
 }
 
 bool can_open_capture(void)
@@ -49,29 +52,18 @@ static int duplicate_capture(void)
     return fd >= 0 ? fd : copy_writers_descriptor();
 }
 
-struct capabilities {
-    uint32_t sets[6];
-};
-
-static struct capabilities capabilities_of(int32_t tid)
-{
-    struct capabilities capabilities = {0};
-    int32_t request[] = {CAPABILITY_VERSION_3, tid};
-    kernel_call(SYS_capget, (long)request, (long)capabilities.sets, 0, 0);
-    return capabilities;
-}
-
+/* A seccomp filter may be one that the caller has added since the writer began. */
 bool writer_has_other_rights(void)
 {
-    struct capabilities callers = capabilities_of(0);
-    struct capabilities writers = capabilities_of((int32_t)atomic_load(&sampler.writer.tid));
-    return memcmp(&callers, &writers, sizeof callers) != 0;
+    int32_t tid = (int32_t)atomic_load(&sampler.writer.tid);
+    return tid &&
+           (capabilities_differ_from(tid) || kernel_call(SYS_prctl, PR_GET_SECCOMP, 0, 0, 0) != 0);
 }
 
 bool writer_pause_begin(void)
 {
     struct writer *writer = &sampler.writer;
-    if (!control_is_running() || writer_is_caller(writer))
+    if (!control_is_running() || !writer_is_running(writer) || writer_is_caller(writer))
         return false;
     int saved_errno = errno;
     control_lock();
@@ -80,7 +72,7 @@ bool writer_pause_begin(void)
                   writer_run(writer, recording_flush, HOST_PATIENCE_NS) != -ETIMEDOUT;
     if (pauses) {
         bool was_private = descriptor_is_private(descriptor);
-        int fd = was_private ? duplicate_capture() : -1;
+        int fd = was_private && output_path(&sampler.output) ? duplicate_capture() : -1;
         writer_stop(writer);
         arming_defer(&sampler.events, false);
         if (was_private)

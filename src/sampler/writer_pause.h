@@ -8,7 +8,7 @@
 bool writer_pause_begin(void);
 void writer_pause_end(void);
 
-/* Whether the caller's capabilities differ from the writer thread's. */
+/* Whether the writer thread may be allowed a call that the caller is not, or the reverse. */
 bool writer_has_other_rights(void);
 
 /* Whether the caller could open the capture by its name. */

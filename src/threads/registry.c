@@ -45,6 +45,10 @@ struct thread_slot *registry_find(struct registry *registry, int32_t tid)
     struct thread_slot *slot = slot_numbered(registry, *bucket_of(registry, tid));
     while (slot && slot->thread.tid != tid)
         slot = slot_numbered(registry, slot->next);
+    for (size_t i = 0; !slot && registry->has_adopted && i < registry->used; i++)
+        if (registry_at(registry, i)->state == SLOT_ADOPTED &&
+            registry_at(registry, i)->thread.tid == tid)
+            slot = registry_at(registry, i);
     return slot;
 }
 
@@ -115,7 +119,7 @@ static void free_slot(struct registry *registry, struct thread_slot *slot)
 
 void registry_release(struct registry *registry, struct thread_slot *slot)
 {
-    if (slot_has_thread(slot)) {
+    if (slot_has_thread(slot) && slot->state != SLOT_ADOPTED) {
         _Atomic uint32_t *link = bucket_of(registry, slot->thread.tid);
         while (*link != number_of(registry, slot))
             link = &slot_numbered(registry, *link)->next;
@@ -144,6 +148,7 @@ void registry_after_fork(struct registry *registry, struct thread_slot *own)
 {
     registry->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     atomic_store(&registry->free_list, 0);
+    atomic_store(&registry->has_adopted, false);
     atomic_store(&registry->counts[SLOT_FOUND], 0);
     atomic_store(&registry->counts[SLOT_REGISTERED], 0);
     for (size_t i = registry->used; i-- > 0;) {

@@ -13,6 +13,7 @@ struct registry {
     _Atomic(struct thread_slot *) slots; /* MAX_THREADS of them, never unmapped */
     pthread_mutex_t lock;
     _Atomic uint32_t used;
+    atomic_bool has_adopted; /* some slots are in use and in no bucket */
     /* The first free slot's number, below a count of changes that guards against ABA. */
     _Atomic uint64_t free_list;
     atomic_size_t counts[SLOT_REGISTERED + 1];

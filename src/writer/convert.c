@@ -59,10 +59,28 @@ static void note_failure(const struct converter *job)
               job->capture);
 }
 
-void convert_start(struct converter *job, const char *program, const char *capture,
+static void reap(struct converter *job, bool wait)
+{
+    int pid = atomic_load(&job->supervisor), status = 0;
+    if (!pid)
+        return;
+    long result;
+    do
+        result =
+            kernel_call(SYS_wait4, pid, (long)&status, (long)__WCLONE | (wait ? 0 : WNOHANG), 0);
+    while (result == -EINTR);
+    if (result != 0 && atomic_exchange(&job->supervisor, 0) && status != 0)
+        note_failure(job);
+}
+
+void convert_start(struct converter jobs[MAX_CONVERTERS], const char *program, const char *capture,
                    const char *format, const char *report, bool is_shared)
 {
-    convert_reap(job, true);
+    convert_reap(jobs, false);
+    struct converter *job = jobs;
+    while (atomic_load(&job->supervisor) && job < jobs + MAX_CONVERTERS - 1)
+        job++;
+    reap(job, true);
     snprintf(job->program, sizeof job->program, "%s", program);
     snprintf(job->capture, sizeof job->capture, "%s", capture);
     snprintf(job->report, sizeof job->report, "%s", report);
@@ -79,16 +97,8 @@ void convert_start(struct converter *job, const char *program, const char *captu
         atomic_store(&job->supervisor, pid);
 }
 
-void convert_reap(struct converter *job, bool wait)
+void convert_reap(struct converter jobs[MAX_CONVERTERS], bool wait)
 {
-    int pid = atomic_load(&job->supervisor), status = 0;
-    if (!pid)
-        return;
-    long result;
-    do
-        result =
-            kernel_call(SYS_wait4, pid, (long)&status, (long)__WCLONE | (wait ? 0 : WNOHANG), 0);
-    while (result == -EINTR);
-    if (result != 0 && atomic_exchange(&job->supervisor, 0) && status != 0)
-        note_failure(job);
+    for (size_t i = 0; i < MAX_CONVERTERS; i++)
+        reap(&jobs[i], wait);
 }

@@ -1,5 +1,5 @@
 /* Turns a finished capture into a report, in a process that the host can neither wait for nor
- * get SIGCHLD from. One at a time. */
+ * get SIGCHLD from. */
 #ifndef WRITER_CONVERT_H
 #define WRITER_CONVERT_H
 
@@ -7,7 +7,7 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 
-enum { CONVERTER_STACK_SIZE = 16384 };
+enum { CONVERTER_STACK_SIZE = 16384, MAX_CONVERTERS = 8 };
 
 /* Starts as zero. */
 struct converter {
@@ -19,11 +19,11 @@ struct converter {
 };
 
 /* Runs `program`, the sigwalk command, and deletes the capture if that succeeds. `is_shared` gives
- * other processes time to finish with it first. */
-void convert_start(struct converter *job, const char *program, const char *capture,
+ * other processes time to finish with it first. It waits only if every converter is busy. */
+void convert_start(struct converter jobs[MAX_CONVERTERS], const char *program, const char *capture,
                    const char *format, const char *report, bool is_shared);
 
-/* Reaps the last conversion, if it has ended or `wait` is set. */
-void convert_reap(struct converter *job, bool wait);
+/* Reaps the conversions that have ended, or with `wait`, all. */
+void convert_reap(struct converter jobs[MAX_CONVERTERS], bool wait);
 
 #endif

@@ -18,53 +18,18 @@ void delivery_begin(struct delivery *delivery, const struct recording_setup *set
     delivery->notes_written = 0;
     atomic_store(&delivery->written, 0);
     atomic_store(&delivery->lost, 0);
-    channel->counters = (struct channel_counters){0};
-}
-
-static size_t remove_hidden_frames(const struct recording_setup *setup,
-                                   struct sigwalk_frame *frames, size_t count)
-{
-    size_t kept = 0;
-    for (size_t i = 0; i < count; i++)
-        if (frames[i].kind != SIGWALK_FRAME_NATIVE || frames[i].pc < setup->hidden_start ||
-            frames[i].pc >= setup->hidden_end)
-            frames[kept++] = frames[i];
-    return kept;
 }
 
 static void deliver(struct delivery *delivery, struct encoder *encoder, struct event *event)
 {
     const struct recording_setup *setup = delivery->setup;
     const struct metric_info *metric = &delivery->channel->metrics[event->metric];
-    struct sigwalk_frame *frames = (struct sigwalk_frame *)(event + 1);
-    const struct label *labels = (const struct label *)(frames + event->frame_count);
-    const char *pairs[2 * SIGWALK_MAX_LABELS];
-    for (size_t i = 0; i < event->label_count; i++) {
-        pairs[2 * i] = labels[i].key;
-        pairs[2 * i + 1] = labels[i].value;
-    }
-    event->thread_name[THREAD_NAME_SIZE - 1] = '\0';
-
-    struct sigwalk_sample sample = {
-        .size = sizeof sample,
-        .kind = event->kind,
-        .tid = event->tid,
-        .thread_name = event->thread_name,
-        .time_ns = event->time_ns,
-        .metric = metric->name,
-        .unit = metric->unit,
-        .weight = event->weight,
-        .frames = frames,
-        .frame_size = sizeof *frames,
-        .frame_count = remove_hidden_frames(setup, frames, event->frame_count),
-        .stop = event->stop,
-        .labels = pairs,
-        .label_count = event->label_count,
-    };
+    struct labelled_sample made;
+    sample_from_event(&made, event, metric, setup->hidden);
     if (encoder)
-        encoder_add_sample(encoder, &sample, metric->period);
+        encoder_add_sample(encoder, &made.sample, metric->period);
     if (setup->callback)
-        setup->callback(&sample, setup->callback_data);
+        setup->callback(&made.sample, setup->callback_data);
     if (!encoder && event->kind == SIGWALK_SAMPLE_TAKEN)
         atomic_fetch_add(&delivery->written, 1);
 }
@@ -74,7 +39,7 @@ static void deliver_dropped_weight(struct delivery *delivery, struct encoder *en
     struct channel *channel = delivery->channel;
     for (uint8_t metric = 0; metric < channel->metric_count; metric++) {
         struct event event = {.kind = SIGWALK_SAMPLE_DROPPED, .metric = metric};
-        event.weight = atomic_exchange(&channel->counters.dropped_weight[metric], 0);
+        event.weight = atomic_exchange(&channel->counters->dropped_weight[metric], 0);
         if (event.weight == 0)
             continue;
         event.time_ns = read_clock(CLOCK_MONOTONIC);
@@ -85,8 +50,8 @@ static void deliver_dropped_weight(struct delivery *delivery, struct encoder *en
 static void drain_to(struct delivery *delivery, struct encoder *encoder, bool is_thorough)
 {
     struct queue *queue = &delivery->channel->queue;
-    uint64_t end = atomic_load(&queue->head);
-    for (int patience = is_thorough ? PATIENCE_MS : 0; atomic_load(&queue->tail) < end;) {
+    uint64_t end = atomic_load(&queue->at->head);
+    for (int patience = is_thorough ? PATIENCE_MS : 0; atomic_load(&queue->at->tail) < end;) {
         struct event *event = queue_peek(queue);
         if (event) {
             deliver(delivery, encoder, event);
@@ -106,27 +71,12 @@ void delivery_drain(struct delivery *delivery)
     drain_to(delivery, output_encoder(delivery->output), false);
 }
 
-static uint64_t growth(uint64_t *before, _Atomic uint64_t *counter)
-{
-    uint64_t added = atomic_load(counter) - *before;
-    *before += added;
-    return added;
-}
-
 static void add_counters_and_notes(struct delivery *delivery, struct encoder *encoder)
 {
-    struct channel_counters *counters = &delivery->channel->counters;
-    struct encoder_counters *reported = &delivery->reported;
-    struct encoder_counters added = {
-        .dropped = growth(&reported->dropped, &counters->dropped),
-        .walk_ns = growth(&reported->walk_ns, &counters->walk_ns),
-        .reentries = growth(&reported->reentries, &counters->reentries),
-        .backoffs = growth(&reported->backoffs, &counters->backoffs),
-    };
-    encoder_add_counters(encoder, &added);
-    if (added.backoffs)
-        notes_add("some walks were slow for this interval, so the rate backed off; weights are "
-                  "still right");
+    const char *warning =
+        encode_counters(encoder, delivery->channel->counters, &delivery->reported);
+    if (warning)
+        notes_add("%s", warning);
     for (; note_at(delivery->notes_written); delivery->notes_written++)
         encoder_add_note(encoder, note_at(delivery->notes_written));
 }
@@ -142,7 +92,7 @@ static int count_outcome(struct delivery *delivery, struct encoder *encoder, int
     struct channel *channel = delivery->channel;
     for (size_t i = 0; !delivery->setup->callback && i < channel->metric_count; i++)
         if (strcmp(channel->metrics[i].name, "cpu") == 0)
-            atomic_fetch_add(&channel->counters.dropped_weight[i], tally.lost_cpu_ns);
+            atomic_fetch_add(&channel->counters->dropped_weight[i], tally.lost_cpu_ns);
     notes_add("samples were dropped: writing the capture failed (%s)",
               result == -ENOSPC ? "the disk is full" : "an error from the file");
     delivery->notes_written = 0;

@@ -61,9 +61,9 @@ void descriptor_move_aside(struct descriptor *descriptor)
 void descriptor_isolate(struct descriptor *descriptor, bool is_wanted)
 {
     /* Linux 5.9 and later. */
-    if (!is_wanted || descriptor_get(descriptor) < 0 ||
-        kernel_call(CLOSE_RANGE_CALL, descriptor->current + 1, UINT_MAX, UNSHARE_WHILE_CLOSING,
-                    0) != 0) {
+    descriptor_get(descriptor);
+    if (!is_wanted || kernel_call(CLOSE_RANGE_CALL, descriptor->current + 1, UINT_MAX,
+                                  UNSHARE_WHILE_CLOSING, 0) != 0) {
         descriptor_move_aside(descriptor);
         return;
     }

@@ -2,9 +2,9 @@
 
 #include "capture/format.h"
 #include "options/file_name.h"
-#include "os/fd_passing.h"
 #include "os/handler/kernel.h"
 #include "os/notes.h"
+#include "os/safe_open.h"
 #include "writer/own_process.h"
 
 #include <errno.h>
@@ -80,10 +80,6 @@ static bool is_from_earlier_run(const struct output *output)
 static int open_file(struct output *output, bool is_new)
 {
     int fd = open_capture(output->capture_path, is_new || is_from_earlier_run(output));
-    if (fd < 0 && output->setup->options.lender) {
-        int borrowed = borrow_from_record(output->setup->options.lender);
-        fd = borrowed < 0 ? fd : borrowed;
-    }
     if (fd >= 0)
         descriptor_replace(&output->descriptor, fd);
     return fd < 0 ? fd : 0;
@@ -114,7 +110,8 @@ int output_open(struct output *output, const struct recording_setup *setup, bool
     if (result == 0 && !(output->encoder = own_encoder_create(output->capture_path)))
         result = -ENOMEM;
     if (result != 0) {
-        option_error(error, "cannot write %.160s: %s", output->report_path, strerror(-result));
+        option_error(error, "cannot write %.160s: %s", output->report_path,
+                     open_error_text(result));
         descriptor_replace(&output->descriptor, -1);
     }
     return result;
@@ -147,7 +144,7 @@ uint64_t output_next_rotation(const struct output *output)
 static void start_conversion(struct output *output, bool is_shared)
 {
     if (output->encoder && output->format && owns_file(output))
-        convert_start(&output->converter, output->setup->converter, output->capture_path,
+        convert_start(output->converters, output->setup->converter, output->capture_path,
                       output->format, output->report_path, is_shared);
 }
 
@@ -159,7 +156,7 @@ void output_rotate(struct output *output)
         name_files(output) ? open_file(output, reuses_name && owns_file(output)) : -ENAMETOOLONG;
     if (result != 0)
         notes_add("cannot write %.300s (%s), so the file before it goes on", output->capture_path,
-                  strerror(-result));
+                  open_error_text(result));
     descriptor_move_aside(&output->descriptor);
     struct encoder *next = own_encoder_create(output->capture_path);
     if (next)
@@ -169,7 +166,7 @@ void output_rotate(struct output *output)
 void output_convert(struct output *output)
 {
     start_conversion(output, false);
-    convert_reap(&output->converter, true);
+    convert_reap(output->converters, true);
 }
 
 void output_close(struct output *output)

@@ -14,7 +14,7 @@ struct output {
     const char *format; /* of the report to make, or NULL */
     uint64_t loop_number;
     char report_path[PATH_MAX], capture_path[PATH_MAX];
-    struct converter converter;
+    struct converter converters[MAX_CONVERTERS];
 };
 
 /* Opens the file for the present moment, and starts a stream in it. `setup` is kept. A forked

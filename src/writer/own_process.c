@@ -103,6 +103,22 @@ static void visit_exports(void *unused, uint32_t module, export_visitor *visit, 
     walk_visit_exports(module, visit, data);
 }
 
+const struct own_program *own_program(void)
+{
+    static struct own_program program;
+    static atomic_bool is_known;
+    if (atomic_load(&is_known))
+        return &program;
+    ssize_t size =
+        read_small_file("/proc/thread-self/cmdline", program.arguments, sizeof program.arguments);
+    program.argument_bytes = size > 0 ? (size_t)size : 0;
+    if (readlink("/proc/thread-self/exe", program.path, sizeof program.path - 1) < 0)
+        program.path[0] = '\0';
+    program.machine = __ehdr_start.e_machine;
+    atomic_store(&is_known, true);
+    return &program;
+}
+
 struct encoder *own_encoder_create(const char *path)
 {
     static const struct code_lookup lookup = {.module = get_module,
@@ -117,9 +133,9 @@ struct encoder *own_encoder_create(const char *path)
     struct process_image *image = encoder_image(encoder);
     image->pid = (uint32_t)getpid();
     image->parent_pid = (uint32_t)getppid();
-    image->machine = __ehdr_start.e_machine;
-    ssize_t size =
-        read_small_file("/proc/thread-self/cmdline", image->arguments, sizeof image->arguments);
-    image->argument_bytes = size > 0 ? (size_t)size : 0;
+    const struct own_program *program = own_program();
+    image->machine = program->machine;
+    image->argument_bytes = program->argument_bytes;
+    memcpy(image->arguments, program->arguments, program->argument_bytes);
     return encoder;
 }

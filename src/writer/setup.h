@@ -3,6 +3,7 @@
 #define WRITER_SETUP_H
 
 #include "options/options.h"
+#include "writer/event_sample.h"
 
 #include <sigwalk/sampler.h>
 
@@ -12,8 +13,9 @@ struct recording_setup {
     bool private_descriptors; /* keep the writer's files out of the host's table */
     bool counts_start_up;     /* the CPU time used before the start belongs in the profile */
     const char *converter;    /* the sigwalk command, to write reports with; kept; may be NULL */
-    uint64_t hidden_start, hidden_end; /* code whose frames are left out of stacks */
-    struct options options;            /* that options_check() has passed */
+    bool sees_thread_starts;  /* pthread_create is wrapped */
+    struct hidden_code hidden;
+    struct options options; /* that options_check() has passed */
 };
 
 #endif

@@ -3,16 +3,18 @@
 #include "os/handler/kernel.h"
 #include "os/own_signal.h"
 #include "os/system.h"
+#include "writer/host_likeness.h"
 
 #include <errno.h>
 #include <sys/prctl.h>
 
 enum job_state {
     JOB_FREE,
-    JOB_RESERVED,  /* by a caller, or by whoever is starting or ending the writer */
-    JOB_POSTED,    /* it waits for the writer, or is being done */
+    JOB_RESERVED, /* by a caller, or by whoever is starting or ending the writer */
+    JOB_POSTED,   /* it waits for the writer */
+    JOB_RUNNING,
     JOB_DONE,      /* the result waits for the caller */
-    JOB_ABANDONED, /* the caller gave up; the writer frees the slot */
+    JOB_ABANDONED, /* the caller gave up while it ran; the writer frees the slot */
 };
 
 static void free_job_slot(struct writer *writer)
@@ -40,13 +42,12 @@ static bool reserve_job_slot(struct writer *writer, uint64_t deadline_ns)
 
 static void do_posted_job(struct writer *writer)
 {
-    unsigned state = atomic_load(&writer->job_state);
-    if (state != JOB_POSTED && state != JOB_ABANDONED)
+    if (!change_state(writer, JOB_POSTED, JOB_RUNNING))
         return;
     writer->must_end = !writer->job;
     if (writer->job)
         writer->job_result = writer->job();
-    if (change_state(writer, JOB_POSTED, JOB_DONE))
+    if (change_state(writer, JOB_RUNNING, JOB_DONE))
         wake_waiters(&writer->job_state);
     else
         free_job_slot(writer);
@@ -79,6 +80,7 @@ void *writer_main(void *argument)
     struct writer *writer = argument;
     const struct writer_duties *duties = &writer->duties;
     prctl(PR_SET_NAME, "sigwalk");
+    leave_real_time_scheduling();
     descriptor_isolate(duties->descriptor, duties->wants_private_descriptors);
     atomic_store(&writer->tid, (unsigned)current_tid());
     wake_waiters(&writer->tid);
@@ -96,13 +98,27 @@ void *writer_main(void *argument)
     }
 }
 
+/* The default stack follows `ulimit -s`, which may be tiny. */
+static int create_thread(struct writer *writer)
+{
+    enum { LEAST_STACK_SIZE = 1 << 20 };
+    pthread_attr_t attributes;
+    size_t size = 0;
+    pthread_attr_init(&attributes);
+    pthread_attr_getstacksize(&attributes, &size);
+    pthread_attr_setstacksize(&attributes, most_of(size, LEAST_STACK_SIZE));
+    int error = pthread_create(&writer->thread, &attributes, writer_main, writer);
+    pthread_attr_destroy(&attributes);
+    return error;
+}
+
 int writer_start(struct writer *writer, struct writer_duties duties)
 {
     reserve_job_slot(writer, FOREVER);
     writer->duties = duties;
     writer->must_end = false;
     uint64_t mask = block_signals();
-    int error = pthread_create(&writer->thread, NULL, writer_main, writer);
+    int error = create_thread(writer);
     while (error == 0 && !writer_is_running(writer))
         wait_on(&writer->tid, 0, FOREVER);
     if (error == 0)
@@ -120,11 +136,16 @@ static bool post_and_wait(struct writer *writer, int (*job)(void), uint64_t dead
     writer->job = job;
     atomic_store(&writer->job_state, JOB_POSTED);
     channel_wake_writer(writer->duties.channel);
-    while (atomic_load(&writer->job_state) == JOB_POSTED) {
-        if (read_clock(CLOCK_MONOTONIC) >= deadline_ns &&
-            change_state(writer, JOB_POSTED, JOB_ABANDONED))
+    for (unsigned state; (state = atomic_load(&writer->job_state)) != JOB_DONE;) {
+        if (read_clock(CLOCK_MONOTONIC) < deadline_ns) {
+            wait_on(&writer->job_state, state, deadline_ns);
+        } else if (change_state(writer, JOB_POSTED, JOB_RESERVED)) {
+            /* A job that has not begun is taken back: later, it would be out of place. */
+            free_job_slot(writer);
             return false;
-        wait_on(&writer->job_state, JOB_POSTED, deadline_ns);
+        } else if (change_state(writer, JOB_RUNNING, JOB_ABANDONED)) {
+            return false;
+        }
     }
     return true;
 }

@@ -3,7 +3,7 @@
 BEGIN {
     # A folder may use only those before it.
     count = split("include arch os options capture walk runtimes threads events writer sampler " \
-                  "trace fuzz agent outside profile report check cli library package", order)
+                  "trace fuzz agent collector outside profile report check cli library package", order)
     for (i = 1; i <= count; i++)
         rank[order[i]] = i
 }

@@ -163,7 +163,7 @@ TEST(endurance, a_reentry_is_counted_and_takes_no_sample)
     sampler_set_hook(NULL);
     ASSERT_EQ(sigwalk_stop(), 0);
     ASSERT_GT(counters().taken, 0);
-    ASSERT_GE(atomic_load(&sampler.channel.counters.reentries) + 1, counters().taken);
+    ASSERT_GE(atomic_load(&sampler.channel.counters->reentries) + 1, counters().taken);
 }
 
 TEST(endurance, the_queue_and_the_registry_pass_thread_sanitizer)

@@ -8,7 +8,8 @@ TEST(queue, gives_back_what_it_took_in_order_and_refuses_only_when_full)
 {
     enum { CAPACITY = 4096, LARGEST = 700 };
     static uint64_t memory[CAPACITY / 8];
-    struct queue queue = {.bytes = (uint8_t *)memory, .capacity = CAPACITY};
+    struct queue_positions at = {0};
+    struct queue queue = {.bytes = (uint8_t *)memory, .capacity = CAPACITY, .at = &at};
     unsigned seed = 1, put = 0, taken = 0, refused = 0;
 
     for (int step = 0; step < 200000; step++) {
@@ -16,7 +17,7 @@ TEST(queue, gives_back_what_it_took_in_order_and_refuses_only_when_full)
             size_t size = 1 + put * 7919 % LARGEST;
             void *record = queue_reserve(&queue, size);
             if (!record) {
-                ASSERT_GT(queue.head - queue.tail, CAPACITY - 2 * (LARGEST + 16));
+                ASSERT_GT(at.head - at.tail, CAPACITY - 2 * (LARGEST + 16));
                 refused++;
                 continue;
             }
@@ -39,7 +40,8 @@ TEST(queue, gives_back_what_it_took_in_order_and_refuses_only_when_full)
 TEST(queue, a_record_that_is_being_written_holds_back_later_ones)
 {
     static uint64_t memory[64];
-    struct queue queue = {.bytes = (uint8_t *)memory, .capacity = sizeof memory};
+    struct queue_positions at = {0};
+    struct queue queue = {.bytes = (uint8_t *)memory, .capacity = sizeof memory, .at = &at};
     void *first = queue_reserve(&queue, 8), *second = queue_reserve(&queue, 8);
     queue_commit(second, 8);
     ASSERT_TRUE(queue_peek(&queue) == NULL);

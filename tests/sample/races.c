@@ -11,7 +11,8 @@
 enum { PRODUCERS = 4, RECORDS = 20000, CYCLES = 60 };
 
 static uint64_t memory[2048];
-static struct queue queue = {.bytes = (uint8_t *)memory, .capacity = sizeof memory};
+static struct queue_positions at;
+static struct queue queue = {.bytes = (uint8_t *)memory, .capacity = sizeof memory, .at = &at};
 static atomic_bool is_over;
 
 static void *produce(void *id)

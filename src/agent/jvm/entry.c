@@ -55,9 +55,18 @@ static void note_coarse_debug_information(void)
                      "-XX:+DebugNonSafepoints to avoid that");
 }
 
-/* A trace and a recording can run side by side. */
+/* A trace and a recording can run side by side. The command that begins one gives the moment as
+ * `since`, and gives it again to stop, so that it cannot end what another has begun meanwhile. */
+static uint64_t *since_ns_of(const struct options *options)
+{
+    static uint64_t of_recording, of_trace;
+    return options->root[0] ? &of_trace : &of_recording;
+}
+
 static void stop(JNIEnv *jni, const struct options *options)
 {
+    if (options->since_ns && options->since_ns != *since_ns_of(options))
+        return;
     if (options->root[0]) {
         java_trace_stop(jni);
         return;
@@ -70,6 +79,10 @@ static void stop(JNIEnv *jni, const struct options *options)
 /* The attacher gets only a number, so the words go where it can read them. */
 static void explain(const struct options *options, const char *error)
 {
+    if (options->collector[0]) {
+        agent_tell_collector(options, error);
+        return;
+    }
     struct encoder *encoder = options->append ? own_encoder_create(options->file) : NULL;
     if (!encoder) {
         fprintf(stderr, "sigwalk: %s\n", error);
@@ -96,6 +109,8 @@ AGENT_EXPORT jint JNICALL Agent_OnAttach(JavaVM *vm, char *text, void *reserved)
     else if (result == 0)
         result = start(vm, jni, &options, error);
 
+    if (result == 0 && !options.stop)
+        *since_ns_of(&options) = options.since_ns;
     if (result != 0)
         explain(&options, error);
     else if (!options.stop && !options.root[0])

@@ -1,9 +1,8 @@
 #include "cli/attach/attach.h"
 
 #include "cli/attach/protocol.h"
-#include "cli/finish.h"
-#include "cli/launch.h"
-#include "options/file_name.h"
+#include "cli/supervise.h"
+#include "os/handler/kernel.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -12,6 +11,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/eventfd.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -29,9 +29,10 @@ struct staged_file {
 
 struct attachment {
     struct target target;
-    struct options options; /* the agent's */
-    char *agent;            /* the JVM's path for it */
-    char *capture;          /* our path for it; NULL if the agent names its own files */
+    struct options options;        /* the agent's */
+    struct collection *collection; /* NULL for a trace */
+    sigset_t interrupts;
+    char *agent; /* the JVM's path for it */
     struct staged_file staged_agent, staged_capture;
 };
 
@@ -97,104 +98,162 @@ static bool place_agent(struct attachment *attachment)
     return copied;
 }
 
-static bool place_capture(struct attachment *attachment)
-{
-    char *file = attachment->options.file;
-    if (pattern_has(file, "ptn") || options_report_format(&attachment->options))
-        return true;
-    attachment->capture = capture_path(&attachment->options);
-    if (target_reaches(&attachment->target, attachment->capture, W_OK))
-        return true;
-    if (!stage(&attachment->target, &attachment->staged_capture, "capture", getpid()))
-        return false;
-    g_strlcpy(file, attachment->staged_capture.path, PATH_MAX);
-    return true;
-}
-
-static bool fetch_capture(const struct attachment *attachment)
-{
-    if (!attachment->staged_capture.path[0])
-        return true;
-    int fd = open(attachment->capture, O_WRONLY | O_CLOEXEC);
-    bool copied = fd >= 0 && copy_bytes(attachment->staged_capture.fd, fd) && close(fd) == 0;
-    if (!copied)
-        complain("cannot write %s: %s", attachment->capture, strerror(errno));
-    return copied;
-}
-
 /* A trace writes nothing until it is over. */
 static bool trace_has_ended(const struct attachment *attachment)
 {
-    if (!attachment->options.root[0])
-        return false;
     struct stat status;
-    int result = attachment->staged_capture.path[0] ? fstat(attachment->staged_capture.fd, &status)
-                                                    : stat(attachment->capture, &status);
-    return result == 0 && status.st_size > 0;
+    return !attachment->collection && fstat(attachment->staged_capture.fd, &status) == 0 &&
+           status.st_size > 0;
 }
 
-static void wait_for_end(const struct attachment *attachment, const sigset_t *interrupts)
+static void wait_for_end(const struct attachment *attachment, const struct options *options)
 {
-    const struct options *options = &attachment->options;
     gint64 end =
         g_get_monotonic_time() + (gint64)((options->delay_ns + options->duration_ns) / 1000);
     if (!options->duration_ns)
         complain("attached to process %d; press Ctrl-C to stop", attachment->target.pid);
     while ((!options->duration_ns || g_get_monotonic_time() < end) &&
            target_is_alive(&attachment->target) && !trace_has_ended(attachment) &&
-           sigtimedwait(interrupts, NULL, &(struct timespec){.tv_nsec = POLL_NS}) < 0)
+           sigtimedwait(&attachment->interrupts, NULL, &(struct timespec){.tv_nsec = POLL_NS}) < 0)
         continue;
 }
 
-/* Returns as load_agent() does. */
-static int run_agent(const struct attachment *attachment, const sigset_t *interrupts)
+/* Starts or stops the agent, and returns as load_agent() does. */
+static int call_agent(const struct attachment *attachment, bool stops)
 {
     static char text[OPTIONS_STRING_SIZE];
     options_format(&attachment->options, text);
     if (strlen(text) + strlen(",stop") > MAX_AGENT_OPTIONS) {
-        complain("a JVM takes at most %d bytes of options, the capture's path included",
-                 MAX_AGENT_OPTIONS);
+        complain("a JVM takes at most %d bytes of options", MAX_AGENT_OPTIONS);
         return -1;
     }
-    int result = load_agent(&attachment->target, attachment->agent, text);
-    if (result == 0) {
-        wait_for_end(attachment, interrupts);
+    if (stops)
         g_strlcat(text, ",stop", sizeof text);
-        load_agent(&attachment->target, attachment->agent, text);
+    return load_agent(&attachment->target, attachment->agent, text);
+}
+
+static void explain_refusal(const struct attachment *attachment, int error, const char *reason)
+{
+    complain("the agent did not start in process %d: %s", attachment->target.pid,
+             error == EALREADY ? "sigwalk is already at work there"
+             : reason          ? reason
+                               : strerror(error));
+}
+
+static bool fetch_trace(const struct attachment *attachment, struct options *options)
+{
+    if (!prepare_capture(options))
+        return false;
+    g_autofree char *path = capture_path(options);
+    int fd = open(path, O_WRONLY | O_CLOEXEC);
+    bool copied = fd >= 0 && copy_bytes(attachment->staged_capture.fd, fd) && close(fd) == 0;
+    if (!copied)
+        complain("cannot write %s: %s", path, strerror(errno));
+    return copied && finish_capture(path);
+}
+
+/* The user's file is left alone until the end, in case the JVM refuses. */
+static bool trace(struct attachment *attachment, struct options options)
+{
+    if (!can_write_output(&options) ||
+        !stage(&attachment->target, &attachment->staged_capture, "capture", getpid()))
+        return false;
+    attachment->options = options;
+    attachment->options.append = true;
+    attachment->options.since_ns = read_clock(CLOCK_MONOTONIC);
+    g_strlcpy(attachment->options.file, attachment->staged_capture.path, PATH_MAX);
+    int result = call_agent(attachment, false);
+    if (result == 0) {
+        wait_for_end(attachment, &options);
+        call_agent(attachment, true);
     } else if (result > 0) {
-        complain("the agent did not start in process %d: %s", attachment->target.pid,
-                 result == EALREADY ? "sigwalk is already at work there" : strerror(result));
+        explain_refusal(attachment, result, NULL);
     }
+    /* The agent's own words for a refusal are in the capture. */
+    return result >= 0 && result != EALREADY && fetch_trace(attachment, &options) && result == 0;
+}
+
+struct server {
+    struct collector *collector;
+    int stop;
+};
+
+static void *serve(void *data)
+{
+    const struct server *server = data;
+    while (!collector_serve(server->collector, server->stop, -1))
+        continue;
+    return NULL;
+}
+
+/* The agent may ask for the arena while the JVM is keeping us waiting for its answer. */
+static int start_collected_agent(struct attachment *attachment)
+{
+    struct server server = {&attachment->collection->collector, eventfd(0, EFD_CLOEXEC)};
+    act_as_target(&attachment->target);
+    arena_open_mailboxes(&server.collector->arena);
+    act_as_self();
+    attachment->options = collector_agent_options(server.collector);
+    GThread *thread = g_thread_new("server", serve, &server);
+    int result = call_agent(attachment, false);
+    eventfd_write(server.stop, 1);
+    g_thread_join(thread);
+    close(server.stop);
     return result;
+}
+
+static bool record(struct attachment *attachment, const struct options *options)
+{
+    static struct collection collection;
+    if (!can_write_output(options))
+        return false;
+    if (!collection_init(&collection, options, attachment->target.tmp)) {
+        complain("cannot make memory to share with the JVM: %s", strerror(errno));
+        return false;
+    }
+    attachment->collection = &collection;
+    int result = start_collected_agent(attachment);
+    if (result > 0) {
+        g_autoptr(GPtrArray) problems = collector_take_problems(&collection.collector);
+        explain_refusal(attachment, result, problems->len ? problems->pdata[0] : NULL);
+    }
+    /* The user's file is opened only now, in case another recording of this JVM is writing it. */
+    bool has_begun = result == 0 && collection_begin(&collection);
+    if (has_begun) {
+        collection_run(&collection);
+        wait_for_end(attachment, options);
+    }
+    if (result == 0)
+        call_agent(attachment, true);
+    if (has_begun)
+        return collection_end(&collection, &(struct command_outcome){0}, false);
+    collection_abandon(&collection);
+    return false;
 }
 
 static int attach(pid_t pid, const struct options *options)
 {
     static struct attachment attachment;
-    attachment.options = *options;
+    reserve_standard_streams();
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
     if (!target_open(&attachment.target, pid) || !(attachment.agent = find_agent()) ||
-        !start_listener(&attachment.target) || !prepare_capture(&attachment.options))
+        !start_listener(&attachment.target))
         return EXIT_FAILURE;
-
-    /* An interrupt must not leave the agent running. */
-    sigset_t interrupts;
-    sigemptyset(&interrupts);
-    sigaddset(&interrupts, SIGINT);
-    sigaddset(&interrupts, SIGTERM);
-    sigaddset(&interrupts, SIGHUP);
-    sigprocmask(SIG_BLOCK, &interrupts, NULL);
-    int result = place_agent(&attachment) && place_capture(&attachment)
-                     ? run_agent(&attachment, &interrupts)
-                     : -1;
-    bool fetched = result >= 0 && fetch_capture(&attachment);
-    unstage(&attachment.target, &attachment.staged_agent);
-    unstage(&attachment.target, &attachment.staged_capture);
-
     g_autofree char *root = g_strdup_printf("/proc/self/fd/%d", attachment.target.root);
     g_setenv("SIGWALK_SYSROOT", root, false);
-    bool finished = fetched && result != EALREADY &&
-                    (!attachment.capture || finish_capture(attachment.capture));
-    return finished && result == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+
+    /* An interrupt must not leave the agent running. */
+    static const int interrupts[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
+    sigemptyset(&attachment.interrupts);
+    for (size_t i = 0; i < G_N_ELEMENTS(interrupts); i++)
+        sigaddset(&attachment.interrupts, interrupts[i]);
+    sigprocmask(SIG_BLOCK, &attachment.interrupts, NULL);
+    bool succeeded = place_agent(&attachment) && (options->root[0] ? trace(&attachment, *options)
+                                                                   : record(&attachment, options));
+    unstage(&attachment.target, &attachment.staged_agent);
+    unstage(&attachment.target, &attachment.staged_capture);
+    return succeeded ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 int attach_as_invoked(const struct invocation *invocation, const struct options *options)

@@ -1,13 +1,10 @@
 #include "cli/attach/attach.h"
-#include "cli/finish.h"
 #include "cli/launch.h"
-#include "options/file_name.h"
+#include "options/event_types.h"
 
-#include <glib.h>
-#include <stdio.h>
-#include <unistd.h>
+#include <string.h>
 
-extern const struct command record_command, report_command;
+extern const struct command record_command;
 
 static bool flag_at(size_t index, struct flag *flag)
 {
@@ -17,56 +14,31 @@ static bool flag_at(size_t index, struct flag *flag)
     return true;
 }
 
-/* Points the options at FILE.data if they name a single report. Returns that report's path. */
-static char *put_off_report(struct options *options)
+/* As a string's `interval=N` does in async-profiler, --period N alone is an interval in ns. */
+static bool has_idle_flag(const struct invocation *invocation, const struct options *options)
 {
-    if (!options_report_format(options) || options->loop_ns || pattern_has(options->file, "ptn"))
-        return NULL;
-    char *report = capture_path(options);
-    g_strlcat(options->file, ".data", sizeof options->file);
-    return report;
-}
-
-static void write_report(const char *report, const struct options *options)
-{
-    g_autofree char *capture = g_strconcat(report, ".data", NULL);
-    struct given_flag flags[] = {{"format", options_report_format(options)}, {"output", report}};
-    struct invocation invocation = {flags, G_N_ELEMENTS(flags), (char *[]){capture, NULL}, 1,
-                                    false};
-    report_command.run(&invocation);
-}
-
-static bool finish(const char *path, const struct options *options,
-                   const struct launch_result *result)
-{
-    if (options->delay_ns || options->duration_ns || options->loop_ns)
-        return finish_capture(path);
-    return finish_whole_capture(path, result->cpu_ns, result->signal != 0);
+    const struct event_type *event = event_type_named(options->event);
+    if (flag_given(invocation, "period") && flag_given(invocation, "interval") &&
+        !event->default_period)
+        complain("--period is for events that count, and %s takes --interval", event->name);
+    else if (flag_given(invocation, "signal") && event->trigger == TRIGGER_PERF)
+        complain("--signal does nothing for %s: perf events always send SIGTRAP", event->name);
+    else if (options->loop_ns && strcmp(options->file, "-") == 0)
+        complain("--loop needs files to write: name them as in -o app-%%t.data");
+    else
+        return false;
+    return true;
 }
 
 static int run(const struct invocation *invocation)
 {
     struct options options;
-    if (!options_from_flags(invocation, FOR_RECORD, &options))
+    if (!options_from_flags(invocation, FOR_RECORD, &options) ||
+        has_idle_flag(invocation, &options))
         return EXIT_USAGE;
-    struct options as_given = options;
-    g_autofree char *report = put_off_report(&options);
-
-    if (flag_given(invocation, "pid")) {
-        int status = attach_as_invoked(invocation, &options);
-        if (status == 0 && report)
-            write_report(report, &as_given);
-        return status;
-    }
-
-    g_autofree char *path = capture_path(&options);
-    struct launch_result result = launch(invocation->operands, &options);
-    if (!result.ran || result.is_explained)
-        return exit_as(&result);
-    if (pattern_has(options.file, "ptn") || options_report_format(&options))
-        complain("wrote %s", as_given.file);
-    else if (g_file_test(path, G_FILE_TEST_IS_REGULAR) && finish(path, &options, &result) && report)
-        write_report(report, &as_given);
+    if (flag_given(invocation, "pid"))
+        return attach_as_invoked(invocation, &options);
+    struct launch_result result = launch_and_collect(invocation->operands, &options);
     return exit_as(&result);
 }
 
@@ -76,8 +48,9 @@ const struct command record_command = {
     .operands = "-- COMMAND...",
     .description = "Runs COMMAND and samples it and all its children into one capture. Signals,\n"
                    "the terminal and the exit status pass through. An earlier capture is kept as\n"
-                   "FILE.old. A FILE that ends in .html, .jfr, .pprof or .collapsed gets that\n"
-                   "report, with the capture beside it.",
+                   "FILE.old. A FILE with a suffix that `report -o` knows, such as .html or .jfr,\n"
+                   "gets that report, with the capture beside it. With -o -, the capture goes to\n"
+                   "standard output, and the command's own output to standard error.",
     .example = "sigwalk record -i 4ms -- xz -k big.tar",
     .flag_at = flag_at,
     .runs_program = true,

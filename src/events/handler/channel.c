@@ -1,5 +1,6 @@
 #include "events/handler/channel.h"
 
+#include "events/handler/warm_up.h"
 #include "os/handler/clock.h"
 #include "os/handler/kernel.h"
 
@@ -11,14 +12,30 @@ void channel_wake_writer(struct channel *channel)
         wake_waiters(&channel->alarm);
 }
 
+HOT_IN_WALK enum gate channel_gate(const struct channel *channel)
+{
+    if (!channel->link)
+        return GATE_OPEN;
+    const struct arena_header *arena = atomic_load(&channel->link->arena);
+    if (!arena || collector_has_stopped(arena))
+        return GATE_SHUT;
+    return atomic_load(&arena->gate) == GATE_OPEN ? GATE_OPEN : GATE_NOT_YET;
+}
+
 HOT_IN_WALK void channel_submit(struct channel *channel, const struct event *event,
                                 const struct sigwalk_frame *frames, const struct label *labels)
 {
-    struct channel_counters *counters = &channel->counters;
+    struct channel_counters *counters = channel->counters;
+    struct collector_link *link = channel->link;
+    struct arena_header *arena = link ? atomic_load(&link->arena) : NULL;
+    if (link && !arena)
+        return;
     bool is_taken = event->kind == SIGWALK_SAMPLE_TAKEN;
     if (is_taken) {
-        if (atomic_fetch_add(&counters->taken, 1) + 1 == WARM_UP_SAMPLES)
-            channel_wake_writer(channel);
+        if (atomic_fetch_add(&counters->taken, 1) + 1 == WARM_UP_SAMPLES) {
+            warm_up_queue(&channel->queue);
+            warm_up_process();
+        }
         if (event->stop != SIGWALK_STOP_ROOT)
             atomic_fetch_add(&counters->truncated, 1);
     }
@@ -26,7 +43,9 @@ HOT_IN_WALK void channel_submit(struct channel *channel, const struct event *eve
     size_t frame_bytes = event->frame_count * sizeof *frames;
     size_t label_bytes = event->label_count * sizeof *labels;
     size_t size = sizeof *event + frame_bytes + label_bytes;
-    uint8_t *record = queue_reserve(&channel->queue, size);
+    bool is_defined = !link || link_define(link, &channel->queue, event,
+                                           &channel->metrics[event->metric], frames);
+    uint8_t *record = is_defined ? queue_reserve(&channel->queue, size) : NULL;
     if (!record) {
         atomic_fetch_add(&counters->dropped, is_taken);
         atomic_fetch_add(&counters->dropped_weight[event->metric], event->weight);
@@ -37,7 +56,11 @@ HOT_IN_WALK void channel_submit(struct channel *channel, const struct event *eve
     if (label_bytes)
         memcpy(record + sizeof *event + frame_bytes, labels, label_bytes);
     queue_commit(record, size);
-    if (queue_is_filling(&channel->queue))
+    if (!queue_is_filling(&channel->queue))
+        return;
+    if (arena)
+        wake_collector(arena);
+    else
         channel_wake_writer(channel);
 }
 

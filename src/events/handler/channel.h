@@ -2,45 +2,23 @@
 #ifndef EVENTS_HANDLER_CHANNEL_H
 #define EVENTS_HANDLER_CHANNEL_H
 
-#include "events/handler/queue.h"
-#include "threads/handler/label_table.h"
-#include "threads/handler/slot.h"
+#include "events/handler/collector_link.h"
 
-enum { MAX_METRICS = 32, METRIC_NAME_SIZE = 32, QUEUE_SIZE = 8 << 20 };
-
-/* The writer is woken at this sample, to do work that a shorter process would never earn back. */
-enum { WARM_UP_SAMPLES = 3 };
-
-struct metric_info {
-    char name[METRIC_NAME_SIZE];
-    char unit[METRIC_NAME_SIZE];
-    uint64_t period; /* how much of the unit one sample stands for, on average */
-};
-
-/* The record of any event. In the queue, its frames follow it, and then its labels. */
-struct event {
-    uint64_t time_ns, weight;
-    int32_t tid;
-    uint32_t frame_count;
-    uint8_t kind; /* enum sigwalk_sample_kind */
-    uint8_t stop; /* enum sigwalk_reason */
-    uint8_t label_count;
-    uint8_t metric; /* an index into the channel's table */
-    char thread_name[THREAD_NAME_SIZE];
-};
-
-struct channel_counters {
-    _Atomic uint64_t taken, dropped, truncated, walk_ns, reentries, backoffs, unarmed_threads;
-    _Atomic uint64_t dropped_weight[MAX_METRICS];
-};
-
+/* The writer is a thread of this process, or else the collector in `sigwalk record`. */
 struct channel {
     struct queue queue;
-    atomic_uint alarm; /* a futex: 1 asks the writer to wake */
-    struct channel_counters counters;
+    struct channel_counters *counters;
+    struct collector_link *link; /* NULL without a collector */
+    atomic_uint alarm;           /* a futex: 1 asks this process's writer thread to wake */
+    /* Where the queue and `counters` point without a collector. */
+    struct queue_positions own_positions;
+    struct channel_counters own_counters;
     uint8_t metric_count;
     struct metric_info metrics[MAX_METRICS];
 };
+
+/* Whether an event would be kept now. Only a collector ever says no. */
+enum gate channel_gate(const struct channel *channel);
 
 /* Queues an event, or counts it as dropped. */
 void channel_submit(struct channel *channel, const struct event *event,

@@ -28,6 +28,13 @@ struct events {
     struct churn churn;
 };
 
+/* These apply each source's function to one thread. Arming returns 0 or a negative errno, and then
+ * sets `refused` unless that is NULL. */
+void start_counting(const struct events *events, struct thread_slot *slot, uint64_t cpu_ns);
+int arm_sources(const struct events *events, struct thread_slot *slot,
+                const struct source **refused);
+void disarm_sources(const struct events *events, struct thread_slot *slot);
+
 /* Takes a sample if the signal is one of ours, and else passes it to the host. */
 void events_handle_signal(struct events *events, int signo, siginfo_t *info, void *ucontext);
 

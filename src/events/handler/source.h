@@ -20,6 +20,9 @@ struct source_type {
     void (*disarm)(const struct source *source, struct thread_slot *slot);
     const char *arming_failure; /* the warning for when the kernel refuses a thread */
 
+    /* In the signal handler: stops the calling thread's signals, as nobody wants more samples. */
+    void (*silence)(const struct source *source, struct thread_slot *slot);
+
     /* Leaves all of the thread's past out of the profile. */
     void (*start_counting)(const struct source *source, struct thread_slot *slot, uint64_t cpu_ns);
 
@@ -33,6 +36,11 @@ struct source_type {
 
     /* On the writer thread: does what is due, and returns when to be called again. */
     uint64_t (*tick)(struct events *events, struct source *source, uint64_t now_ns);
+
+    /* Whether it does nothing without `tick`. Under `sigwalk record` a host then gets a thread of
+     * ours, which it otherwise lacks. If not, `arm`, `disarm` and `start_counting` must be
+     * signal-safe. */
+    bool needs_thread;
 };
 
 struct source {
@@ -43,9 +51,10 @@ struct source {
     int signal;            /* that it sends, or 0 */
     uint64_t period;       /* in the metric's unit */
     uint64_t slow_walk_ns; /* a walk that takes longer makes the thread's rate back off */
-    uint64_t last_tick_ns, next_tick_ns;
+    uint64_t first_tick_ns, last_tick_ns, next_tick_ns, tick_count; /* for `tick` to use */
     const struct event_type *event;
     uint64_t perf_flags;
+    size_t perf_ring_size;
 };
 
 enum { COOKIE_GENERATION_SHIFT = 48 };

@@ -1,6 +1,6 @@
 /* The signal handler. */
 #include "cpu_signal_stack.h"
-#include "events/handler/events.h"
+#include "events/handler/adopt.h"
 #include "os/handler/clock.h"
 #include "os/handler/host_action.h"
 #include "os/handler/kernel.h"
@@ -12,7 +12,7 @@ struct request {
     struct events *events;
     uint64_t cookie;
     const void *ucontext;
-    struct sigwalk_frame *frames;
+    uint64_t workspace;
 };
 
 static uint64_t cookie_in(int signo, const siginfo_t *info)
@@ -69,27 +69,35 @@ HOT_IN_WALK static void take_sample(void *argument)
     const struct source *source = &events->sources[request->cookie % MAX_SOURCES];
     walk_prefetch(&slot->trail, &slot->thread, request->ucontext);
     queue_prefetch(&channel->queue);
+    struct channel_header *shared = channel->link ? channel->link->header : NULL;
+    if (shared && atomic_load_explicit(&shared->has_threads_to_adopt, memory_order_relaxed))
+        adopt_threads(events, shared);
     /* A signal may be left over from a recording that had other sources. */
     if (source >= events->sources + events->source_count || !source->type->weigh)
         return;
     uint64_t cpu_ns = read_clock(CLOCK_THREAD_CPUTIME_ID);
     if (cpu_ns < atomic_load(&slot->backoff_until_ns)) {
-        atomic_fetch_add(&channel->counters.backoffs, 1);
+        atomic_fetch_add(&channel->counters->backoffs, 1);
         return;
     }
 
     struct event event = {.tid = slot->thread.tid, .metric = source->metric};
     copy_own_thread_name(slot, event.thread_name);
     event.weight = source->type->weigh(events, source, slot, cpu_ns, event.thread_name);
-    if (event.weight == 0)
+    enum gate gate = channel_gate(channel);
+    if (gate == GATE_SHUT && source->type->silence)
+        source->type->silence(source, slot);
+    if (event.weight == 0 || gate != GATE_OPEN)
         return;
 
-    struct sigwalk_stack stack = SIGWALK_STACK_INIT(request->frames, events->depth);
+    workspace_guard(&events->workspaces, request->workspace);
+    struct sigwalk_stack stack = SIGWALK_STACK_INIT(
+        workspace_frames(&events->workspaces, request->workspace), events->depth);
     event.time_ns = read_time();
     walk_from_context(request->ucontext, &slot->thread, &stack);
     walk_leave_trail(&slot->trail, &stack);
     uint64_t walk_ns = read_time() - event.time_ns;
-    atomic_fetch_add(&channel->counters.walk_ns, walk_ns);
+    atomic_fetch_add(&channel->counters->walk_ns, walk_ns);
     event.frame_count = (uint32_t)stack.count;
     event.stop = (uint8_t)stack.stop;
 
@@ -112,12 +120,11 @@ static void sample_in_workspace(struct events *events, uint64_t cookie, const vo
 {
     struct thread_slot *slot = slot_in(cookie);
     if (atomic_exchange(&slot->in_handler, true)) {
-        atomic_fetch_add(&events->channel->counters.reentries, 1);
+        atomic_fetch_add(&events->channel->counters->reentries, 1);
         return;
     }
-    struct request request = {events, cookie, ucontext,
-                              workspace_frames(&events->workspaces, workspace)};
-    cpu_call_on_stack(take_sample, &request, request.frames);
+    struct request request = {events, cookie, ucontext, workspace};
+    cpu_call_on_stack(take_sample, &request, workspace_frames(&events->workspaces, workspace));
     atomic_store(&slot->in_handler, false);
 }
 
@@ -139,8 +146,8 @@ HOT_IN_WALK void events_handle_signal(struct events *events, int signo, siginfo_
         if (workspace) {
             sample_in_workspace(events, cookie, ucontext, workspace);
         } else {
-            atomic_fetch_add(&events->channel->counters.taken, 1);
-            atomic_fetch_add(&events->channel->counters.dropped, 1);
+            atomic_fetch_add(&events->channel->counters->taken, 1);
+            atomic_fetch_add(&events->channel->counters->dropped, 1);
         }
     }
     workspace_give_back(&events->workspaces, workspace);

@@ -48,6 +48,14 @@ HOT_IN_WALK uint64_t weigh_cpu_time(struct events *events, const struct source *
     return source->period;
 }
 
+void start_overflows(const struct source *source, struct thread_slot *slot, uint64_t cpu_ns)
+{
+    (void)cpu_ns;
+    /* Another kind of source may have left its handle here. */
+    atomic_store(&state_of(source, slot)->handle, 0);
+    atomic_store(&state_of(source, slot)->counted, 0);
+}
+
 /* Overflows within one system call share a signal, but each leaves a record in the ring. */
 uint64_t weigh_overflows(struct events *events, const struct source *source,
                          struct thread_slot *slot, uint64_t cpu_ns, const char *thread_name)

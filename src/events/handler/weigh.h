@@ -18,6 +18,7 @@ uint64_t claim_cpu_time(struct events *events, const struct source *source,
 uint64_t longest_sample_ns(const struct source *source);
 
 /* The period of a perf event, for each time that it has overflowed since the last sample. */
+void start_overflows(const struct source *source, struct thread_slot *slot, uint64_t cpu_ns);
 uint64_t weigh_overflows(struct events *events, const struct source *source,
                          struct thread_slot *slot, uint64_t cpu_ns, const char *thread_name);
 

@@ -2,6 +2,8 @@
 #ifndef EVENTS_HANDLER_WORKSPACE_H
 #define EVENTS_HANDLER_WORKSPACE_H
 
+#include "os/handler/kernel.h"
+
 #include <sigwalk/frame.h>
 
 #include <stdatomic.h>
@@ -9,9 +11,9 @@
 enum { WORKSPACE_STACK_SIZE = 256 << 10, MAX_WORKSPACES = 64 };
 
 struct workspace_pool {
-    _Atomic uint64_t taken, present; /* a bit for each */
+    _Atomic uint64_t taken, present, guarded; /* a bit for each */
     uint8_t *memory;
-    size_t workspace_size;
+    size_t workspace_size, page_size;
 };
 
 /* Returns the workspace's bit, or 0 when all are taken. */
@@ -36,6 +38,16 @@ static inline struct sigwalk_frame *workspace_frames(const struct workspace_pool
 {
     return (struct sigwalk_frame *)(pool->memory + WORKSPACE_STACK_SIZE +
                                     (size_t)__builtin_ctzll(bit) * pool->workspace_size);
+}
+
+/* Puts a guard page below the stack. That waits for the first use, as most are never used. */
+static inline void workspace_guard(struct workspace_pool *pool, uint64_t bit)
+{
+    if (atomic_load_explicit(&pool->guarded, memory_order_relaxed) & bit)
+        return;
+    atomic_fetch_or(&pool->guarded, bit);
+    kernel_call(SYS_mprotect, (long)workspace_frames(pool, bit) - WORKSPACE_STACK_SIZE,
+                (long)pool->page_size, 0, 0);
 }
 
 #endif

@@ -13,6 +13,7 @@
 #define NS_PER_US UINT64_C(1000)
 #define NS_PER_MS UINT64_C(1000000)
 
+enum { FUTEX_WAKE_SHARED = 1, FUTEX_WAIT_SHARED = 0 };
 enum { FUTEX_WAKE_IN_PROCESS = 129, FUTEX_WAIT_UNTIL_IN_PROCESS = 137 };
 
 /* The same on every CPU, and missing from older headers. */
@@ -67,6 +68,25 @@ static inline clockid_t thread_clock(int32_t tid)
 static inline void wake_waiters(void *word)
 {
     kernel_call(SYS_futex, (long)word, FUTEX_WAKE_IN_PROCESS, INT_MAX, 0);
+}
+
+/* These two are for a word in memory that processes share. */
+static inline void wake_shared_waiters(void *word)
+{
+    kernel_call(SYS_futex, (long)word, FUTEX_WAKE_SHARED, INT_MAX, 0);
+}
+
+static inline void wait_on_shared(void *word, unsigned expected, uint64_t timeout_ns)
+{
+    struct timespec timeout = timespec_of(timeout_ns);
+    kernel_call(SYS_futex, (long)word, FUTEX_WAIT_SHARED, expected, (long)&timeout);
+}
+
+/* Gives pages to the range at once, for a third of what faults on each of them would cost. */
+static inline void populate_memory(const void *start, size_t size)
+{
+    enum { POPULATE_WRITE = 23 }; /* from Linux 5.14 */
+    kernel_call(SYS_madvise, (long)start, (long)size, POPULATE_WRITE, 0);
 }
 
 static inline uint64_t signal_bit(int signo)

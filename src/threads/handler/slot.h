@@ -13,6 +13,7 @@ enum slot_state {
     SLOT_FREE,
     SLOT_RESERVED,  /* for a thread that is being created */
     SLOT_FOUND,     /* by a scan: nothing tells us when it ends */
+    SLOT_ADOPTED,   /* the same, but by a signal handler: see events/handler/adopt.h */
     SLOT_REGISTERED /* by the thread itself */
 };
 
@@ -28,6 +29,7 @@ struct thread_slot {
     _Atomic uint8_t state;
     uint8_t armed_sources; /* a bit for each */
     bool is_waiting_to_arm;
+    bool is_in_fork_wrapper;
     atomic_bool in_handler, has_signal_pending, has_long_name;
     atomic_bool has_signal_blocked; /* it has used much CPU time and taken no sample */
     _Atomic uint32_t next;          /* in its bucket or the free list, counted from 1 */
@@ -55,7 +57,7 @@ struct thread_slot {
 
 static inline bool slot_has_thread(const struct thread_slot *slot)
 {
-    return slot->state == SLOT_FOUND || slot->state == SLOT_REGISTERED;
+    return slot->state >= SLOT_FOUND;
 }
 
 /* Replaces the kernel's name with the long one, unless the thread has been renamed since. */

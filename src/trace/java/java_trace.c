@@ -2,6 +2,7 @@
 #include "trace/java/java_trace.h"
 
 #include "options/file_name.h"
+#include "os/safe_open.h"
 #include "trace/java/callbacks.h"
 #include "trace/java/reach.h"
 #include "trace/java/results.h"

@@ -1,0 +1,29 @@
+/* What /proc shows of a process that is being recorded. */
+#ifndef COLLECTOR_PROC_H
+#define COLLECTOR_PROC_H
+
+#include "collector/arena.h"
+
+#include <glib.h>
+
+/* The whole of /proc/PID/NAME, which the caller frees, or NULL. */
+G_GNUC_PRINTF(2, 3) char *read_proc(pid_t pid, const char *name_format, ...);
+
+/* The value of a line of a `status` file, such as "S (sleeping)", or "". */
+const char *status_value(const char *status, const char *name);
+
+/* The path of what is mapped at `address`, with the kernel's " (deleted)" if it has gone. The
+ * caller frees it. NULL if nothing is, or the maps cannot be read. */
+char *mapped_path(pid_t pid, uint64_t address);
+
+/* Our pid for the process that has this channel mapped, and that knows itself as `own_pid`; or 0.
+ */
+pid_t find_channel_owner(const struct arena *arena, uint32_t index, pid_t own_pid);
+
+/* False if the process has ended, or is known to have run another program since. */
+bool still_owns_channel(pid_t pid, const struct arena *arena, uint32_t index);
+
+/* A process's CPU clock. False once it has ended and been waited for. */
+bool read_process_clock(pid_t pid, uint64_t *cpu_ns);
+
+#endif

@@ -1,0 +1,101 @@
+#include "os/safe_open.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* As the kernel's fs.protected_symlinks has it, which may be off and covers sticky folders only. */
+static bool is_planted(int folder, const struct stat *entry)
+{
+    struct stat parent;
+    return entry->st_uid != geteuid() && entry->st_uid != 0 &&
+           (fstatat(folder, ".", &parent, 0) != 0 ||
+            ((parent.st_mode & (S_IWGRP | S_IWOTH)) && parent.st_uid != entry->st_uid));
+}
+
+/* Only a link that was seen and trusted is followed, so none can be slipped in after the look. */
+static int open_in(int folder, const char *name, int flags)
+{
+    struct stat entry;
+    bool is_link =
+        fstatat(folder, name, &entry, AT_SYMLINK_NOFOLLOW) == 0 && S_ISLNK(entry.st_mode);
+    if (is_link && is_planted(folder, &entry))
+        return -EPERM;
+    int fd = openat(folder, name, flags | O_CLOEXEC | O_NOCTTY | (is_link ? 0 : O_NOFOLLOW), 0666);
+    return fd < 0 ? -errno : fd;
+}
+
+/* Opens the folder that holds the path's last part, which it copies to `name`. */
+static int open_parent(const char *path, char name[NAME_MAX + 1])
+{
+    int folder = open(path[0] == '/' ? "/" : ".", O_PATH | O_DIRECTORY | O_CLOEXEC);
+    for (folder = folder < 0 ? -errno : folder; folder >= 0;) {
+        path += strspn(path, "/");
+        size_t length = strcspn(path, "/");
+        int next = -ENAMETOOLONG;
+        if (length <= NAME_MAX) {
+            snprintf(name, NAME_MAX + 1, "%.*s", length ? (int)length : 1, length ? path : ".");
+            if (!*(path += length))
+                break;
+            next = open_in(folder, name, O_PATH | O_DIRECTORY);
+        }
+        close(folder);
+        folder = next;
+    }
+    return folder;
+}
+
+int open_safely(const char *path, int flags)
+{
+    char name[NAME_MAX + 1];
+    int folder = open_parent(path, name);
+    if (folder < 0)
+        return folder;
+    int fd = open_in(folder, name, flags | O_CREAT);
+    close(folder);
+    return fd;
+}
+
+/* Returns more flags for opening, or a negative errno. */
+static int make_way(int folder, const char *name)
+{
+    struct stat entry;
+    char old[NAME_MAX + sizeof ".old"];
+    if (fstatat(folder, name, &entry, AT_SYMLINK_NOFOLLOW) != 0)
+        return 0;
+    if (!S_ISREG(entry.st_mode))
+        return O_TRUNC;
+    if (entry.st_size == 0 && !is_planted(folder, &entry))
+        return 0;
+    /* ext4 takes a rename over a file, or a truncation, as a cue to start writing to the disk. */
+    snprintf(old, sizeof old, "%s.old", name);
+    unlinkat(folder, old, 0);
+    return renameat(folder, name, folder, old) == 0 ? 0 : -errno;
+}
+
+int open_capture(const char *path, bool is_new)
+{
+    char name[NAME_MAX + 1];
+    int folder = open_parent(path, name);
+    if (folder < 0)
+        return folder;
+    int flags = is_new ? make_way(folder, name) : 0;
+    /* Opening a pipe that has no reader must fail, not hang the host. */
+    int fd = flags < 0 ? flags
+                       : open_in(folder, name, flags | O_WRONLY | O_APPEND | O_CREAT | O_NONBLOCK);
+    close(folder);
+    if (fd >= 0)
+        fcntl(fd, F_SETFL, O_APPEND);
+    return fd;
+}
+
+const char *open_error_text(int negative_errno)
+{
+    return negative_errno == -EPERM
+               ? "it is protected, or another user has put a link or file there in a shared folder"
+               : strerror(-negative_errno);
+}
