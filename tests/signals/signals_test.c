@@ -65,6 +65,8 @@ static const char *const with_both_signals[] = {
     "inherit exec_leaves_no_sample_pending",
     "inherit exec_keeps_the_hosts_pending",
     "inherit vfork_keeps_it_ignored",
+    "inherit spawn_keeps_it_ignored",
+    "inherit spawn_keeps_it_blocked",
     "inherit a_failed_exec_changes_nothing",
     "threads timer_notification",
     "confined debugs_its_child",

@@ -1,6 +1,8 @@
 /* Starts itself again, with and without the agent, and checks what the new program inherits. */
 #include "scenario.h"
 
+#include <spawn.h>
+
 static void check_inherited(bool is_ignored, bool is_blocked, bool is_pending)
 {
     struct sigaction action;
@@ -109,6 +111,31 @@ SCENARIO(vfork_keeps_it_ignored)
     }
     CHECK(status_of(child) == 0, "the child failed");
     afterwards();
+}
+
+static void check_spawned(char *scenario)
+{
+    for (int has_agent = 0; has_agent < 2; has_agent++) {
+        pid_t child;
+        char *arguments[] = {"inherit", scenario, NULL};
+        char *bare[] = {getenv("SHARED_SIGNAL") ? "SHARED_SIGNAL=5" : NULL, NULL};
+        CHECK_OK(posix_spawn(&child, "/proc/self/exe", NULL, NULL, arguments,
+                             has_agent ? environ : bare));
+        CHECK(status_of(child) == 0, "the child failed");
+    }
+    afterwards();
+}
+
+SCENARIO(spawn_keeps_it_ignored)
+{
+    ignore_it();
+    check_spawned("expect_ignored");
+}
+
+SCENARIO(spawn_keeps_it_blocked)
+{
+    block_all();
+    check_spawned("expect_blocked");
 }
 
 SCENARIO(a_failed_exec_changes_nothing)
