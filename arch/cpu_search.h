@@ -1,5 +1,5 @@
 /* A depth-first search through machine code for a path to the function's return. Each CPU's
- * cpu_shape.c includes this after it has defined MAX_INSTRUCTIONS, MAX_BRANCHES and a struct path
+ * cpu_shape.c includes this after it has defined MAX_BRANCHES and a struct path
  * with a `pc`, and then defines follow(). */
 #ifndef CPU_SEARCH_H
 #define CPU_SEARCH_H
@@ -45,11 +45,10 @@ static inline void defer_branch(struct search *search, const struct path *path, 
     }
 }
 
-static inline bool search_for_return(const struct cpu_reader *code, struct path *path, bool in_call,
-                                     struct cpu_frame_shape *shape)
+static inline bool search_for_return(const struct cpu_reader *code, struct path *path, bool in_call, unsigned most_instructions, struct cpu_frame_shape *shape)
 {
     struct search search = {.assumed = in_call};
-    for (unsigned count = 0; count < MAX_INSTRUCTIONS; count++) {
+    for (unsigned count = 0; count < most_instructions; count++) {
         enum outcome outcome = follow(code, &search, path, shape);
         if (outcome == RETURNS) {
             shape->certain = !search.assumed && !shape->from_fp;

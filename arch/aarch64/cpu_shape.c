@@ -155,7 +155,7 @@ bool cpu_shape_from_code(const struct cpu_reader *code, uint64_t pc, bool in_cal
                          struct cpu_frame_shape *shape)
 {
     struct path path = start_path(pc, !in_call);
-    return search_for_return(code, &path, in_call, shape);
+    return search_for_return(code, &path, in_call, MAX_INSTRUCTIONS, shape);
 }
 
 bool cpu_frame_pointer_height(const struct cpu_reader *code, uint64_t start, uint64_t pc,
@@ -176,4 +176,12 @@ bool cpu_frame_pointer_height(const struct cpu_reader *code, uint64_t start, uin
     struct value fp = value_of(&path, CPU_FP), sp = value_of(&path, CPU_SP);
     *height = (uint64_t)(fp.offset - sp.offset);
     return fp.origin == CPU_SP && sp.origin == CPU_SP && !fp.loaded && fp.offset >= sp.offset;
+}
+
+/* cpu_shape_from_code() already runs past switches here. */
+uint64_t cpu_guess_return_slot(const struct cpu_reader *code, const struct cpu_reader *stack,
+                               const struct cpu_registers *registers, unsigned most_instructions)
+{
+    (void)code, (void)stack, (void)registers, (void)most_instructions;
+    return 0;
 }

@@ -12,4 +12,6 @@ if [[ $(uname -m) != x86_64 ]]; then
     exit 2
 fi
 "$SIGWALK_SOURCE/stress/oracle/native.sh" "$instructions" {g++,clang++}:O{0,1,2,3}:{bfd,gold,lld}
+echo "Code with no tables, or wrong ones:"
+"$SIGWALK_SOURCE/stress/oracle/native.sh" $((instructions / 10 + 1)) {g++,clang++}:O{0,2}:bfd:tableless
 "$SIGWALK_SOURCE/stress/jvm/oracle/run.sh"

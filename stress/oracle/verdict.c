@@ -26,7 +26,7 @@ struct finding {
     const char *kind;
 };
 
-static uint64_t ours[VERDICTS], theirs[VERDICTS], guessed, cfi_faults, checked;
+static uint64_t ours[VERDICTS], theirs[VERDICTS], guessed, wrong_guesses, cfi_faults, checked;
 static struct doubt doubts[MAX_DOUBTS];
 static struct finding findings[MAX_FINDINGS];
 static size_t doubt_count, finding_count;
@@ -48,6 +48,13 @@ void verdict_set_up(void)
     peer_register = dlsym(peer, SYMBOL_OF(unw_get_reg));
 }
 
+static bool is_peer_left_out;
+
+void oracle_leave_out_peer(void)
+{
+    is_peer_left_out = true;
+}
+
 static void walk_with_peer(void *ucontext, struct pcs *walk)
 {
     unw_cursor_t cursor;
@@ -62,14 +69,14 @@ static void walk_with_ours(void *ucontext, struct pcs *walk)
 {
     struct sigwalk_frame frames[MAX_DEPTH];
     struct sigwalk_stack stack = SIGWALK_STACK_INIT(frames, MAX_DEPTH);
-    unsigned flags = 0;
     sigwalk_walk_context(ucontext, &stack);
-    for (walk->count = 0; walk->count < stack.count; walk->count++) {
+    for (walk->count = walk->sure_count = 0; walk->count < stack.count; walk->count++) {
         walk->pc[walk->count] = frames[walk->count].pc;
-        flags |= frames[walk->count].flags;
+        if (walk->sure_count == walk->count && !(frames[walk->count].flags & SIGWALK_FRAME_GUESSED))
+            walk->sure_count++;
     }
     walk->is_complete = stack.stop == SIGWALK_STOP_ROOT;
-    guessed += (flags & SIGWALK_FRAME_GUESSED) != 0;
+    guessed += walk->sure_count < walk->count;
 }
 
 static size_t shared_frames(const struct pcs *left, const struct pcs *right)
@@ -125,10 +132,15 @@ void verdict_settle(const struct pcs *resumed)
         theirs[judge(&doubt->theirs, &doubt->truth, resumed, true)]++;
         size_t good = shared_frames(&doubt->ours, &doubt->truth);
         /* The CFI is at fault when an independent reader of it names the same false caller. */
-        bool is_cfi_fault = verdict == WRONG && shared_frames(&doubt->ours, &doubt->theirs) > good;
+        bool is_guess = verdict == WRONG && doubt->ours.sure_count <= good &&
+                        doubt->ours.sure_count < doubt->ours.count;
+        bool is_cfi_fault =
+            verdict == WRONG && !is_guess && shared_frames(&doubt->ours, &doubt->theirs) > good;
+        wrong_guesses += is_guess;
         cfi_faults += is_cfi_fault;
         if (verdict != RIGHT)
             add_finding(doubt->truth.pc[good ? good - 1 : 0], verdict == TRUNCATED ? "truncated"
+                                                              : is_guess           ? "bad-guess"
                                                               : is_cfi_fault       ? "bad-cfi"
                                                                                    : "WRONG");
     }
@@ -141,7 +153,11 @@ void verdict_check(void *ucontext, const struct pcs *truth)
         verdict_settle(NULL);
     struct doubt *doubt = &doubts[doubt_count];
     walk_with_ours(ucontext, &doubt->ours);
-    walk_with_peer(ucontext, &doubt->theirs);
+    /* CFI that is wrong but leads to code gives no guess. The peer can follow that far. */
+    if (is_peer_left_out && shared_frames(&doubt->ours, truth) >= doubt->ours.sure_count)
+        doubt->theirs = *truth;
+    else
+        walk_with_peer(ucontext, &doubt->theirs);
     checked++;
     if (compare(&doubt->ours, truth) == RIGHT && compare(&doubt->theirs, truth) == RIGHT) {
         ours[RIGHT]++;
@@ -168,9 +184,11 @@ int oracle_report(void)
                finding->function - (uint64_t)file.dli_fbase, file.dli_sname ? file.dli_sname : "-",
                finding->example - finding->function);
     }
+    if (is_peer_left_out)
+        memset(theirs, 0, sizeof theirs);
     printf("totals %" PRIu64 " sigwalk %" PRIu64 " %" PRIu64 " %" PRIu64 " %" PRIu64 " %" PRIu64
-           " libunwind %" PRIu64 " %" PRIu64 " %" PRIu64 "\n",
+           " libunwind %" PRIu64 " %" PRIu64 " %" PRIu64 " bad-guesses %" PRIu64 "\n",
            checked, ours[RIGHT], ours[TRUNCATED], ours[WRONG], cfi_faults, guessed, theirs[RIGHT],
-           theirs[TRUNCATED], theirs[WRONG]);
-    return ours[WRONG] != cfi_faults;
+           theirs[TRUNCATED], theirs[WRONG], wrong_guesses);
+    return ours[WRONG] != cfi_faults + wrong_guesses;
 }

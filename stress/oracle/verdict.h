@@ -11,6 +11,7 @@ enum { MAX_DEPTH = 128 };
 struct pcs {
     uint64_t pc[MAX_DEPTH]; /* leaf first */
     size_t count;
+    size_t sure_count; /* of the frames before the first guess */
     bool is_complete;
 };
 

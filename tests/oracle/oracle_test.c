@@ -10,7 +10,7 @@ static void expect_no_wrong_stack(const char *build)
         "%s", out);
     /* That is the unwinder's last few instructions, and not the thousands of its callees. */
     ASSERT_MSG(text_matches(out, "(?m)^sigwalk +[0-9]+ +[0-9]{1,2} "), "%s", out);
-    ASSERT_CONTAINS(out, " 0 stacks had a guess");
+    ASSERT_CONTAINS(out, "\n0 stacks had a guess");
 }
 
 TEST(every_instruction, is_walked_right_with_gcc_and_bfd)
@@ -21,6 +21,15 @@ TEST(every_instruction, is_walked_right_with_gcc_and_bfd)
 TEST(every_instruction, is_walked_right_with_clang_and_lld)
 {
     expect_no_wrong_stack("clang++:O2:lld");
+}
+
+/* The script fails if one guess in a thousand is wrong. */
+TEST(every_instruction, of_code_without_tables_is_guessed_right)
+{
+    const char *out =
+        RUN_OK("SIGWALK_BUILD=$BUILD $SOURCE/stress/oracle/native.sh 1 g++:O2:bfd:tableless");
+    ASSERT_MSG(text_matches(out, "(?m)^[0-9]{4,} stacks had a guess"), "%s", out);
+    ASSERT_MSG(text_matches(out, "(?m)^sigwalk +[0-9]{5,} +[0-9]{1,2} "), "%s", out);
 }
 
 TEST(oracle, notices_cfi_that_lies)

@@ -43,14 +43,31 @@ static rule_t rule_from_row(struct module_cfi *cfi)
     return rule_from_shape(leaf ? RULE_LEAF : RULE_PLAIN, &shape);
 }
 
-/* glibc's loader, and musl's programs, start in code with no CFI. */
+/* Whether the code runs from `at` to `pc` with no call before the last instruction. */
+static bool runs_straight(struct sigwalk_walk *walk, uint64_t at, uint64_t pc)
+{
+    enum { MAX_INSTRUCTIONS = 64 };
+    struct cpu_reader code = code_reader(walk);
+    struct cpu_jump jump;
+    for (unsigned count = 0; count < MAX_INSTRUCTIONS && cpu_decode_jump(&code, at, &jump); count++) {
+        if (pc - at < jump.length)
+            return true;
+        if (jump.is_call)
+            break;
+        at = jump.may_run_on ? at + jump.length : jump.target;
+    }
+    return false;
+}
+
+/* glibc's loader, musl's programs and those of many other languages start in code with no CFI. */
 static bool is_entry_code(struct module_cfi *cfi, uint64_t pc)
 {
     const struct module *module = cfi->module;
-    uint64_t size = module->file.role == MODULE_LOADER    ? CPU_LOADER_ENTRY_SIZE
-                    : module->file.role == MODULE_PROGRAM ? CPU_PROGRAM_ENTRY_SIZE
-                                                          : 0;
-    return pc - module->entry < size &&
+    bool is_program = module->file.role == MODULE_PROGRAM;
+    uint64_t size = module->file.role == MODULE_LOADER ? CPU_LOADER_ENTRY_SIZE
+                    : is_program                       ? CPU_PROGRAM_ENTRY_SIZE
+                                                       : 0;
+    return (pc - module->entry < size || (is_program && !walk_is_interrupted(cfi->walk) && runs_straight(cfi->walk, module->entry, pc))) &&
            code_find_entry(cfi, cfi->walk, module, module->entry) == CFI_MISSING;
 }
 
@@ -65,7 +82,7 @@ static rule_t rule_from_instructions(struct module_cfi *cfi)
     if (!walk_is_interrupted(walk) && !code_is_return_address(walk, pc))
         return rule_of_kind(RULE_NONE);
     if (!cpu_shape_from_code(&code, pc, !walk_is_interrupted(walk), &shape))
-        return rule_of_kind(RULE_OTHER);
+        return RULE_NO_CFI;
     bool certain = shape.certain || elf_is_runtime_stub(&walk->memory, cfi->module, pc);
     return rule_from_shape(certain ? RULE_READ : RULE_GUESSED, &shape);
 }

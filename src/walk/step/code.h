@@ -22,11 +22,19 @@ enum cfi_status code_find_entry(struct module_cfi *cfi, struct sigwalk_walk *wal
 enum cfi_status code_find_row(struct module_cfi *cfi, struct sigwalk_walk *walk,
                               const struct module *module, uint64_t pc);
 
+bool code_has_entry(struct sigwalk_walk *walk, uint64_t pc);
+
 /* Reads the code of the process being walked. */
 struct cpu_reader code_reader(struct sigwalk_walk *walk);
 
 /* Whether a function could really return to `pc`. */
 bool code_is_return_address(struct sigwalk_walk *walk, uint64_t pc);
+
+enum call_verdict { CALL_IMPOSSIBLE, CALL_POSSIBLE, CALL_CERTAIN };
+
+/* Whether the call before `return_address` leads to the function that holds `callee_pc`. */
+enum call_verdict call_check(struct sigwalk_walk *walk, uint64_t return_address,
+                             uint64_t callee_pc);
 
 /* Whether the frame, whose row has been found, is the C++ unwinder's at the end of a throw. It has
  * then overwritten its saved registers with the catcher's, and its CFI does not say so. */

@@ -20,6 +20,8 @@ static inline void begin(struct sigwalk_walk *walk, const struct walk_hints *hin
     walk->checked = (struct checked_modules){{0}, 0};
     walk->running = walk->probed_module = NULL;
     walk->self = 0;
+    walk->scan.last_count = walk->scan.depth = 0;
+    walk->scan.budget = SCAN_BUDGET;
     walk->calls = (struct runtime_calls){0};
     memory_init(&walk->memory, reader);
     walk_take_registers(walk, SIGWALK_FRAME_INTERRUPTED);
@@ -53,6 +55,7 @@ static enum sigwalk_reason begin_in_caller(struct sigwalk_walk *walk)
     walk->output = (struct walk_output){(uint8_t *)&own_pc, sizeof own_pc, 0, 1};
     enum sigwalk_reason stop = walk_run(walk);
     walk->output.items = NULL;
+    walk->scan.last_count = 0;
     return stop;
 }
 

@@ -1,5 +1,6 @@
 /* Steps out of native frames by cached rules. */
 #include "walk/step/code.h"
+#include "walk/step/guess.h"
 #include "walk/step/runtimes.h"
 
 static void emit(struct sigwalk_walk *walk, uint32_t module)
@@ -7,6 +8,8 @@ static void emit(struct sigwalk_walk *walk, uint32_t module)
     struct walk_output *output = &walk->output;
     put_frame(output->items + output->count++ * output->item_size, output->item_size,
               walk->cursor.pc, module, walk->cursor.flags);
+    walk->scan.last = (struct scanned_frame){walk->cursor.pc, walk->cursor.sp, walk->cursor.fp, walk_is_interrupted(walk)};
+    walk->scan.last_count = output->count;
 }
 
 static bool read_word(struct sigwalk_walk *walk, bool is_trusted, uint64_t address, uint64_t *word)
@@ -108,11 +111,12 @@ static int clone_step(struct sigwalk_walk *walk)
     return code_rule_step(walk, rule_from_shape(RULE_READ, &leaf));
 }
 
-static int other_step(struct sigwalk_walk *walk, const struct module *module)
+static int other_step(struct sigwalk_walk *walk, const struct module *module, rule_t rule)
 {
-    int result = row_step(walk, module);
+    bool has_no_cfi = rule & RULE_FROM_FP;
+    int result = has_no_cfi ? SIGWALK_STOP_NO_CFI : row_step(walk, module);
     struct cpu_reader code = code_reader(walk);
-    if (result == SIGWALK_STOP_NO_CFI && walk_is_interrupted(walk) &&
+    if (result == SIGWALK_STOP_NO_CFI && !has_no_cfi && walk_is_interrupted(walk) &&
         cpu_find_landmark(&code, walk->cursor.pc) == CPU_AFTER_CLONE)
         return clone_step(walk);
     if (result == SIGWALK_STOP_NO_CFI && !walk_is_interrupted(walk) &&
@@ -153,18 +157,21 @@ HOT_IN_WALK int module_step(struct sigwalk_walk *walk, const struct module *modu
     case RULE_SIGNAL:
         return signal_step(walk);
     default:
-        return other_step(walk, module);
+        return other_step(walk, module, rule);
     }
 }
 
 int native_recover(struct sigwalk_walk *walk, int failure)
 {
     int by_anchor = runtime_anchor(walk);
-    bool may_guess = failure == SIGWALK_STOP_NO_CFI || failure == SIGWALK_STOP_UNKNOWN_CODE;
     if (walk->calls.forced_stop)
         return walk->calls.forced_stop;
-    if (by_anchor == SIGWALK_CONTINUE ||
-        (may_guess && frame_pointer_step(walk) == SIGWALK_CONTINUE))
+    /* A runtime that has frames on this stack would lose them to a search. */
+    if (by_anchor != SIGWALK_STOP_NO_ANCHOR || walk->calls.stepped)
+        walk->scan.budget = 0;
+    if (by_anchor == SIGWALK_CONTINUE || guess_caller(walk, failure))
         return SIGWALK_CONTINUE;
+    if (walk->calls.forced_stop)
+        return walk->calls.forced_stop;
     return by_anchor == SIGWALK_STOP_NO_ANCHOR ? failure : by_anchor;
 }

@@ -30,6 +30,12 @@ static enum cfi_status catch_up(struct sigwalk_walk *walk, struct module_cfi *cf
     return agrees ? CFI_OK : CFI_UNKNOWN_REGISTER;
 }
 
+bool walk_catch_up(struct sigwalk_walk *walk)
+{
+    struct module_cfi cfi;
+    return catch_up(walk, &cfi) == CFI_OK;
+}
+
 static __attribute__((noinline)) enum cfi_status apply_to_cursor(struct module_cfi *cfi,
                                                                  struct cpu_registers *caller)
 {
@@ -101,6 +107,7 @@ static uint64_t find_thrower(struct sigwalk_walk *walk, uint64_t cfa)
 static int leave_unwinder(struct sigwalk_walk *walk, struct module_cfi *cfi)
 {
     struct cpu_registers caller;
+    walk->scan.budget = 0; /* the stack is not what it seems */
     if (walk_is_interrupted(walk) || apply_to_cursor(cfi, &caller) != CFI_OK)
         return SIGWALK_STOP_UNKNOWN_REGISTER;
     uint64_t cfa = caller.value[CPU_SP], pc = find_thrower(walk, cfa);

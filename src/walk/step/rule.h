@@ -94,6 +94,9 @@ static inline rule_t rule_of_kind(enum rule_kind kind)
     return (rule_t)kind << RULE_KIND_SHIFT;
 }
 
+/* A RULE_OTHER for which there is nothing to decode. */
+#define RULE_NO_CFI (rule_of_kind(RULE_OTHER) | RULE_FROM_FP)
+
 static inline uint64_t rule_slot_offset(rule_t rule)
 {
     return rule >> RULE_SLOT_SHIFT;

@@ -103,6 +103,19 @@ HOT_IN_WALK bool runtime_step(struct sigwalk_walk *walk, int *result)
     return false;
 }
 
+bool runtime_owns_code(struct sigwalk_walk *walk, uint64_t pc)
+{
+    size_t capacity = walk->output.capacity;
+    bool is_owned = false;
+    walk->output.capacity = walk->output.count; /* it may emit nothing */
+    for (uint32_t set = published; set && !is_owned; set &= set - 1) {
+        const struct sigwalk_runtime *runtime = runtime_select(walk, (unsigned)__builtin_ctz(set));
+        is_owned = runtime->claims && runtime->claims(runtime->data, walk, pc);
+    }
+    walk->output.capacity = capacity;
+    return is_owned;
+}
+
 int runtime_anchor(struct sigwalk_walk *walk)
 {
     int failure = SIGWALK_STOP_NO_ANCHOR;

@@ -23,6 +23,9 @@ int runtime_check_result(const struct sigwalk_walk *walk, int result);
 /* Whether a runtime generated the code at the cursor. If so it steps, and `*result` is set. */
 bool runtime_step(struct sigwalk_walk *walk, int *result);
 
+/* Whether a runtime generated the code at `pc`. */
+bool runtime_owns_code(struct sigwalk_walk *walk, uint64_t pc);
+
 /* These return SIGWALK_CONTINUE or an enum sigwalk_reason. */
 
 int runtime_step_by(struct sigwalk_walk *walk, unsigned id);

@@ -17,9 +17,7 @@ static bool read_record(struct sigwalk_walk *walk, uint64_t fp, struct frame_rec
     return code_is_return_address(walk, record->pc);
 }
 
-/* With a link register, a frame record may lie anywhere in its frame, and so does not tell the
- * caller's sp. The caller's own record does, with the rule that says where that is kept. */
-static void settle_sp(struct sigwalk_walk *walk)
+void frame_pointer_settle_sp(struct sigwalk_walk *walk)
 {
     struct sigwalk_cursor *cursor = &walk->cursor;
     const struct module *module = modules_find(&walk->memory, &walk->checked, cursor->pc - 1);
@@ -27,6 +25,12 @@ static void settle_sp(struct sigwalk_walk *walk)
     uint64_t sp = cursor->fp - rule_slot_offset(rule) - rule_slot_to_fp(rule);
     if (rule_slot_to_fp(rule) && !(rule & RULE_FROM_FP) && sp - cursor->sp < MAX_GUESSED_FRAME)
         cursor->sp = sp;
+}
+
+bool frame_pointer_is_plausible(struct sigwalk_walk *walk)
+{
+    struct frame_record record;
+    return read_record(walk, walk->cursor.fp, &record);
 }
 
 int frame_pointer_step(struct sigwalk_walk *walk)
@@ -42,7 +46,7 @@ int frame_pointer_step(struct sigwalk_walk *walk)
     cursor->flags = SIGWALK_FRAME_GUESSED;
     walk_admit(walk, cursor->sp - 8);
     if (CPU_HAS_LINK)
-        settle_sp(walk);
+        frame_pointer_settle_sp(walk);
     walk_forget_registers(walk);
     return SIGWALK_CONTINUE;
 }

@@ -27,6 +27,21 @@ struct runtime_calls {
     uint32_t inspected_module; /* during `inspect` */
 };
 
+struct scanned_frame {
+    uint64_t pc, sp, fp;
+    bool is_interrupted;
+};
+
+/* One unit is about the time to decode an instruction. */
+enum { SCAN_BUDGET = 16384 };
+
+/* What the search of the stack needs: see scan.c. */
+struct scan_state {
+    struct scanned_frame last; /* the last native frame that the hot path did not emit */
+    size_t last_count;         /* of the output, with that frame */
+    uint32_t budget, depth;
+};
+
 struct sigwalk_walk {
     struct sigwalk_cursor cursor; /* an fp of 0 is an unknown one */
     struct walk_output output;
@@ -49,6 +64,7 @@ struct sigwalk_walk {
     bool registers_interrupted;
     struct cpu_registers registers;
 
+    struct scan_state scan;
     struct runtime_calls calls;
     struct memory memory;
     _Alignas(16) uint8_t states[RUNTIME_STATES][SIGWALK_RUNTIME_STATE_SIZE];
@@ -125,7 +141,7 @@ void plain_steps(struct sigwalk_walk *walk, const struct module *module, uint64_
 int module_step(struct sigwalk_walk *walk, const struct module *module);
 int unknown_step(struct sigwalk_walk *walk);
 
-/* After one of those has failed: tries the runtimes' anchors, and then the frame pointer. */
+/* After one of those has failed: tries the runtimes' anchors, and then guesses. */
 int native_recover(struct sigwalk_walk *walk, int failure);
 
 static inline int recover_if_failed(struct sigwalk_walk *walk, int result)
@@ -137,8 +153,16 @@ static inline int recover_if_failed(struct sigwalk_walk *walk, int result)
 /* Steps by the whole CFI row. */
 int row_step(struct sigwalk_walk *walk, const struct module *module);
 
+/* Brings `walk->registers` up to the cursor. */
+bool walk_catch_up(struct sigwalk_walk *walk);
+
+bool frame_pointer_is_plausible(struct sigwalk_walk *walk);
 int frame_pointer_step(struct sigwalk_walk *walk);
 int root_step(struct sigwalk_walk *walk);
+
+/* With a link register, a frame record may lie anywhere in its frame, and so does not tell the
+ * caller's sp. This corrects the cursor's by the caller's own record. */
+void frame_pointer_settle_sp(struct sigwalk_walk *walk);
 
 /* Sets an unknown frame pointer from the function's prologue. Returns the flags that the caller's
  * frame must get, or -1. */

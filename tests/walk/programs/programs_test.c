@@ -28,7 +28,7 @@ static const struct layout {
     {"no_cfi", "-O0 " NO_CFI " " SHARED, "3 root guessed\n"},
     {"frame_pointers_only", "-DNEVER_RETURNS -fno-omit-frame-pointer " NO_CFI " " SHARED,
      "3 root guessed\n"},
-    {"nothing_to_go_by", "-DNEVER_RETURNS " NO_CFI " " SHARED, "1 no_cfi guessed\n"},
+    {"nothing_to_go_by", "-DNEVER_RETURNS " NO_CFI " " SHARED, "3 root guessed\n"},
 };
 
 static void layout(const void *argument)
