@@ -49,7 +49,8 @@ enum cpu_landmark cpu_find_landmark(const struct cpu_reader *code, uint64_t pc);
 /* Whether the instruction that ends at `pc` could be a call. `target` is 0 if it is indirect. */
 bool cpu_follows_call(const struct cpu_reader *code, uint64_t pc, uint64_t *target);
 
-/* Where the call that ends at `pc` leads, through the GOT if need be; 0 if the code does not say. */
+/* Where the call that ends at `pc` leads, through the GOT if need be; 0 if the code does not say.
+ */
 uint64_t cpu_call_destination(const struct cpu_reader *code, uint64_t pc);
 
 /* Where the code at `pc` leads if it only jumps, as a PLT entry does; else 0. */
@@ -79,8 +80,8 @@ struct cpu_frame_shape {
 bool cpu_shape_from_code(const struct cpu_reader *code, uint64_t pc, bool in_call,
                          struct cpu_frame_shape *shape);
 
-/* A bolder attempt, whose answer must be checked: where the return address is, or 0. It runs on past
- * switches, and follows an sp that was kept in another register or on the stack. */
+/* A bolder attempt, whose answer must be checked: where the return address is, or 0. It runs on
+ * past switches, and follows an sp that was kept in another register or on the stack. */
 uint64_t cpu_guess_return_slot(const struct cpu_reader *code, const struct cpu_reader *stack,
                                const struct cpu_registers *registers, unsigned most_instructions);
 

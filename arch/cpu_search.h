@@ -45,7 +45,8 @@ static inline void defer_branch(struct search *search, const struct path *path, 
     }
 }
 
-static inline bool search_for_return(const struct cpu_reader *code, struct path *path, bool in_call, unsigned most_instructions, struct cpu_frame_shape *shape)
+static inline bool search_for_return(const struct cpu_reader *code, struct path *path, bool in_call,
+                                     unsigned most_instructions, struct cpu_frame_shape *shape)
 {
     struct search search = {.assumed = in_call};
     for (unsigned count = 0; count < most_instructions; count++) {

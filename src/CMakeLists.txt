@@ -14,6 +14,12 @@ file(GLOB host_sources CONFIGURE_DEPENDS os/*.c options/*.c capture/write/*.c wa
 add_library(sigwalk_host OBJECT ${host_sources})
 target_link_libraries(sigwalk_host PRIVATE sigwalk_source)
 
+# Linking an object that lacks these marks would take them from the embedder's whole program.
+set(protection_x86_64 -fcf-protection=full)
+set(protection_aarch64 -mbranch-protection=standard)
+target_compile_options(sigwalk_handler PRIVATE ${protection_${CMAKE_SYSTEM_PROCESSOR}})
+target_compile_options(sigwalk_host PRIVATE ${protection_${CMAKE_SYSTEM_PROCESSOR}})
+
 set(SIGWALK_OBJECTS $<TARGET_OBJECTS:sigwalk_handler> $<TARGET_OBJECTS:sigwalk_host>)
 set(SIGWALK_LIBC pthread dl rt)
 # Bound at load, because lazy binding takes the loader's lock. Never unmapped, because a timer

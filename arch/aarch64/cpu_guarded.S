@@ -8,6 +8,7 @@
 cpu_guarded_copy:
 cpu_guarded_start:
     .cfi_startproc
+    hint 34 /* bti c */
     b 2f
 1:  ldr x3, [x1], 8
     str x3, [x0], 8
@@ -30,4 +31,4 @@ cpu_guarded_failure:
     .cfi_endproc
     .size cpu_guarded_copy, . - cpu_guarded_copy
 
-    .section .note.GNU-stack, "", %progbits
+#include "cpu_notes.inc"

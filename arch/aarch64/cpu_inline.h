@@ -2,7 +2,9 @@
 #ifndef CPU_INLINE_H
 #define CPU_INLINE_H
 
+#include <stdbool.h>
 #include <stdint.h>
+#include <sys/syscall.h>
 
 enum {
     CPU_REGISTER_COUNT = 32,
@@ -75,6 +77,16 @@ static inline long cpu_syscall(long number, long a, long b, long c, long d, long
                      : "r"(x8), "r"(x1), "r"(x2), "r"(x3), "r"(x4), "r"(x5)
                      : "memory");
     return x0;
+}
+
+/* A register that is the same in every frame, and that CFI may name. Frames that hold SVE vectors
+ * have a size in terms of VG, the count of 64-bit granules in a vector. */
+static inline bool cpu_read_pseudo_register(uint64_t number, uint64_t *value)
+{
+    enum { VG = 46, GET_VECTOR_LENGTH = 51, LENGTH_MASK = 0xffff };
+    long result = number == VG ? cpu_syscall(SYS_prctl, GET_VECTOR_LENGTH, 0, 0, 0, 0, 0) : -1;
+    *value = (uint64_t)(result & LENGTH_MASK) / 8;
+    return result > 0;
 }
 
 static inline uint64_t cpu_thread_pointer(void)

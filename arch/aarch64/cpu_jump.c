@@ -19,8 +19,8 @@ uint64_t cpu_stub_destination(const struct cpu_reader *code, uint64_t pc)
         pc += A64_SIZE;
     if (a64_decode_at(code, pc, &in) && in.flow == FLOW_JUMP)
         return in.target;
-    if (!code->read(code->data, pc, words, sizeof words) ||
-        (words[0] & 0x9f00001f) != 0x90000010 || (words[1] & 0xffc003ff) != 0xf9400211)
+    if (!code->read(code->data, pc, words, sizeof words) || (words[0] & 0x9f00001f) != 0x90000010 ||
+        (words[1] & 0xffc003ff) != 0xf9400211)
         return 0;
     uint64_t pages = (words[0] >> 5 & 0x7ffff) << 2 | (words[0] >> 29 & 3);
     uint64_t page = (pc & ~0xfffULL) + (uint64_t)((int64_t)(pages << 43) >> 31);
@@ -34,8 +34,9 @@ bool cpu_decode_jump(const struct cpu_reader *code, uint64_t pc, struct cpu_jump
     if (!a64_decode_at(code, pc, &in))
         return false;
     bool is_direct = in.flow == FLOW_JUMP || in.flow == FLOW_BRANCH;
-    *jump = (struct cpu_jump){A64_SIZE, is_direct || in.flow == FLOW_JUMP_REGISTER, in.flow == FLOW_CALL,
- in.flow == FLOW_NEXT || in.flow == FLOW_CALL || in.flow == FLOW_BRANCH,
-                              is_direct ? in.target : 0};
+    *jump = (struct cpu_jump){
+        A64_SIZE, is_direct || in.flow == FLOW_JUMP_REGISTER, in.flow == FLOW_CALL,
+        in.flow == FLOW_NEXT || in.flow == FLOW_CALL || in.flow == FLOW_BRANCH,
+        is_direct ? in.target : 0};
     return true;
 }

@@ -6,6 +6,8 @@
     .p2align 2
 cpu_call_on_stack:
     .cfi_startproc
+    hint 25 /* paciasp, which is a landing pad too */
+    .cfi_window_save
     stp x29, x30, [sp, -16]!
     .cfi_def_cfa_offset 16
     .cfi_offset x29, -16
@@ -21,8 +23,10 @@ cpu_call_on_stack:
     .cfi_def_cfa sp, 0
     .cfi_restore x29
     .cfi_restore x30
+    hint 29 /* autiasp */
+    .cfi_window_save
     ret
     .cfi_endproc
     .size cpu_call_on_stack, . - cpu_call_on_stack
 
-    .section .note.GNU-stack, "", %progbits
+#include "cpu_notes.inc"

@@ -22,7 +22,7 @@ cpu_clone_detours:
     mov %rax, %rcx
     jrcxz 1f
     int3
-1:  jmp *cpu_clone_returns + 8 * index(%rip)
+1:  notrack jmp *cpu_clone_returns + 8 * index(%rip)
     .p2align 4, 0xcc
     .set index, index + 1
     .endr
@@ -31,6 +31,7 @@ cpu_detours_end:
     .type cpu_trap, @function
 cpu_trap:
     .cfi_startproc
+    endbr64
     int3
     ret
     .cfi_endproc
@@ -41,4 +42,4 @@ cpu_trap:
 cpu_clone_returns:
     .zero 8 * 16
 
-    .section .note.GNU-stack, "", @progbits
+#include "cpu_notes.inc"

@@ -8,6 +8,7 @@
 cpu_guarded_copy:
 cpu_guarded_start:
     .cfi_startproc
+    endbr64
     cmp $8, %rdx
     jne 0f
     mov (%rsi), %rax /* the usual size takes no jump */
@@ -44,4 +45,4 @@ cpu_guarded_failure:
     .cfi_endproc
     .size cpu_guarded_copy, . - cpu_guarded_copy
 
-    .section .note.GNU-stack, "", @progbits
+#include "cpu_notes.inc"

@@ -2,6 +2,7 @@
 #ifndef CPU_INLINE_H
 #define CPU_INLINE_H
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <sys/syscall.h>
 
@@ -68,6 +69,13 @@ static inline long cpu_syscall(long number, long a, long b, long c, long d, long
                      : "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9)
                      : "rcx", "r11", "memory");
     return number;
+}
+
+/* A register that is the same in every frame, and that CFI may name. There is none here. */
+static inline bool cpu_read_pseudo_register(uint64_t number, const uint64_t *value)
+{
+    (void)number, (void)value;
+    return false;
 }
 
 /* From the kernel: the word at %fs:0 is the base only under a C library, and not under Go. */

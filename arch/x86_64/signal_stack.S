@@ -5,6 +5,7 @@
     .type cpu_call_on_stack, @function
 cpu_call_on_stack:
     .cfi_startproc
+    endbr64
     push %rbp
     .cfi_def_cfa_offset 16
     .cfi_offset %rbp, -16
@@ -20,4 +21,4 @@ cpu_call_on_stack:
     .cfi_endproc
     .size cpu_call_on_stack, . - cpu_call_on_stack
 
-    .section .note.GNU-stack, "", @progbits
+#include "cpu_notes.inc"

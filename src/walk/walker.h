@@ -72,6 +72,11 @@ uint64_t walk_function_start(uint64_t pc);
  * `header`. Returns the module's id, or 0. */
 uint32_t walk_add_module(const char *path, uint64_t header);
 
+/* Tell the walker of CFI for generated code: a section that ends with a zero word, or one FDE. It
+ * must still be in place when it is deregistered. */
+void walk_register_frames(const void *frames);
+void walk_deregister_frames(const void *frames);
+
 /* `address` is the one in the ELF file, without the bias. */
 typedef void walk_export_visitor(void *data, uint64_t address, uint64_t size, const char *name);
 

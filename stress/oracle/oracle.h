@@ -11,7 +11,8 @@ extern "C" {
 /* Steps through `body`, and returns how many instructions have been checked so far. */
 uint64_t oracle_step_through(void (*body)(void));
 
-/* libunwind faults on some frames whose CFI is wrong. This asks it only to explain a wrong stack. */
+/* libunwind faults on some frames whose CFI is wrong. This asks it only to explain a wrong stack.
+ */
 void oracle_leave_out_peer(void);
 
 /* Like signal(), but the handler and its return are stepped too. */

@@ -34,7 +34,8 @@ extern const char generated_start[], generated_end[];
 __asm__(".text\n"
         "realigns: push %rbx; push %rbp; mov %rsp, %rbx; sub $3000, %rsp; and $-64, %rsp;" WORK
         "mov %rbx, %rsp; pop %rbp; pop %rbx; ret\n"
-        "dispatches: sub $200, %rsp; mov $12, %ecx; 1: dec %ecx; jnz 1b;" JUMP "add $200, %rsp; ret\n"
+        "dispatches: sub $200, %rsp; mov $12, %ecx; 1: dec %ecx; jnz 1b;" JUMP
+        "add $200, %rsp; ret\n"
         "hides_pushes: .cfi_startproc; push %rbp; push $0; push $0;" WORK JUMP
         "add $16, %rsp; pop %rbp; ret; .cfi_endproc\n"
         "claims_frame_pointer: .cfi_startproc; push %rbp; .cfi_def_cfa_offset 16;"
@@ -60,9 +61,8 @@ APART static void litter()
     char text[32];
     int numbers[] = {lap, 1};
     (void)snprintf(text, sizeof text, "%d", lap);
-    qsort(numbers, 2, sizeof numbers[0], [](const void *left, const void *right) {
-        return memcmp(left, right, sizeof(int));
-    });
+    qsort(numbers, 2, sizeof numbers[0],
+          [](const void *left, const void *right) { return memcmp(left, right, sizeof(int)); });
 }
 
 APART static void call_directly()
@@ -123,7 +123,8 @@ int main(int count, char **arguments)
     lap = count > 2 ? static_cast<int>(strtol(arguments[2], nullptr, 10)) : 0;
     void *page =
         mmap(nullptr, 4096, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    auto size = reinterpret_cast<uintptr_t>(generated_end) - reinterpret_cast<uintptr_t>(generated_start);
+    auto size =
+        reinterpret_cast<uintptr_t>(generated_end) - reinterpret_cast<uintptr_t>(generated_start);
     generated = reinterpret_cast<kernel *>(memcpy(page, generated_start, size));
     luaL_openlibs(lua = luaL_newstate());
     luaL_loadstring(lua, "local x = 1 for i = 1, 60 do x = (x * 31 + math.sin(i)) % 1009 end");

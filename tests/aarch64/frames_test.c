@@ -8,6 +8,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 
 static struct sigwalk_frame frames[64];
 static struct sigwalk_stack stack = SIGWALK_STACK_INIT(frames, 64);
@@ -56,10 +57,31 @@ TEST(frames, the_signal_trampoline_leads_to_the_interrupted_code)
     ASSERT_TRUE((frames[1].flags | frames[2].flags) & SIGWALK_FRAME_INTERRUPTED);
 }
 
+/* As a compiler writes it: the CFA is sp + 16 + 8 * VG, with one vector on the stack. */
+void with_vector_on_stack(void (*next)(void *), void *argument);
+#ifdef __aarch64__
+__asm__(".arch armv8-a+sve\n"
+        ".text; with_vector_on_stack: .cfi_startproc; stp x29, x30, [sp, -16]!;"
+        ".cfi_def_cfa_offset 16; .cfi_offset x29, -16; .cfi_offset x30, -8; addvl sp, sp, -1;"
+        ".cfi_escape 0x0f, 10, 0x8f, 16, 0x92, 46, 0, 0x38, 0x1e, 0x22, 0x96, 0x96;"
+        "mov x2, x0; mov x0, x1; blr x2; addvl sp, sp, 1; ldp x29, x30, [sp], 16; ret;"
+        ".cfi_endproc");
+#endif
+
 static void walk_there(void *argument)
 {
     sigwalk_walk_self(argument);
     __asm__ volatile("");
+}
+
+TEST(frames, may_hold_vectors_of_any_length)
+{
+    for (int bytes = 16; bytes <= 64; bytes *= 2) {
+        if (prctl(PR_SVE_SET_VL, bytes) < 0)
+            SKIP("this CPU has no SVE");
+        with_vector_on_stack(walk_there, &stack);
+        assert_whole_stack_has(__builtin_return_address(0));
+    }
 }
 
 TEST(frames, a_walk_returns_from_a_private_stack)

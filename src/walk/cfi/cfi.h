@@ -73,6 +73,10 @@ enum cfi_status cfi_find_entry(struct cfi_source *source, const struct cfi_table
 enum cfi_status cfi_read_entry(struct cfi_source *source, const struct cfi_tables *tables,
                                uint64_t address, uint64_t pc, struct cfi_entry *entry);
 
+/* Reads the first FDE at or after `*address`, and moves that past it. CFI_MISSING at the end. */
+enum cfi_status cfi_next_entry(struct cfi_source *source, const struct cfi_tables *tables,
+                               uint64_t *address, struct cfi_entry *entry);
+
 /* The row in force at `pc`, which the entry covers. */
 enum cfi_status cfi_decode_row(struct cfi_source *source, const struct cfi_tables *tables,
                                const struct cfi_entry *entry, uint64_t pc, struct cfi_row *row);

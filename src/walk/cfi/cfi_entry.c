@@ -127,6 +127,24 @@ enum cfi_status cfi_read_entry(struct cfi_source *source, const struct cfi_table
     return read_fde(&scanner, tables, pc, &last, entry);
 }
 
+enum cfi_status cfi_next_entry(struct cfi_source *source, const struct cfi_tables *tables,
+                               uint64_t *address, struct cfi_entry *entry)
+{
+    struct last_cie last = {0};
+    while (!last.address) {
+        if (!source_spend(source))
+            return CFI_OVER_BUDGET;
+        struct cfi_scanner scanner = open_record(source, *address);
+        if (scanner.failed || scanner.at == scanner.end)
+            return CFI_MISSING;
+        entry->address = *address;
+        *address = scanner.end;
+        if (read_fde(&scanner, tables, 0, &last, entry) == CFI_BAD)
+            return CFI_BAD;
+    }
+    return CFI_OK;
+}
+
 static unsigned fixed_size(unsigned encoding)
 {
     static const uint8_t sizes[8] = {[PE_ABSPTR] = 8, [PE_UDATA2] = 2, 4, 8};

@@ -90,7 +90,7 @@ static enum cfi_status get_register(const struct cpu_registers *registers, uint6
         *value = registers->pc;
     else if (number < CPU_REGISTER_COUNT && registers->known >> number & 1)
         *value = registers->value[number];
-    else
+    else if (!cpu_read_pseudo_register(number, value))
         return CFI_UNKNOWN_REGISTER;
     return CFI_OK;
 }

@@ -6,8 +6,8 @@
 
 enum { MAX_BUILD_ID = 64, MAX_NOTES = 64, MAX_DYNAMIC_TAGS = 1024 };
 
-static bool read_segment(struct memory *memory, const struct loaded_file *file, size_t index,
-                         Elf64_Phdr *segment)
+bool elf_read_segment(struct memory *memory, const struct loaded_file *file, size_t index,
+                      Elf64_Phdr *segment)
 {
     return memory_read_process(memory, file->segments + index * sizeof *segment, segment,
                                sizeof *segment);
@@ -18,7 +18,7 @@ bool elf_find_segment(struct memory *memory, const struct loaded_file *file, uin
 {
     Elf64_Phdr segment;
     for (size_t i = 0; i < file->segment_count && i < MAX_SEGMENTS; i++) {
-        if (!read_segment(memory, file, i, &segment))
+        if (!elf_read_segment(memory, file, i, &segment))
             return false;
         *address = segment.p_vaddr;
         if (segment.p_type == type)
@@ -65,7 +65,7 @@ static bool measure(struct memory *memory, struct module *module)
     uint64_t first = UINT64_MAX, end = 0, frame_header = 0, bias = module->file.bias;
     Elf64_Phdr segment;
     for (size_t i = 0; i < module->file.segment_count; i++) {
-        if (!read_segment(memory, &module->file, i, &segment))
+        if (!elf_read_segment(memory, &module->file, i, &segment))
             return false;
         if (segment.p_type == PT_LOAD && segment.p_vaddr < first)
             first = segment.p_vaddr;
@@ -116,7 +116,7 @@ static bool are_in_place(struct memory *memory, struct loaded_file *file, uint64
     if (!elf_find_segment(memory, file, PT_LOAD, &first))
         return false;
     file->bias = file->header - (first - first % MEMORY_PAGE);
-    for (size_t i = 0; i < file->segment_count && read_segment(memory, file, i, &segment); i++)
+    for (size_t i = 0; i < file->segment_count && elf_read_segment(memory, file, i, &segment); i++)
         if (segment.p_type == PT_LOAD && offset - segment.p_offset < segment.p_filesz &&
             file->bias + segment.p_vaddr + (offset - segment.p_offset) == file->segments)
             return true;
@@ -147,7 +147,7 @@ bool elf_describe(struct memory *memory, const struct loaded_file *file, struct 
         module->file.segment_count > MAX_SEGMENTS || !measure(memory, module))
         return false;
     for (size_t i = 0; i < module->file.segment_count; i++) {
-        if (!read_segment(memory, &module->file, i, &segment))
+        if (!elf_read_segment(memory, &module->file, i, &segment))
             return false;
         note_segment(memory, module, &segment);
     }

@@ -80,19 +80,24 @@ static bool find_loaded_section(struct memory *memory, const struct module *modu
                        module->info.bias + section->sh_addr, section->sh_size);
 }
 
-void elf_find_frames(struct memory *memory, struct module *module)
+bool elf_find_frames(struct memory *memory, struct module *module)
 {
     long fd = open_file(memory, module);
     if (fd < 0)
-        return;
+        return false;
     Elf64_Shdr section = {0};
-    if (find_loaded_section(memory, module, fd, ".eh_frame", &section) &&
-        agrees(memory, fd, section.sh_offset, module->info.bias + section.sh_addr)) {
+    bool is_listed = find_loaded_section(memory, module, fd, ".eh_frame", &section);
+    bool is_found =
+        is_listed && (section.sh_size < sizeof(Elf64_Ehdr) ||
+                      agrees(memory, fd, section.sh_offset, module->info.bias + section.sh_addr));
+    if (is_found) {
         module->cfi_start = module->tables.frames = module->info.bias + section.sh_addr;
         module->cfi_size = section.sh_size;
         module->tables.frames_end = module->tables.frames + section.sh_size;
     }
+    bool has_none = !is_listed && find_loaded_section(memory, module, fd, ".text", &section);
     cpu_syscall(SYS_close, fd, 0, 0, 0, 0, 0);
+    return is_found || has_none;
 }
 
 /* A section's contents may have been relocated, so the build id tells whether the file has been

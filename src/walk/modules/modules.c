@@ -79,8 +79,8 @@ static const struct module *add(struct memory *memory, struct module *module, si
     if (last_id >= MAX_MODULES - 1 || !keep_text(memory, module, path_size) ||
         (may_change && !identity_confirm(memory, module)))
         return NULL;
-    if (!module->tables.header)
-        elf_find_frames(memory, module);
+    if (!module->tables.header && !elf_find_frames(memory, module))
+        elf_search_frames(memory, module);
     uint64_t size = module->info.end - module->info.start + 1;
     uint64_t key = atomic_fetch_add(&keys_used, (size | (MEMORY_PAGE - 1)) + 1);
     uint64_t id = atomic_fetch_add(&last_id, 1) + 1;

@@ -61,6 +61,15 @@ _Atomic uint16_t *modules_hint_place(uint64_t address);
 bool module_may_vanish(const struct module *module);
 bool module_is_present(struct memory *memory, const struct module *module);
 
+/* The address of a registered FDE that covers `pc`, or 0. */
+uint64_t registered_find(struct memory *memory, uint64_t pc);
+
+/* Stands in for a module, around one FDE. Its id is 0, and nothing about it is cached. */
+static inline struct module registered_module(uint64_t entry)
+{
+    return (struct module){.tables = {.frames = entry, .frames_end = entry + 1}};
+}
+
 bool loader_find(struct memory *memory, uint64_t address, struct loaded_file *file);
 
 /* Describes the file, identity included. Returns the size of its path, with the NUL, or 0 when it
@@ -76,6 +85,9 @@ bool identity_confirm(struct memory *memory, const struct module *module);
 /* Fills in what the file's headers say. `build_id` is left pointing into the file itself. */
 bool elf_describe(struct memory *memory, const struct loaded_file *file, struct module *module);
 
+bool elf_read_segment(struct memory *memory, const struct loaded_file *file, size_t index,
+                      Elf64_Phdr *segment);
+
 /* The address in the file of its first segment of this type. `file->segments` must be set. */
 bool elf_find_segment(struct memory *memory, const struct loaded_file *file, uint32_t type,
                       uint64_t *address);
@@ -84,8 +96,11 @@ bool elf_find_segment(struct memory *memory, const struct loaded_file *file, uin
 uint64_t elf_stored_segments_place(const struct loaded_file *file, const Elf64_Ehdr *header);
 
 /* Finds .eh_frame through the module's file. Static programs, and all that musl-gcc links, have no
- * .eh_frame_hdr. */
-void elf_find_frames(struct memory *memory, struct module *module);
+ * .eh_frame_hdr. False if the file cannot be read, or is another by now. */
+bool elf_find_frames(struct memory *memory, struct module *module);
+
+/* The same with no file, by a search of the module's memory. */
+void elf_search_frames(struct memory *memory, struct module *module);
 
 /* Where a section of the module's file is loaded. */
 bool elf_find_section(struct memory *memory, const struct module *module, const char *name,

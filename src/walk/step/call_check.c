@@ -48,7 +48,8 @@ __attribute__((noinline)) static bool has_frame(struct sigwalk_walk *walk,
            (cfi.row.cfa_register != CPU_SP || cfi.row.cfa_offset != (CPU_HAS_LINK ? 0 : 8));
 }
 
-static uint64_t skip_stubs(struct sigwalk_walk *walk, uint64_t target, const struct function *callee)
+static uint64_t skip_stubs(struct sigwalk_walk *walk, uint64_t target,
+                           const struct function *callee)
 {
     struct cpu_reader code = code_reader(walk);
     for (unsigned count = 0; count < MAX_STUBS && !holds(callee, target); count++) {
@@ -117,7 +118,8 @@ enum call_verdict call_check(struct sigwalk_walk *walk, uint64_t return_address,
 {
     const struct module *caller = modules_find(&walk->memory, &walk->checked, return_address - 1);
     const struct module *callee = modules_find(&walk->memory, &walk->checked, callee_pc);
-    uint64_t key = hash_step(hash_step(1, key_of(caller, return_address)), key_of(callee, callee_pc));
+    uint64_t key =
+        hash_step(hash_step(1, key_of(caller, return_address)), key_of(callee, callee_pc));
     _Atomic uint64_t *place = &verdicts[(key >> 32) % CACHED_VERDICTS];
     uint64_t cached = atomic_load_explicit(place, memory_order_relaxed);
     if (caller && (cached ^ key) <= VERDICT_MASK)

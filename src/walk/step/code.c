@@ -49,7 +49,8 @@ static bool runs_straight(struct sigwalk_walk *walk, uint64_t at, uint64_t pc)
     enum { MAX_INSTRUCTIONS = 64 };
     struct cpu_reader code = code_reader(walk);
     struct cpu_jump jump;
-    for (unsigned count = 0; count < MAX_INSTRUCTIONS && cpu_decode_jump(&code, at, &jump); count++) {
+    for (unsigned count = 0; count < MAX_INSTRUCTIONS && cpu_decode_jump(&code, at, &jump);
+         count++) {
         if (pc - at < jump.length)
             return true;
         if (jump.is_call)
@@ -67,7 +68,8 @@ static bool is_entry_code(struct module_cfi *cfi, uint64_t pc)
     uint64_t size = module->file.role == MODULE_LOADER ? CPU_LOADER_ENTRY_SIZE
                     : is_program                       ? CPU_PROGRAM_ENTRY_SIZE
                                                        : 0;
-    return (pc - module->entry < size || (is_program && !walk_is_interrupted(cfi->walk) && runs_straight(cfi->walk, module->entry, pc))) &&
+    return (pc - module->entry < size || (is_program && !walk_is_interrupted(cfi->walk) &&
+                                          runs_straight(cfi->walk, module->entry, pc))) &&
            code_find_entry(cfi, cfi->walk, module, module->entry) == CFI_MISSING;
 }
 

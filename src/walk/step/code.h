@@ -2,18 +2,15 @@
 #ifndef WALK_STEP_CODE_H
 #define WALK_STEP_CODE_H
 
+#include "walk/modules/copied_cfi.h"
 #include "walk/step/walk.h"
 
 struct module_cfi {
-    struct cfi_source source;
+    struct copied_cfi bytes;
     struct sigwalk_walk *walk;
     const struct module *module;
     struct cfi_entry entry;
     struct cfi_row row;
-    /* Two blocks, since the decoder goes back and forth between an FDE and its CIE. */
-    uint64_t copied_from[2];
-    unsigned latest_copy;
-    uint8_t copies[2][256];
 };
 
 /* These two fill in `cfi->entry`, and the second `cfi->row` too. */

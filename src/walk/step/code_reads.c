@@ -10,23 +10,6 @@ static _Atomic uint64_t entries[CACHED_ENTRIES];
 /* The keys of pcs that follow a call. */
 static _Atomic uint64_t return_addresses[CACHED_RETURNS];
 
-static bool fetch_cfi(struct cfi_source *source, uint64_t address)
-{
-    struct module_cfi *cfi = (struct module_cfi *)source;
-    const size_t size = sizeof cfi->copies[0];
-    uint64_t block = address - address % size;
-    unsigned index = cfi->latest_copy ^= cfi->copied_from[cfi->latest_copy] != block;
-    if (cfi->copied_from[index] != block) {
-        bool copied = address >= cfi->module->info.start && address < cfi->module->info.end &&
-                      memory_read_process(&cfi->walk->memory, block, cfi->copies[index], size);
-        cfi->copied_from[index] = copied ? block : 1;
-    }
-    source->bytes = cfi->copies[index];
-    source->address = block;
-    source->size = cfi->copied_from[index] == block ? size : 0;
-    return source->size;
-}
-
 /* A function that asks for its own callers may count on their tables, as a C++ throw does. */
 static bool may_load_cfi(struct sigwalk_walk *walk, const struct module *module)
 {
@@ -46,9 +29,9 @@ static enum cfi_status find_near_last(struct module_cfi *cfi, uint64_t pc)
     uint64_t cached = atomic_load_explicit(place, memory_order_relaxed);
     uint64_t address = module->info.start + (uint32_t)cached;
     if (cached >> 32 == block &&
-        cfi_read_entry(&cfi->source, &module->tables, address, pc, &cfi->entry) == CFI_OK)
+        cfi_read_entry(&cfi->bytes.source, &module->tables, address, pc, &cfi->entry) == CFI_OK)
         return CFI_OK;
-    enum cfi_status status = cfi_find_entry(&cfi->source, &module->tables, pc, &cfi->entry);
+    enum cfi_status status = cfi_find_entry(&cfi->bytes.source, &module->tables, pc, &cfi->entry);
     uint64_t offset = status == CFI_OK ? cfi->entry.address - module->info.start : UINT64_MAX;
     /* In another thread's walk, the module may have been replaced while it was read. */
     if (offset <= UINT32_MAX && (cfi->walk->on_own_thread || !module_may_vanish(module)))
@@ -59,16 +42,18 @@ static enum cfi_status find_near_last(struct module_cfi *cfi, uint64_t pc)
 enum cfi_status code_find_entry(struct module_cfi *cfi, struct sigwalk_walk *walk,
                                 const struct module *module, uint64_t pc)
 {
-    uint64_t direct = may_load_cfi(walk, module) ? module->cfi_size : 0;
-    cfi->source = (struct cfi_source){(const uint8_t *)module->cfi_start, module->cfi_start, direct,
-                                      fetch_cfi, walk->budget};
+    struct cfi_source *source = &cfi->bytes.source;
+    copied_cfi_init(&cfi->bytes, &walk->memory, walk->budget);
     cfi->walk = walk;
     cfi->module = module;
-    cfi->copied_from[0] = cfi->copied_from[1] = 1;
-    cfi->latest_copy = 0;
-    enum cfi_status status = direct ? cfi_find_entry(&cfi->source, &module->tables, pc, &cfi->entry)
-                                    : find_near_last(cfi, pc);
-    walk->budget = cfi->source.budget;
+    if (may_load_cfi(walk, module)) {
+        source->bytes = (const uint8_t *)(source->address = module->cfi_start);
+        source->size = module->cfi_size;
+    }
+    enum cfi_status status = source->size || !module->id
+                                 ? cfi_find_entry(source, &module->tables, pc, &cfi->entry)
+                                 : find_near_last(cfi, pc);
+    walk->budget = cfi->bytes.source.budget;
     return status;
 }
 
@@ -77,8 +62,8 @@ enum cfi_status code_find_row(struct module_cfi *cfi, struct sigwalk_walk *walk,
 {
     enum cfi_status status = code_find_entry(cfi, walk, module, pc);
     if (status == CFI_OK)
-        status = cfi_decode_row(&cfi->source, &module->tables, &cfi->entry, pc, &cfi->row);
-    walk->budget = cfi->source.budget;
+        status = cfi_decode_row(&cfi->bytes.source, &module->tables, &cfi->entry, pc, &cfi->row);
+    walk->budget = cfi->bytes.source.budget;
     return status;
 }
 

@@ -39,11 +39,13 @@ static bool step_below_frame_pointer(struct sigwalk_walk *walk, const struct sca
 bool guess_caller(struct sigwalk_walk *walk, int failure)
 {
     bool has_no_cfi = failure == SIGWALK_STOP_NO_CFI || failure == SIGWALK_STOP_UNKNOWN_CODE;
-    bool may_have_wrong_cfi = failure >= SIGWALK_STOP_BAD_CFI && failure <= SIGWALK_STOP_NO_PROGRESS;
+    bool may_have_wrong_cfi =
+        failure >= SIGWALK_STOP_BAD_CFI && failure <= SIGWALK_STOP_NO_PROGRESS;
     if (!walk->output.count || (!has_no_cfi && !may_have_wrong_cfi))
         return false;
     struct scanned_frame frame = last_frame(walk);
     if (has_no_cfi && frame_pointer_is_plausible(walk))
-        return step_below_frame_pointer(walk, &frame) || frame_pointer_step(walk) == SIGWALK_CONTINUE;
+        return step_below_frame_pointer(walk, &frame) ||
+               frame_pointer_step(walk) == SIGWALK_CONTINUE;
     return scan_step(walk, &frame, 0);
 }

@@ -13,7 +13,8 @@ static inline bool scan_spend(struct sigwalk_walk *walk, uint32_t cost)
     return walk->scan.budget;
 }
 
-/* Searches below `limit`, for a caller that has CFI; or if that is 0, as far as a frame may reach. */
+/* Searches below `limit`, for a caller that has CFI; or if that is 0, as far as a frame may reach.
+ */
 bool scan_step(struct sigwalk_walk *walk, const struct scanned_frame *frame, uint64_t limit);
 
 enum scan_result { SCAN_NOT_TRIED, SCAN_NO_ANSWER, SCAN_FRAME_POINTER, SCAN_STEPPED };

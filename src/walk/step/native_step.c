@@ -8,7 +8,8 @@ static void emit(struct sigwalk_walk *walk, uint32_t module)
     struct walk_output *output = &walk->output;
     put_frame(output->items + output->count++ * output->item_size, output->item_size,
               walk->cursor.pc, module, walk->cursor.flags);
-    walk->scan.last = (struct scanned_frame){walk->cursor.pc, walk->cursor.sp, walk->cursor.fp, walk_is_interrupted(walk)};
+    walk->scan.last = (struct scanned_frame){walk->cursor.pc, walk->cursor.sp, walk->cursor.fp,
+                                             walk_is_interrupted(walk)};
     walk->scan.last_count = output->count;
 }
 
@@ -125,6 +126,12 @@ static int other_step(struct sigwalk_walk *walk, const struct module *module, ru
     return result;
 }
 
+__attribute__((noinline)) static int registered_step(struct sigwalk_walk *walk, uint64_t entry)
+{
+    struct module module = registered_module(entry);
+    return row_step(walk, &module);
+}
+
 /* Generated code is a frame, but a word that no call could have pushed is not. */
 int unknown_step(struct sigwalk_walk *walk)
 {
@@ -134,6 +141,9 @@ int unknown_step(struct sigwalk_walk *walk)
         return SIGWALK_STOP_UNKNOWN_CODE;
     }
     emit(walk, 0);
+    uint64_t entry = registered_find(&walk->memory, walk_lookup_pc(walk));
+    if (entry)
+        return registered_step(walk, entry);
     if (cpu_find_landmark(&code, walk->cursor.pc) == CPU_SIGNAL_TRAMPOLINE)
         return signal_step(walk);
     return SIGWALK_STOP_UNKNOWN_CODE;
@@ -145,6 +155,12 @@ HOT_IN_WALK int module_step(struct sigwalk_walk *walk, const struct module *modu
     if (!rule)
         return unknown_step(walk);
     emit(walk, module->id);
+    /* Code may be generated into a module's data. */
+    uint64_t pc = walk_lookup_pc(walk);
+    uint64_t entry =
+        pc - module->code_start < module->code_size ? 0 : registered_find(&walk->memory, pc);
+    if (entry)
+        return registered_step(walk, entry);
     switch (rule_kind(rule)) {
     case RULE_PLAIN:
     case RULE_LEAF:

@@ -5,8 +5,22 @@ static enum cfi_status apply(struct module_cfi *cfi, const struct cpu_registers 
                              struct cpu_registers *caller)
 {
     struct cfi_frame frame = {registers, walk_stack_reader(cfi->walk), cfi->module->info.bias};
-    enum cfi_status status = cfi_apply_row(&cfi->source, &cfi->entry, &cfi->row, &frame, caller);
-    cfi->walk->budget = cfi->source.budget;
+    enum cfi_status status =
+        cfi_apply_row(&cfi->bytes.source, &cfi->entry, &cfi->row, &frame, caller);
+    cfi->walk->budget = cfi->bytes.source.budget;
+    return status;
+}
+
+__attribute__((noinline)) static enum cfi_status apply_registered(struct sigwalk_walk *walk,
+                                                                  struct module_cfi *cfi,
+                                                                  uint64_t pc,
+                                                                  struct cpu_registers *caller)
+{
+    struct module module = registered_module(registered_find(&walk->memory, pc));
+    enum cfi_status status = code_find_row(cfi, walk, &module, pc);
+    if (status == CFI_OK)
+        status = apply(cfi, &walk->registers, caller);
+    cfi->module = NULL;
     return status;
 }
 
@@ -20,6 +34,8 @@ static enum cfi_status catch_up(struct sigwalk_walk *walk, struct module_cfi *cf
         enum cfi_status status = module ? code_find_row(cfi, walk, module, pc) : CFI_MISSING;
         if (status == CFI_OK)
             status = apply(cfi, registers, &caller);
+        else if (status == CFI_MISSING)
+            status = apply_registered(walk, cfi, pc, &caller);
         if (status != CFI_OK)
             return status;
         *registers = caller;

@@ -11,8 +11,8 @@ enum {
     MAX_NESTED_SCANS = 3,
     CHECKED_CALLERS = 12, /* far enough to see where old frames join the live ones */
     QUICK_TRIAL_FRAMES = 8,
-    TRIAL_FRAMES = 512,  /* a trial that gets this far is as good as at its root */
-    LONG_REACH = 8192, /* instructions */
+    TRIAL_FRAMES = 512, /* a trial that gets this far is as good as at its root */
+    LONG_REACH = 8192,  /* instructions */
     SHORT_REACH = 128,
     MAX_REPLAYED_FRAMES = 2,
     SAVE_AREA_SIZE = 128,
@@ -27,8 +27,9 @@ enum { CHUNK_COST = 24, LOOKUP_COST = 2, CANDIDATE_COST = 48, STEP_COST = 4, TRI
 enum { REMEMBERED_FRAMES = 256, CODE_BLOCK_SIZE = 1024, LARGE_FRAME_SIZE = 1024 };
 static _Atomic uint64_t found_before[REMEMBERED_FRAMES];
 
-/* Not inlined, so that its buffer is gone before a trial needs the room. Moves `slot` up to the next
- * word that points into a module's code, and gives that word, or 0 when the search must end. */
+/* Not inlined, so that its buffer is gone before a trial needs the room. Moves `slot` up to the
+ * next word that points into a module's code, and gives that word, or 0 when the search must end.
+ */
 __attribute__((noinline)) static uint64_t next_code_pointer(struct sigwalk_walk *walk,
                                                             uint64_t *slot, uint64_t end)
 {
@@ -140,7 +141,8 @@ static uint64_t find_frame_pointer(struct sigwalk_walk *walk, const struct scann
     if (CPU_HAS_LINK)
         return memory_read(&walk->memory, slot - 8, &fp, sizeof fp) ? fp : 0;
     for (uint64_t at = slot;; at -= 8) {
-        if (fp - slot - 8 < MAX_FP_DISTANCE && (!nearest || fp < nearest) && is_frame_record(walk, fp))
+        if (fp - slot - 8 < MAX_FP_DISTANCE && (!nearest || fp < nearest) &&
+            is_frame_record(walk, fp))
             nearest = fp;
         if (at - 8 < frame->sp || slot - at == SAVE_AREA_SIZE ||
             !memory_read(&walk->memory, at - 8, &fp, sizeof fp))
@@ -220,33 +222,46 @@ static uint64_t find_slot(struct sigwalk_walk *walk, const struct scanned_frame 
     return 0;
 }
 
+/* Searches, and then asks the code if the call was indirect. Gives the slot, or 0. */
+static uint64_t find_and_confirm_slot(struct sigwalk_walk *walk, const struct scanned_frame *frame,
+                                      const struct cpu_registers *registers, uint64_t end,
+                                      bool needs_cfi)
+{
+    struct cpu_reader code = code_reader(walk);
+    uint64_t slot = find_slot(walk, frame, end, needs_cfi), pc;
+    struct sigwalk_cursor caller = walk->cursor;
+    if (!slot || cpu_call_destination(&code, caller.pc) ||
+        !modules_hinted(&walk->memory, &walk->checked, frame->pc))
+        return slot;
+    uint64_t other = slot_by_code(walk, registers, true);
+    if (other > slot && other < end && is_caller_at(walk, frame, other, &pc))
+        return other;
+    put_back(walk, &caller);
+    return slot;
+}
+
 static bool search(struct sigwalk_walk *walk, const struct scanned_frame *frame, uint64_t end,
                    bool needs_cfi)
 {
-    uint64_t key = hash_step(hash_step(1, frame->sp), frame->pc / CODE_BLOCK_SIZE), pc;
-    _Atomic uint64_t *place = &found_before[(key >> 32) % REMEMBERED_FRAMES];
-    uint64_t before = atomic_load_explicit(place, memory_order_relaxed);
-    uint64_t slot = frame->sp + (uint32_t)before;
     struct cpu_registers registers;
     get_registers(walk, frame, &registers);
+    uint64_t slot = slot_by_code(walk, &registers, false), pc;
+    if (slot >= frame->sp && slot < end && is_caller_at(walk, frame, slot, &pc))
+        return true;
+
+    uint64_t key = hash_step(hash_step(1, frame->sp), frame->pc / CODE_BLOCK_SIZE);
+    _Atomic uint64_t *place = &found_before[(key >> 32) % REMEMBERED_FRAMES];
+    uint64_t before = atomic_load_explicit(place, memory_order_relaxed);
+    slot = frame->sp + (uint32_t)before;
     if (before && slot < end && memory_read(&walk->memory, slot, &pc, sizeof pc) &&
         hash_step(key, pc) >> 32 == before >> 32 && is_caller_at(walk, frame, slot, &pc))
         return true;
-    if (!(slot = find_slot(walk, frame, end, needs_cfi)))
-        return false;
 
-    struct sigwalk_cursor caller = walk->cursor;
-    struct cpu_reader code = code_reader(walk);
-    uint64_t other = slot_by_code(walk, &registers, !cpu_call_destination(&code, caller.pc));
-    if (other > slot && other < end && is_caller_at(walk, frame, other, &pc)) {
-        slot = other;
-    } else {
-        put_back(walk, &caller);
-    }
-    if (slot - frame->sp > LARGE_FRAME_SIZE && memory_read(&walk->memory, slot, &pc, sizeof pc))
+    slot = find_and_confirm_slot(walk, frame, &registers, end, needs_cfi);
+    if (slot > frame->sp + LARGE_FRAME_SIZE && memory_read(&walk->memory, slot, &pc, sizeof pc))
         atomic_store_explicit(place, hash_step(key, pc) >> 32 << 32 | (slot - frame->sp),
                               memory_order_relaxed);
-    return true;
+    return slot;
 }
 
 static bool may_search(const struct sigwalk_walk *walk)

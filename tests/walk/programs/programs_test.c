@@ -113,6 +113,11 @@ TEST(handler, imports_only_what_is_signal_safe)
     ASSERT_STREQ(extra, "");
 }
 
+TEST(libraries, leave_an_embedder_its_control_flow_marks)
+{
+    ASSERT_TRUE(text_matches(RUN_OK("readelf -n " STATIC), "feature: (IBT, SHSTK|BTI, PAC)"));
+}
+
 TEST(libraries, need_only_libc_and_have_no_tls)
 {
     static const char *const names[] = {"libsigwalk.so", "libsigwalk-agent.so"};
