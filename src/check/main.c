@@ -80,8 +80,8 @@ static int audit(const struct binary *binary, const char *path, bool lists)
         print_gap(&gaps.items[i]);
     print_summary(&comparison, &gaps);
     if (gaps.count && binary_find_section(binary, ".debug_frame", &section))
-        puts("  its .debug_frame is never loaded, so walks cannot use it: build with "
-             "-fasynchronous-unwind-tables");
+        puts("  'sigwalk record' also uses its .debug_frame, which is not checked here. For other "
+             "walks, build with -fasynchronous-unwind-tables");
     free(gaps.items);
     free(comparison.covered);
     return comparison.disagreements ? EXIT_DISAGREES : EXIT_SUCCESS;

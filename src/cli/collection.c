@@ -4,6 +4,7 @@
 #include "options/file_name.h"
 #include "os/handler/kernel.h"
 #include "os/safe_open.h"
+#include "profile/symbols/debug_frame.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -60,6 +61,7 @@ bool collection_init(struct collection *collection, const struct options *option
                                       .unfinished = g_async_queue_new(),
                                       .failures = g_ptr_array_new_with_free_func(g_free)};
     collection->options.since_ns = read_clock(CLOCK_MONOTONIC);
+    frame_supply_read_with(read_debug_frame);
     return collector_init(&collection->collector, &collection->options, tmp, take_finished_file,
                           collection);
 }

@@ -11,6 +11,7 @@ void channel_reader_init(struct channel_reader *reader, struct channel_header *h
 {
     *reader = (struct channel_reader){
         .queue = {(uint8_t *)header + CHANNEL_HEADER_SIZE, QUEUE_SIZE, &header->positions},
+        .frames = {.header = header},
         .notes = g_ptr_array_new_with_free_func(g_free)};
     code_table_init(&reader->code, pid, program);
 }
@@ -50,6 +51,24 @@ static bool split_texts(const char *next, const char *end, size_t count, const c
     return true;
 }
 
+static bool take_module(struct channel_reader *reader, const struct definition *definition,
+                        const uint8_t *build_id, const char *const *texts)
+{
+    void *key = GUINT_TO_POINTER(definition->id);
+    bool is_new = !g_hash_table_contains(reader->code.modules, key);
+    if (!code_table_define(&reader->code, definition, build_id, texts))
+        return false;
+    const struct sigwalk_module *module = g_hash_table_lookup(reader->code.modules, key);
+    if (is_new && !frame_supply_send(&reader->frames, definition->id, module) &&
+        reader->notes->len < MAX_NOTES)
+        g_ptr_array_add(
+            reader->notes,
+            g_strdup_printf("the .debug_frame of %s is too large to use, so its callers "
+                            "are guessed; build it with -fasynchronous-unwind-tables",
+                            module->path));
+    return true;
+}
+
 static bool take_definition(struct channel_reader *reader, const struct definition *definition,
                             size_t size)
 {
@@ -65,6 +84,8 @@ static bool take_definition(struct channel_reader *reader, const struct definiti
             g_ptr_array_add(reader->notes, g_strdup(texts[0]));
         return true;
     }
+    if (definition->kind == DEFINE_MODULE)
+        return take_module(reader, definition, (const uint8_t *)build_id, texts);
     if (definition->kind != DEFINE_METRIC)
         return code_table_define(&reader->code, definition, (const uint8_t *)build_id, texts);
     if (definition->id >= MAX_METRICS)

@@ -3,10 +3,12 @@
 #define COLLECTOR_CHANNEL_READER_H
 
 #include "collector/code_table.h"
+#include "collector/frame_supply.h"
 
 struct channel_reader {
     struct queue queue;
     struct code_table code;
+    struct frame_supply frames;
     struct metric_info metrics[MAX_METRICS]; /* a name is empty until it is defined */
     GPtrArray *notes;
     bool is_damaged; /* it is read no further */

@@ -89,6 +89,8 @@ void *writer_main(void *argument)
         do_posted_job(writer);
         if (writer->must_end)
             return NULL;
+        if (!duties->channel->link)
+            walk_load_debug_frames();
         uint64_t deadline_ns = duties->tick();
         if (deadline_ns == 0) {
             end_by_itself(writer);

@@ -83,7 +83,7 @@ TEST(check, counts_rows_that_do_not_decode_as_no_cfi)
                "missed");
 }
 
-TEST(check, says_that_debug_frame_is_no_use)
+TEST(check, says_where_debug_frame_is_used)
 {
     assemble("debug.so", ".cfi_sections .debug_frame\n" FUNCTION("only_debug", WITH_CFI("")));
     const char *out = RUN_OK("sigwalk check debug.so");

@@ -8,16 +8,19 @@
 
 #include "events/handler/event.h"
 #include "events/handler/queue.h"
+#include "walk/debug_frames.h"
 
 enum {
     ARENA_VERSION = 1,
     MAX_CHANNELS = 16384,
     MAX_ANNOUNCEMENTS = 256,
     MAX_THREADS_TO_ADOPT = 16,
+    MAX_FRAME_INDEXES = 256,
     /* Multiples of the largest page. */
     ARENA_HEADER_SIZE = 128 << 10,
     CHANNEL_HEADER_SIZE = 64 << 10,
-    CHANNEL_SIZE = CHANNEL_HEADER_SIZE + QUEUE_SIZE
+    FRAME_INDEXES_OFFSET = CHANNEL_HEADER_SIZE + QUEUE_SIZE,
+    CHANNEL_SIZE = FRAME_INDEXES_OFFSET + MAX_FRAME_INDEX_SIZE
 };
 
 /* For --delay and --duration. */
@@ -70,11 +73,17 @@ struct channel_header {
     struct queue_positions positions;
     atomic_bool has_threads_to_adopt;
     atomic_bool is_paused;
+    atomic_uint frame_index_count;
     struct channel_counters counters;
     _Atomic int32_t threads_to_adopt[MAX_THREADS_TO_ADOPT];
     atomic_uint flushes_asked, flushes_done; /* the second is a futex */
     uint64_t cpu_ns_at_exec;                 /* set before the channel ends */
     struct channel_owner owner;
+    /* The .debug_frame of its modules, from the collector. Offsets are from FRAME_INDEXES_OFFSET.
+     */
+    struct {
+        uint32_t module, offset;
+    } frame_indexes[MAX_FRAME_INDEXES];
 };
 
 _Static_assert(sizeof(struct arena_header) <= ARENA_HEADER_SIZE, "the header fits");

@@ -120,6 +120,18 @@ HOT_IN_WALK bool link_define(struct collector_link *link, struct queue *queue,
     return fits;
 }
 
+HOT_IN_WALK void link_take_frame_indexes(struct collector_link *link)
+{
+    const struct channel_header *header = link->header;
+    unsigned count = (unsigned)least_of(atomic_load(&header->frame_index_count), MAX_FRAME_INDEXES);
+    for (unsigned i = atomic_load(&link->frame_indexes_taken); i < count; i++) {
+        size_t offset = header->frame_indexes[i].offset % MAX_FRAME_INDEX_SIZE;
+        walk_use_frame_index(header->frame_indexes[i].module,
+                             (const void *)((const char *)header + FRAME_INDEXES_OFFSET + offset));
+        atomic_store(&link->frame_indexes_taken, i + 1);
+    }
+}
+
 void link_send_note(struct collector_link *link, struct queue *queue, const char *text)
 {
     if (atomic_load(&link->arena))

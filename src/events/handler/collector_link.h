@@ -8,6 +8,7 @@
 struct collector_link {
     _Atomic(struct arena_header *) arena; /* NULL unless the channel is open */
     struct channel_header *header;
+    atomic_uint frame_indexes_taken;
     /* A bit for each id that has been defined. */
     _Atomic uint64_t metrics[1], runtimes[1], modules[MAX_MODULE_ID / 64], names[MAX_NAME_ID / 64];
 };
@@ -20,6 +21,9 @@ bool collector_has_stopped(const struct arena_header *arena);
 /* Queues the definitions that the event needs and the collector lacks. False if they do not fit. */
 bool link_define(struct collector_link *link, struct queue *queue, const struct event *event,
                  const struct metric_info *metric, const struct sigwalk_frame *frames);
+
+/* Gives the walker any CFI that the collector has sent since the last call. */
+void link_take_frame_indexes(struct collector_link *link);
 
 void link_send_note(struct collector_link *link, struct queue *queue, const char *text);
 

@@ -90,6 +90,8 @@ HOT_IN_WALK static void take_sample(void *argument)
     if (event.weight == 0 || gate != GATE_OPEN)
         return;
 
+    if (shared)
+        link_take_frame_indexes(channel->link);
     workspace_guard(&events->workspaces, request->workspace);
     struct sigwalk_stack stack = SIGWALK_STACK_INIT(
         workspace_frames(&events->workspaces, request->workspace), events->depth);

@@ -4,6 +4,8 @@ bool copied_cfi_fetch(struct cfi_source *source, uint64_t address)
 {
     struct copied_cfi *cfi = (struct copied_cfi *)source;
     const size_t size = sizeof cfi->blocks[0];
+    if (address < cfi->low || address >= cfi->high)
+        return false;
     uint64_t block = address - address % size;
     unsigned index = cfi->latest ^= cfi->addresses[cfi->latest] != block;
     if (cfi->addresses[index] != block)

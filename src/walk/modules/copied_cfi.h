@@ -8,6 +8,7 @@
 struct copied_cfi {
     struct cfi_source source;
     struct memory *memory;
+    uint64_t low, high; /* it starts no read outside these */
     /* Two blocks, since the decoder goes back and forth between an FDE and its CIE. */
     uint64_t addresses[2];
     unsigned latest;
@@ -22,6 +23,8 @@ static inline void copied_cfi_init(struct copied_cfi *cfi, struct memory *memory
     cfi->memory = memory;
     cfi->addresses[0] = cfi->addresses[1] = 1;
     cfi->latest = 0;
+    cfi->low = 0;
+    cfi->high = UINT64_MAX;
 }
 
 #endif

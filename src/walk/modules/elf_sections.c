@@ -124,3 +124,14 @@ bool elf_find_section(struct memory *memory, const struct module *module, const 
     *size = section.sh_size;
     return found;
 }
+
+long elf_open_section(struct memory *memory, const struct module *module, const char *name,
+                      Elf64_Shdr *section)
+{
+    long fd = open_file(memory, module);
+    if (fd < 0 || (find_section(fd, name, section) && has_same_build_id(module, fd) &&
+                   agrees(memory, fd, 0, module->file.header)))
+        return fd;
+    cpu_syscall(SYS_close, fd, 0, 0, 0, 0, 0);
+    return -1;
+}

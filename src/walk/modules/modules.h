@@ -26,6 +26,7 @@ struct module {
     uint64_t code_start, code_size; /* from the first executable segment to the last */
     uint64_t cfi_start, cfi_size;
     struct cfi_tables tables;
+    _Atomic uint64_t debug_frames;               /* the address of a struct frame_index, or 0 */
     _Atomic uint32_t inspected_by, latest_claim; /* see step/claims.c */
 };
 
@@ -105,6 +106,10 @@ void elf_search_frames(struct memory *memory, struct module *module);
 /* Where a section of the module's file is loaded. */
 bool elf_find_section(struct memory *memory, const struct module *module, const char *name,
                       uint64_t *address, uint64_t *size);
+
+/* A descriptor for the module's file, if that has the section; else a negative number. */
+long elf_open_section(struct memory *memory, const struct module *module, const char *name,
+                      Elf64_Shdr *section);
 
 /* Where a symbol that the module's dynamic symbol table defines is loaded. */
 bool elf_find_symbol(struct memory *memory, const struct module *module, const char *name,

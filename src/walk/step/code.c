@@ -89,6 +89,14 @@ static rule_t rule_from_instructions(struct module_cfi *cfi)
     return rule_from_shape(certain ? RULE_READ : RULE_GUESSED, &shape);
 }
 
+/* Another process may have written the index. So it gives only plain rules, and no expression that
+ * could read any of our memory. */
+static rule_t rule_without_cfi(struct module_cfi *cfi)
+{
+    rule_t rule = code_find_indexed_row(cfi, walk_lookup_pc(cfi->walk)) ? rule_from_row(cfi) : 0;
+    return rule && rule_kind(rule) != RULE_OTHER ? rule : rule_from_instructions(cfi);
+}
+
 static rule_t make_rule(struct module_cfi *cfi, enum cfi_status status)
 {
     struct sigwalk_walk *walk = cfi->walk;
@@ -105,7 +113,7 @@ static rule_t make_rule(struct module_cfi *cfi, enum cfi_status status)
     case CPU_AFTER_CLONE:
         return rule_of_kind(RULE_OTHER);
     default:
-        return status == CFI_OK ? rule_from_row(cfi) : rule_from_instructions(cfi);
+        return status == CFI_OK ? rule_from_row(cfi) : rule_without_cfi(cfi);
     }
 }
 

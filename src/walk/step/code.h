@@ -19,6 +19,9 @@ enum cfi_status code_find_entry(struct module_cfi *cfi, struct sigwalk_walk *wal
 enum cfi_status code_find_row(struct module_cfi *cfi, struct sigwalk_walk *walk,
                               const struct module *module, uint64_t pc);
 
+/* After code_find_row() has found none: the same from .debug_frame, if that has been handed in. */
+bool code_find_indexed_row(struct module_cfi *cfi, uint64_t pc);
+
 bool code_has_entry(struct sigwalk_walk *walk, uint64_t pc);
 
 /* Reads the code of the process being walked. */

@@ -2,7 +2,7 @@
  * move them to huge pages, so they are copied by the kernel, and what was learned is cached. */
 #include "walk/step/code.h"
 
-enum { CACHED_ENTRIES = 2048, CACHED_RETURNS = 1024, ENTRY_BLOCK_SIZE = 256 };
+enum { CACHED_ENTRIES = 2048, CACHED_RETURNS = 8192, ENTRY_BLOCK_SIZE = 256 };
 
 /* The FDE last found for a block of code: the block's key, and then the FDE's offset. */
 static _Atomic uint64_t entries[CACHED_ENTRIES];
@@ -46,6 +46,10 @@ enum cfi_status code_find_entry(struct module_cfi *cfi, struct sigwalk_walk *wal
     copied_cfi_init(&cfi->bytes, &walk->memory, walk->budget);
     cfi->walk = walk;
     cfi->module = module;
+    if (module->id) {
+        cfi->bytes.low = module->info.start;
+        cfi->bytes.high = module->info.end;
+    }
     if (may_load_cfi(walk, module)) {
         source->bytes = (const uint8_t *)(source->address = module->cfi_start);
         source->size = module->cfi_size;

@@ -4,7 +4,7 @@
 #include "walk/step/code.h"
 
 /* The keys of pcs at which the code gave no reason to doubt the frame pointer. */
-enum { CACHED_PCS = 4096 };
+enum { CACHED_PCS = 4096, DOUBTED_FRAMES = 3 };
 static _Atomic uint64_t undoubted[CACHED_PCS];
 
 /* The frame that was emitted last. Wrong CFI may have moved the cursor far from it since. */
@@ -18,13 +18,14 @@ static struct scanned_frame last_frame(const struct sigwalk_walk *walk)
     return frame;
 }
 
-/* Assembly that leaves the frame pointer alone has an outer function's, which would skip frames. */
+/* Assembly that leaves the frame pointer alone has an outer function's, which would skip frames.
+ * It is seldom far from the leaf, and to doubt every frame would be slow. */
 static bool step_below_frame_pointer(struct sigwalk_walk *walk, const struct scanned_frame *frame)
 {
     const struct module *module = modules_hinted(&walk->memory, &walk->checked, frame->pc);
     uint64_t key = module ? frame->pc + module->key_offset : frame->pc;
     _Atomic uint64_t *place = &undoubted[key % CACHED_PCS];
-    if ((!module && !frame->is_interrupted) ||
+    if ((!module && !frame->is_interrupted) || walk->output.count > DOUBTED_FRAMES ||
         atomic_load_explicit(place, memory_order_relaxed) == key)
         return false;
     enum scan_result result = scan_step_by_code(walk, frame);

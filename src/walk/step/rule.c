@@ -40,6 +40,15 @@ void rule_store(uint64_t key, bool interrupted, rule_t rule)
                           rule | rule_tag(key, interrupted), memory_order_relaxed);
 }
 
+void rule_forget_guesses(void)
+{
+    for (size_t i = 0, last = rule_mask() / sizeof(rule_t); i <= last; i++) {
+        enum rule_kind kind = rule_kind(atomic_load_explicit(&rule_table[i], memory_order_relaxed));
+        if (kind == RULE_READ || kind == RULE_GUESSED || kind == RULE_OTHER)
+            atomic_store_explicit(&rule_table[i], 0, memory_order_relaxed);
+    }
+}
+
 static bool fits_words(int64_t bytes, int64_t least, int64_t most)
 {
     return bytes % 8 == 0 && bytes / 8 >= least && bytes / 8 <= most;

@@ -126,6 +126,9 @@ static inline rule_t rule_find(uint64_t key, bool interrupted)
 
 void rule_store(uint64_t key, bool interrupted, rule_t rule);
 
+/* Drops the rules that did not come from CFI. */
+void rule_forget_guesses(void);
+
 /* A rule of this kind, or RULE_OTHER when the shape does not fit. */
 rule_t rule_from_shape(enum rule_kind kind, const struct cpu_frame_shape *shape);
 

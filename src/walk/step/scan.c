@@ -289,7 +289,7 @@ enum scan_result scan_step_by_code(struct sigwalk_walk *walk, const struct scann
     if (!may_search(walk))
         return SCAN_NOT_TRIED;
     get_registers(walk, frame, &registers);
-    uint64_t slot = slot_by_code(walk, &registers, true), pc;
+    uint64_t slot = slot_by_code(walk, &registers, false), pc;
     if (slot == frame->fp + 8)
         return SCAN_FRAME_POINTER;
     if (slot >= frame->sp && slot < frame->fp && is_caller_at(walk, frame, slot, &pc))

@@ -35,11 +35,60 @@ static void deleted_library(const void *linker)
     expect_guesses(false);
 }
 
+#define DEBUG_ONLY COMPILE "-g -fno-asynchronous-unwind-tables " PROGRAMS "/chain.c "
+#define AND_SPLIT                                                                                  \
+    " && objcopy --only-keep-debug --compress-debug-sections a.out a.debug && "                    \
+    "objcopy --strip-debug --add-gnu-debuglink=a.debug a.out"
+
+/* The first samples come before the section has been read. */
+static void expect_few_guesses(const char *stacks)
+{
+    ASSERT_SHARE(stacks, "^_start;.*;main;outer;inner", 0.9);
+    const char *stats = RUN_OK("sigwalk stats --json");
+    ASSERT_MSG(json_integer(stats, "complete") * 4 > json_integer(stats, "samples"), "%s", stats);
+}
+
+static void debug_frame(const void *build)
+{
+    RUN_OK("%s", (const char *)build);
+    expect_few_guesses(stacks_of("./a.out"));
+}
+
+TEST(debug_frame, is_read_under_plain_preload)
+{
+    expect_few_guesses(RUN_OK(DEBUG_ONLY "&& SIGWALK_OPTIONS=interval=1ms,file=sigwalk.data "
+                                         "LD_PRELOAD=$AGENT ./a.out && "
+                                         "sigwalk report -f collapsed --value samples"));
+}
+
+TEST(debug_frame, is_what_spares_the_guesses)
+{
+    RUN_OK(DEBUG_ONLY AND_SPLIT " && rm a.debug");
+    ASSERT_SHARE(stacks_of("./a.out"), "^_start;.*;main;outer;inner", 0.9);
+    expect_guesses(true);
+}
+
+TEST(debug_frame, that_is_damaged_does_no_harm)
+{
+    RUN_OK(DEBUG_ONLY "&& objcopy --dump-section .debug_frame=whole a.out");
+    size_t size;
+    char *section = read_file("whole", &size);
+    for (size_t i = 9; i < size; i += 7)
+        section[i] = (char)(section[i] + i);
+    write_file("damaged", section, size);
+    RUN_OK("objcopy --update-section .debug_frame=damaged a.out");
+    ASSERT_SHARE(stacks_of("./a.out"), "inner", 0.9);
+}
+
 BEFORE_TESTS static void register_tests(void)
 {
     static const char *const ways[] = {"section", "entry", "in_data", "removed"};
     for (size_t i = 0; i < sizeof ways / sizeof ways[0]; i++)
         test_register("registered_frames", ways[i], registered, ways[i], __FILE__, __LINE__);
+    test_register("debug_frame", "in_the_file", debug_frame, DEBUG_ONLY, __FILE__, __LINE__);
+    test_register("debug_frame", "compressed", debug_frame, DEBUG_ONLY "-gz", __FILE__, __LINE__);
+    test_register("debug_frame", "in_a_debug_file", debug_frame, DEBUG_ONLY AND_SPLIT, __FILE__,
+                  __LINE__);
     test_register("deleted_with_no_header", "bfd", deleted_library, "bfd", __FILE__, __LINE__);
     test_register("deleted_with_no_header", "lld", deleted_library, "lld", __FILE__, __LINE__);
 }
