@@ -97,11 +97,17 @@ static pid_t search_other_namespaces(const struct arena *arena, uint32_t index)
     return 0;
 }
 
+bool is_seen_to_own_channel(pid_t pid, const struct arena *arena, uint32_t index)
+{
+    g_autofree char *maps = pid != getpid() ? read_maps(pid) : NULL;
+    return maps_channel(maps, arena, index);
+}
+
 pid_t find_channel_owner(const struct arena *arena, uint32_t index, pid_t own_pid)
 {
     /* A process with no /proc cannot tell its namespace, and may be in ours after all. */
-    g_autofree char *maps = own_pid != getpid() ? read_maps(own_pid) : NULL;
-    return maps_channel(maps, arena, index) ? own_pid : search_other_namespaces(arena, index);
+    return is_seen_to_own_channel(own_pid, arena, index) ? own_pid
+                                                         : search_other_namespaces(arena, index);
 }
 
 bool still_owns_channel(pid_t pid, const struct arena *arena, uint32_t index)

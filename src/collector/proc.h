@@ -20,6 +20,9 @@ char *mapped_path(pid_t pid, uint64_t address);
  */
 pid_t find_channel_owner(const struct arena *arena, uint32_t index, pid_t own_pid);
 
+/* A process may give any pid as its own, so this is asked before one is signalled. */
+bool is_seen_to_own_channel(pid_t pid, const struct arena *arena, uint32_t index);
+
 /* False if the process has ended, or is known to have run another program since. */
 bool still_owns_channel(pid_t pid, const struct arena *arena, uint32_t index);
 

@@ -47,6 +47,7 @@ struct recorded_process *process_open(const struct arena *arena, uint32_t index,
     process->index = index;
     process->claim = claim;
     process->header = header;
+    process->watch = (struct thread_watch){.arena = arena, .channel = index};
     process->pid = owner->has_other_pid_namespace ? find_channel_owner(arena, index, owner->pid)
                                                   : MAX(owner->pid, 0);
     uint64_t offset_ns = owner->start_real_ns - owner->start_ns - real_time_offset_ns();

@@ -69,7 +69,8 @@ void thread_watch_look(struct thread_watch *watch, pid_t pid, struct channel_hea
             1 + strtoul(status_value(status, "voluntary_ctxt_switches"), NULL, 10));
         g_hash_table_insert(watch->switches, key, switches);
         if (is_unanswered && earlier && g_hash_table_lookup(earlier, key) == switches) {
-            knock(pid, tid, status, owner);
+            if (is_seen_to_own_channel(pid, watch->arena, watch->channel))
+                knock(pid, tid, status, owner);
             is_unanswered = false;
         }
     }

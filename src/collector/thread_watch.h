@@ -3,12 +3,14 @@
 #ifndef COLLECTOR_THREAD_WATCH_H
 #define COLLECTOR_THREAD_WATCH_H
 
-#include "events/handler/arena.h"
+#include "collector/arena.h"
 
 #include <glib.h>
 
-/* Starts as zero. */
+/* The tables start as NULL. */
 struct thread_watch {
+    const struct arena *arena;
+    uint32_t channel;
     GHashTable *switches; /* by tid: how often each running thread had slept at the last look */
     GHashTable *offered;  /* the tids that the process has been told of */
 };

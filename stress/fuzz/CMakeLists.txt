@@ -13,7 +13,7 @@ endif()
 # An archive, so that a target takes only what it calls.
 add_library(fuzzed_code STATIC EXCLUDE_FROM_ALL
   ${PROJECT_SOURCE_DIR}/src/fuzz/case_load.c $<TARGET_OBJECTS:sigwalk_trace>)
-target_link_libraries(fuzzed_code PUBLIC sigwalk_report sigwalk_core sigwalk_jvmti)
+target_link_libraries(fuzzed_code PUBLIC sigwalk_report sigwalk_collector sigwalk_jvmti)
 
 add_custom_target(fuzzers)
 file(GLOB sources CONFIGURE_DEPENDS *_fuzzer.c)

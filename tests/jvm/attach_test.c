@@ -4,7 +4,7 @@
 
 /* Records until there are samples, however busy the machine is, then interrupts the command. */
 #define RECORD_A_WHILE(pid)                                                                        \
-    "rm -f sigwalk.data; sigwalk record -i 4ms -p " pid " 9>&- & recorder=$!;"                      \
+    "rm -f sigwalk.data; sigwalk record -i 4ms -p " pid " 9>&- & recorder=$!;"                     \
     " until sigwalk report -f collapsed 2>&1 | grep -q Server.work; do"                            \
     " kill -0 $recorder; sleep 0.2; done; kill -INT $recorder; wait $recorder; "
 
@@ -64,10 +64,8 @@ TEST(attach, reaches_another_user_in_other_namespaces)
         " exec setpriv --reuid 65534 --regid 65534 --clear-groups jdk/bin/java -cp classes Server'"
         " '%s' \"$BUILD/jvm/%d-jvm\"",
         jdk_home(), jdk_version());
-    RUN_OK("%s jvm=$(xargs </proc/$pid/task/$pid/children); for time in 1 2 4 8 16; do"
-           " sigwalk record -i 4ms -p $jvm -d ${time}s;"
-           " sigwalk report -f collapsed | grep -q Server.work && break; done;"
-           " ls -A /proc/$jvm/root/tmp >left; " STOP_SERVER,
+    RUN_OK("%s jvm=$(xargs </proc/$pid/task/$pid/children); " RECORD_A_WHILE(
+               "$jvm") "ls -A /proc/$jvm/root/tmp >left; " STOP_SERVER,
            start_server(contained));
     expect_server_profile();
     ASSERT_LACKS(read_file("left", NULL), "sigwalk");
@@ -116,6 +114,59 @@ TEST(attach, leaves_another_recording_running)
 {
     expect_refusal(server("-agentpath:$AGENT=file=first.data"), "already");
     ASSERT_GT(json_integer(RUN_OK("sigwalk stats --json first.data"), "cpu_ns"), 0);
+}
+
+#define UNTIL_SAMPLED                                                                              \
+    "until sigwalk report -f collapsed 2>&1 | grep -q Server.work; do kill -0 $first; sleep 0.2;"  \
+    " done; "
+#define HAS_AGENT_THREAD "grep -qsx sigwalk /proc/$pid/task/*/comm"
+
+TEST(attach, a_second_is_refused_and_leaves_the_first_and_its_capture_alone)
+{
+    struct outcome outcome =
+        run("%s sigwalk record -i 4ms -p $pid 9>&- & first=$!; " UNTIL_SAMPLED
+            "if sigwalk record -p $pid -d 1s; then exit 1; fi; " HAS_AGENT_THREAD
+            "; kill -INT $first; wait $first; " STOP_SERVER "ls sigwalk*",
+            server(""));
+    ASSERT_STREQ(outcome.out, "sigwalk.data\n");
+    ASSERT_CONTAINS(outcome.err, "already at work");
+    expect_server_profile();
+}
+
+TEST(attach, one_that_ends_late_does_not_stop_the_next)
+{
+    /* This is the stop that the command of an earlier recording would send. */
+    RUN_OK("%s sigwalk record -i 4ms -p $pid 9>&- & first=$!; " UNTIL_SAMPLED
+           "'%s/bin/jcmd' $pid JVMTI.agent_load \"$AGENT\" '\"since=1,stop\"'; " HAS_AGENT_THREAD
+           "; kill -INT $first; wait $first; " STOP_SERVER,
+           server(""), jdk_home());
+    expect_server_profile();
+}
+
+TEST(attach, ends_when_its_command_is_killed)
+{
+    RUN_OK("%s sigwalk record -i 4ms -p $pid 9>&- & first=$!; " UNTIL_SAMPLED
+           "kill -9 $first; while " HAS_AGENT_THREAD "; do sleep 0.05; done;"
+           " sigwalk record -p $pid -d 100ms -o again; " STOP_SERVER,
+           server(""));
+    expect_server_profile();
+}
+
+TEST(attach, is_not_killed_by_a_closed_pipe)
+{
+    RUN_OK("%s mkfifo pipe; (exec 3<pipe) 9>&- & exec 4>pipe; wait $!;"
+           " sigwalk record -i 4ms -p $pid 9>&- 2>&4 & first=$!; " UNTIL_SAMPLED
+           "kill -INT $first; wait $first; if " HAS_AGENT_THREAD "; then exit 1; fi; " STOP_SERVER,
+           server(""));
+    expect_server_profile();
+}
+
+TEST(attach, with_a_loop_writes_each_report)
+{
+    ASSERT_STREQ(RUN_OK("%s sigwalk record -p $pid --loop 500ms -d 1s -o part-%%n.jfr; " STOP_SERVER
+                        "ls part-*",
+                        server("")),
+                 "part-0.jfr\npart-1.jfr\n");
 }
 
 TEST(attach, names_a_missing_process)
