@@ -112,7 +112,7 @@ static struct message request(const char *file, const char *build_id, int patien
 char *fetch_from_debuginfod(const char *file, const char *build_id)
 {
     static int wasted_ms;
-    static bool gave_up;
+    static bool gave_up, named_an_error;
     const char *servers = g_getenv("DEBUGINFOD_URLS");
     if (gave_up || !servers || !servers[strspn(servers, " ")])
         return NULL;
@@ -122,13 +122,13 @@ char *fetch_from_debuginfod(const char *file, const char *build_id)
         return g_strdup(outcome.text);
 
     wasted_ms += (int)((g_get_monotonic_time() - start_us) / 1000);
-    bool is_slow = outcome.state == ASKING || wasted_ms >= timeout_ms();
-    if (is_slow)
+    gave_up = outcome.state == ASKING || wasted_ms >= timeout_ms();
+    if (gave_up)
         complain("warning: gave up on debuginfod after waiting %d s in vain; set "
                  "DEBUGINFOD_TIMEOUT to wait longer, or unset DEBUGINFOD_URLS",
                  timeout_ms() / 1000);
-    else if (*outcome.text)
-        complain("warning: gave up on debuginfod: %s", outcome.text);
-    gave_up = is_slow || *outcome.text;
+    else if (*outcome.text && !named_an_error)
+        complain("warning: debuginfod failed: %s", outcome.text);
+    named_an_error = named_an_error || *outcome.text;
     return NULL;
 }
