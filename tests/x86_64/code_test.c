@@ -5,13 +5,16 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static const struct module *libc;
 
+/* Memory is readable by whole pages, and the last instruction may end the segment. */
 static bool read_libc(void *unused, uint64_t address, void *buffer, size_t size)
 {
     (void)unused;
-    return range_holds(libc->code_start, libc->code_size, address, size) &&
+    uint64_t padding = -(libc->code_start + libc->code_size) % (uint64_t)getpagesize();
+    return range_holds(libc->code_start, libc->code_size + padding, address, size) &&
            memcpy(buffer, (const void *)address, size);
 }
 
