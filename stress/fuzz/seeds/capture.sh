@@ -6,7 +6,7 @@ sigwalk=$SIGWALK_BUILD/bin/sigwalk
 "$sigwalk" record -i 4ms -o shell.data -- bash -c 'for i in {1..9000}; do :; done; seq 400000 | cksum'
 "$sigwalk" record -e wall -o sleep.data -- sleep 0.05
 "$sigwalk" record -o java.data -- java -Xshare:auto -version
-"$sigwalk" report shell.data -f collapsed -o text.data
+"$sigwalk" report shell.data -f collapsed >text.data
 for file in *.data; do
     { printf '\x0f' && head -c 16384 "$file"; } >"${file%.data}"
     rm "$file"
