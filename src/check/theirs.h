@@ -7,14 +7,18 @@
 
 #include <libdwarf/libdwarf.h>
 
+/* libdwarf gives a column with no rule the initial value, which must be "same value" or
+ * "undefined". The file is read once with each, and the columns that then differ have no rule. */
+enum { INITIALLY_SAME, INITIALLY_UNDEFINED, READINGS };
+
 struct their_decoder {
-    Dwarf_Debug debug;
-    Dwarf_Fde *entries;
+    Dwarf_Debug debug[READINGS];
+    Dwarf_Fde *entries[READINGS];
     Dwarf_Signed entry_count;
 };
 
 struct their_entry {
-    Dwarf_Fde fde;
+    Dwarf_Fde fde, undefined_fde; /* of each reading */
     Dwarf_Cie cie;
     struct range code;
     uint64_t offset; /* in .eh_frame */

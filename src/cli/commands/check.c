@@ -17,7 +17,8 @@ static bool check_flag_at(size_t index, struct flag *flag)
 /* Returns the exit status for one file. A bare name that is not here may be on PATH. */
 static int audit(char *auditor, char *mode, char *name)
 {
-    g_autofree char *on_path = access(name, F_OK) == 0 ? NULL : g_find_program_in_path(name);
+    bool is_here = strchr(name, '/') || access(name, F_OK) == 0;
+    g_autofree char *on_path = is_here ? NULL : g_find_program_in_path(name);
     char *arguments[] = {auditor, mode, on_path ? on_path : name, NULL};
     g_autoptr(GError) error = NULL;
     int status;
