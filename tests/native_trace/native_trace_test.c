@@ -160,7 +160,9 @@ TEST(root, may_be_chosen_at_load_time)
 TEST(root, may_be_a_function_that_the_tracer_uses)
 {
     trace("--root libc.so:close", "known");
-    ASSERT_STREQ(counts("calls"), "close 1\n");
+    /* From glibc 2.41 on, close() has callees of its own. */
+    const char *calls = counts("calls");
+    ASSERT_MSG(text_matches(calls, "\\Aclose 1\n(close;\\S+ 1\n)*\\z"), "%s", calls);
 }
 
 static void expect_refusal(const char *root, int status, const char *message)

@@ -341,6 +341,7 @@ TEST(symbols, rust_names_outside_ascii_are_spelled_whole)
 /* An older elfutils cannot read some forms. The user must then be told, once, and by any report. */
 static void expect_inlined_frames(bool is_readable, const char *warning)
 {
+    RUN_OK("rm -f sigwalk.data");
     sample_every_byte("lib.so", address_of("lib.so", "exported"), 32);
     save_symbols();
     struct outcome outcome = run("sigwalk report -f collapsed");
