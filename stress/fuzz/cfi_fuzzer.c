@@ -3,6 +3,7 @@
 #include "fuzzer.h"
 
 #include "walk/cfi/cfi.h"
+#include "walk/debug_frames.h"
 
 enum { BASE = 0x10000, BUDGET = 4096, MAX_PCS = 8, HEADER_SIZE = 12, WINDOW = 16 };
 enum { NO_HEADER = 1, NO_END = 2, IN_WINDOWS = 4, FEW_REGISTERS = 8, TINY_BUDGET = 16 };
@@ -57,6 +58,24 @@ static void unwind(struct cfi_source *source, const struct cfi_tables *tables, u
         REQUIRE(caller.known >> CPU_SP & 1, "the caller has no stack pointer");
 }
 
+/* The same bytes as a section that was registered, and as a .debug_frame. */
+static void list_entries(struct tables *all, const struct cfi_tables *tables, size_t room)
+{
+    struct cfi_entry entry;
+    all->source.budget = BUDGET;
+    for (uint64_t at = tables->frames; cfi_next_entry(&all->source, tables, &at, &entry) == CFI_OK;)
+        REQUIRE(entry.address < at, "the list of entries does not advance");
+
+    struct frame_index *index = malloc(room);
+    size_t size = frame_index_build(all->bytes.data, all->bytes.size, BASE, index, room);
+    REQUIRE(size <= room, "the index is too large");
+    for (size_t i = 0; size && i < index->count; i++)
+        REQUIRE(index->items[i].offset < size &&
+                    (!i || index->items[i - 1].start <= index->items[i].start),
+                "the index is out of order, or points outside itself");
+    free(index);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct tables all = {.bytes = {data, size}};
@@ -81,5 +100,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     }
     all.source.budget = BUDGET;
     cfi_evaluate(&all.source, expression, &frame, first & 1 ? &advance : NULL, &result);
+    list_entries(&all, &tables, size + 8 * first + 1);
     return 0;
 }

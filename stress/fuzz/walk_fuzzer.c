@@ -139,7 +139,7 @@ static bool read_stack(void *data, uint64_t address, void *buffer, size_t size)
 }
 
 /* The stack doubles as machine code, for the readers of code that has no CFI. */
-static void follow_code(uint64_t pc, bool in_call)
+static void follow_code(uint64_t pc, bool in_call, uint64_t sp)
 {
     struct cpu_reader code = {read_stack, NULL};
     struct cpu_frame_shape shape;
@@ -148,6 +148,13 @@ static void follow_code(uint64_t pc, bool in_call)
     cpu_follows_call(&code, pc, &result);
     cpu_shape_from_code(&code, pc, in_call, &shape);
     cpu_frame_pointer_height(&code, pc, pc + 256, &result);
+    cpu_call_destination(&code, pc);
+    cpu_stub_destination(&code, pc);
+    cpu_decode_jump(&code, pc, &(struct cpu_jump){0});
+    struct cpu_registers registers = {.pc = pc, .known = ~0U};
+    for (size_t i = 0; i < CPU_REGISTER_COUNT; i++)
+        registers.value[i] = sp + 8 * i;
+    cpu_guess_return_slot(&code, &code, &registers, 256);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -177,6 +184,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (script_misbehaved && stack.stop == SIGWALK_STOP_BAD_PLUGIN)
         verdict = VERDICT_SOUND;
     REQUIRE(verdict == VERDICT_SOUND, "the walk %s", verdict_text(verdict));
-    follow_code(low + code_offset / 2 % SEED_STACK_SIZE, code_offset & 1);
+    follow_code(low + code_offset / 2 % SEED_STACK_SIZE, code_offset & 1, low);
     return 0;
 }

@@ -17,7 +17,7 @@ from_conda_forge() {
 }
 
 record() {
-    sigwalk record -i 2ms -o "$name.data" -- "$@"
+    sigwalk record -i 4ms -o "$name.data" -- "$@"
 }
 
 # shellcheck source=stress/survey/cases.sh
@@ -26,9 +26,9 @@ record() {
 # Prints the row, and fails if under 99% of the stacks reach a root.
 judge() {
     sigwalk stats --json "$name.data" 2>/dev/null | jq -r '[.samples, .complete, .guessed,
-        (.truncated | add // 0), .walk_ns] | @tsv' | awk -v name="$name" '{
-        printf "%-12s %8d %8.2f%% %8.2f%% %8.2f%% %8.1f\n", name, $1, 100 * $2 / $1,
-            100 * $3 / $1, 100 * $4 / $1, $5 / $1 / 1000
+        (.truncated | add // 0)] | @tsv' | awk -v name="$name" '{
+        printf "%-12s %8d %8.2f%% %8.2f%% %8.2f%%\n", name, $1, 100 * $2 / $1,
+            100 * $3 / $1, 100 * $4 / $1
         exit $1 < 100 || $4 * 100 > $1 }'
 }
 
@@ -44,7 +44,7 @@ done
 mkdir -p "$work"
 cd "$work"
 failed=()
-printf '%-12s %8s %9s %9s %9s %8s\n' program samples whole guessed cut 'us/walk'
+printf '%-12s %8s %9s %9s %9s\n' program samples whole guessed cut
 for name in "${names[@]}"; do
     rm -f "$name.data"
     # In the background, because a condition would switch off `set -e` inside it.

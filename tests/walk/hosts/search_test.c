@@ -1,0 +1,34 @@
+/* The search of the stack, under sampling. The oracle checks it at every instruction. */
+#include "hosts.h"
+
+#define LITTERED COMPILE PROGRAMS "/littered.c" WITH_LIBRARY
+
+TEST(search, passes_over_old_frames_of_indirect_calls)
+{
+    RUN_OK(LITTERED);
+    ASSERT_SHARE(stacks_of("./a.out pointers"), "^_start;.*;main;through_pointers;realigns$", 0.9);
+    ASSERT_CONTAINS(RUN_OK("sigwalk report -f collapsed --kinds"), "through_pointers_[?];realigns");
+}
+
+TEST(search, finds_the_caller_of_another_languages_entry_stub)
+{
+    RUN_OK(LITTERED);
+    ASSERT_SHARE(stacks_of("./a.out stub"), "^_start;.*;main;through_stub;foreign$", 0.9);
+}
+
+TEST(search, gives_up_among_decoys)
+{
+    ASSERT_STREQ(RUN_OK(LITTERED " && ./a.out decoys"), "1 no_cfi\n");
+}
+
+TEST(entry_code, is_a_root_up_to_its_first_call_however_long)
+{
+    static const char start[] =
+        ".globl _start; .type _start, @function; _start: xor %ebp, %ebp; .fill 48, 1, 0x90;"
+        "mov %rdx, %r9; pop %rsi; mov %rsp, %rdx; and $-16, %rsp; push %rax; push %rsp;"
+        "xor %ecx, %ecx; xor %r8d, %r8d; lea main(%rip), %rdi; call __libc_start_main; hlt;"
+        ".size _start, . - _start; .section .note.GNU-stack, \"\", @progbits\n";
+    write_file("start.s", start, sizeof start - 1);
+    RUN_OK(COMPILE "-nostartfiles start.s " PROGRAMS "/chain.c");
+    ASSERT_SHARE(stacks_of("./a.out"), "^_start;.*;main;outer;inner", 0.9);
+}
