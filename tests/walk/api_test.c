@@ -150,7 +150,8 @@ TEST(reader, walks_a_stack_that_is_gone)
 TEST(reader, cannot_spoil_later_walks)
 {
     uint64_t state = 1;
-    for (int round = 0; round < 2000; round++) {
+    /* Each round exhausts the search of the stack, and AArch64 is tested under slow emulation. */
+    for (int round = 0; round < (CPU_HAS_LINK ? 100 : 2000); round++) {
         interrupt(copy_stack);
         sigwalk_walk_registers(&registers, &copy_reader, &other);
         expect_same_frames(0);

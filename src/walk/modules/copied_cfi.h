@@ -12,7 +12,7 @@ struct copied_cfi {
     /* Two blocks, since the decoder goes back and forth between an FDE and its CIE. */
     uint64_t addresses[2];
     unsigned latest;
-    uint8_t blocks[2][256];
+    uint8_t blocks[2][128];
 };
 
 bool copied_cfi_fetch(struct cfi_source *source, uint64_t address);
