@@ -51,17 +51,28 @@ TEST(install, pkg_config_links_c_and_cxx)
     check_embedder("LD_LIBRARY_PATH=moved/lib ./cxx");
     check_embedder("./static");
 
-    RUN_OK(
-        "%s; reading=$SOURCE/docs/examples/reading.c;"
-        "cc $reading -o read $(pkg-config --cflags --libs sigwalk-reader) &&"
-        "rm moved/lib/libsigwalk-reader.so &&"
-        "cc $reading -static -o all_static $(pkg-config --static --cflags --libs sigwalk-reader) &&"
-        "cc $reading -o read_static $(pkg-config --static --cflags --libs sigwalk-reader)",
-        setup);
+    RUN_OK("%s; reading=$SOURCE/docs/examples/reading.c;"
+           "cc $reading -o read $(pkg-config --cflags --libs sigwalk-reader) &&"
+           "rm moved/lib/libsigwalk-reader.so &&"
+           "cc $reading -o read_static $(pkg-config --static --cflags --libs sigwalk-reader)",
+           setup);
     ASSERT_CONTAINS(RUN_OK("LD_LIBRARY_PATH=moved/lib ./read embed.data"), "embedded_work");
     ASSERT_CONTAINS(RUN_OK("./read_static embed.data"), "embedded_work");
-    ASSERT_CONTAINS(RUN_OK("./all_static embed.data"), "embedded_work");
     RUN_OK("%s; test -e $(pkg-config --variable=agent sigwalk)", setup);
+}
+
+TEST(install, the_reader_links_into_a_static_program)
+{
+    /* The archives of elfutils 0.192, as in Debian 13, lack a part of themselves. */
+    struct outcome bare = run("echo 'int dwarf_end(); int main() { return dwarf_end(0); }' |"
+                              "cc -static -x c - $(pkg-config --static --libs libdw)");
+    if (bare.status != 0 && text_matches(bare.err, "undefined reference to .eu_"))
+        SKIP("this system's libdw.a links into no program");
+    RUN_OK("cmake --install $BUILD --prefix \"$PWD/tree\" &&"
+           "export PKG_CONFIG_PATH=$PWD/tree/lib/pkgconfig && cc $SOURCE/docs/examples/reading.c "
+           "-static -o read $(pkg-config --static --cflags --libs sigwalk-reader)");
+    RUN_OK("sigwalk record -i 4ms -- $BUILD/tests/bin/inlined_host");
+    ASSERT_CONTAINS(RUN_OK("./read sigwalk.data"), "outer");
 }
 
 static void check_consumer(const char *flags)
