@@ -1,9 +1,11 @@
 #include "cli/collection.h"
 
-#include "cli/command.h"
+#include "cli/query.h"
+#include "collector/kept_files.h"
 #include "options/file_name.h"
 #include "os/handler/kernel.h"
 #include "os/safe_open.h"
+#include "profile/symbols/binary.h"
 #include "profile/symbols/debug_frame.h"
 
 #include <fcntl.h>
@@ -62,6 +64,7 @@ bool collection_init(struct collection *collection, const struct options *option
                                       .failures = g_ptr_array_new_with_free_func(g_free)};
     collection->options.since_ns = read_clock(CLOCK_MONOTONIC);
     frame_supply_read_with(read_debug_frame);
+    binary_find_spares_with(kept_files_open);
     return collector_init(&collection->collector, &collection->options, tmp, take_finished_file,
                           collection);
 }
@@ -77,6 +80,8 @@ bool collection_begin(struct collection *collection)
 
 void collection_run(struct collection *collection)
 {
+    /* Only now, so that the command does not inherit it. */
+    allow_many_files();
     start_finisher(collection);
     collector_run(&collection->collector);
 }

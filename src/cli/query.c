@@ -139,7 +139,7 @@ static bool has_filter(const struct profile_request *request)
 }
 
 /* A day of one-minute files is more than the usual soft limit. */
-static void allow_many_files(void)
+void allow_many_files(void)
 {
     struct rlimit limit;
     if (getrlimit(RLIMIT_NOFILE, &limit) == 0)

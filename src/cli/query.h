@@ -35,4 +35,7 @@ static inline bool is_information(const char *note)
     return g_str_has_prefix(note, "note: ");
 }
 
+/* Raises the soft limit on open files to the hard one. */
+void allow_many_files(void);
+
 #endif

@@ -1,27 +1,22 @@
 #include "collector/code_table.h"
 
-#include "collector/proc.h"
-#include "os/handler/kernel.h"
+#include "collector/module_place.h"
 #include "walk/walker.h"
 
 #include <string.h>
 #include <sys/auxv.h>
-#include <sys/stat.h>
 #include <sys/uio.h>
-
-#define DELETED " (deleted)"
 
 struct known_module {
     struct sigwalk_module info;
-    char *path;        /* absolute, if the file could be placed */
-    bool was_replaced; /* whatever has that path now is another file */
+    struct module_place place;
     uint8_t build_id[UINT8_MAX];
 };
 
 static void free_module(void *data)
 {
     struct known_module *module = data;
-    g_free(module->path);
+    module_place_release(&module->place);
     g_free(module);
 }
 
@@ -54,64 +49,10 @@ static const char *get_runtime(void *table, uint32_t id)
     return find(((struct code_table *)table)->runtimes, id);
 }
 
-static char *path_from_loader(const struct code_table *table, const char *path)
-{
-    if (!*path)
-        return g_strdup(table->program);
-    if (*path == '/' || !strchr(path, '/'))
-        return g_strdup(path);
-    g_autofree char *link = g_strdup_printf("/proc/%d/cwd", table->pid);
-    g_autofree char *folder = g_file_read_link(link, NULL);
-    return folder ? g_canonicalize_filename(path, folder) : g_strdup(path);
-}
-
-static bool strip_deleted(char *path)
-{
-    bool is_deleted = g_str_has_suffix(path, DELETED);
-    if (is_deleted)
-        path[strlen(path) - strlen(DELETED)] = '\0';
-    return is_deleted;
-}
-
-/* Only the kernel knows where a relative path led, what a path means under another root, and
- * whether the file has been replaced. But by now another library may have taken the address, so
- * its answer counts only if it could be the same file. */
-static void place_module(const struct code_table *table, struct known_module *module,
-                         const char *loaders_path)
-{
-    module->path = path_from_loader(table, loaders_path);
-    module->was_replaced = !*loaders_path && strip_deleted(module->path);
-    bool exists = module->path[0] == '/' && g_file_test(module->path, G_FILE_TEST_EXISTS);
-    if (exists && loaders_path[0] == '/' && module->info.build_id_size > 0)
-        return;
-    g_autofree char *mapped = table->pid ? mapped_path(table->pid, module->info.start) : NULL;
-    if (!mapped || mapped[0] != '/')
-        return;
-    bool is_deleted = strip_deleted(mapped);
-    /* libz.so.1 is a link to libz.so.1.2.13. */
-    if (!*loaders_path || !exists || g_str_has_prefix(base_name(mapped), base_name(module->path))) {
-        g_free(module->path);
-        module->path = g_steal_pointer(&mapped);
-        module->was_replaced = is_deleted;
-    }
-}
-
 static void find_file(void *table, uint32_t id, struct module_file *file)
 {
     const struct known_module *module = find(((struct code_table *)table)->modules, id);
-    g_autofree char *their_path =
-        g_strdup_printf("/proc/%d/root%s", ((struct code_table *)table)->pid, module->path);
-    struct stat ours, theirs;
-    g_strlcpy(file->path, module->path, sizeof file->path);
-    bool is_placed = !module->was_replaced && module->path[0] == '/';
-    bool we_see_it = is_placed && stat(module->path, &ours) == 0;
-    /* In a container, the same path may lead to another file. */
-    const struct stat *status = is_placed && stat(their_path, &theirs) == 0 ? &theirs
-                                : we_see_it                                 ? &ours
-                                                                            : NULL;
-    file->exists = we_see_it && ours.st_size == status->st_size;
-    file->size = status ? (uint64_t)status->st_size : 0;
-    file->modified_ns = status ? nanoseconds_of(status->st_mtim) : 0;
+    module_place_describe(&module->place, file);
 }
 
 static bool read_process(void *table, uint64_t address, void *buffer, size_t size)
@@ -134,7 +75,7 @@ static void visit_exports(void *data, uint32_t id, export_visitor *visit, void *
     struct code_table *table = data;
     const struct known_module *module = find(table->modules, id);
     /* Every process has the same vDSO, so ours serves, even for one that has ended. */
-    if (strcmp(module->path, "[vdso]") == 0) {
+    if (strcmp(module->place.path, "[vdso]") == 0) {
         struct sigwalk_frame own;
         walk_native_frame(getauxval(AT_SYSINFO_EHDR), &own);
         if (own.module)
@@ -178,8 +119,9 @@ static struct known_module *new_module(const struct code_table *table,
         .bias = definition->bias,
         .start = definition->start,
         .end = definition->end};
-    place_module(table, module, path);
-    module->info.path = module->path;
+    module->info.path = path;
+    module->place = module_place_find(table->pid, &module->info, table->program);
+    module->info.path = module->place.path;
     return module;
 }
 

@@ -59,14 +59,14 @@ static bool next_map(char **text, struct map_line *map)
     return true;
 }
 
-char *mapped_path(pid_t pid, uint64_t address)
+struct mapped_file find_mapped_file(pid_t pid, uint64_t start, uint64_t end)
 {
-    g_autofree char *maps = read_maps(pid);
+    g_autofree char *maps = pid ? read_maps(pid) : NULL;
     struct map_line map;
-    for (char *rest = maps; next_map(&rest, &map) && map.start <= address;)
-        if (address < map.end && *map.path)
-            return g_strdup(map.path);
-    return NULL;
+    for (char *rest = maps; next_map(&rest, &map) && map.start < end;)
+        if (start < map.end && map.path[0] == '/' && !g_str_has_prefix(map.path, "/anon_hugepage"))
+            return (struct mapped_file){g_strdup(map.path), map.start, map.end, map.inode};
+    return (struct mapped_file){0};
 }
 
 /* The first channel follows the header in the file, so the kernel may show the two as one. */

@@ -12,9 +12,14 @@ G_GNUC_PRINTF(2, 3) char *read_proc(pid_t pid, const char *name_format, ...);
 /* The value of a line of a `status` file, such as "S (sleeping)", or "". */
 const char *status_value(const char *status, const char *name);
 
-/* The path of what is mapped at `address`, with the kernel's " (deleted)" if it has gone. The
- * caller frees it. NULL if nothing is, or the maps cannot be read. */
-char *mapped_path(pid_t pid, uint64_t address);
+struct mapped_file {
+    char *path; /* which the caller frees, with the kernel's " (deleted)" if it has gone */
+    uint64_t start, end, inode;
+};
+
+/* The first file that is mapped within a range. Its path is NULL if there is none, or the maps
+ * cannot be read. */
+struct mapped_file find_mapped_file(pid_t pid, uint64_t start, uint64_t end);
 
 /* Our pid for the process that has this channel mapped, and that knows itself as `own_pid`; or 0.
  */

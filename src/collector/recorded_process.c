@@ -61,8 +61,9 @@ struct recorded_process *process_open(const struct arena *arena, uint32_t index,
 
 void process_close(struct recorded_process *process, const struct arena *arena)
 {
-    arena_release_channel(arena, process->index, process->header);
+    /* Its files are let go first: once it has ended, its parent may unmount them. */
     channel_reader_release(&process->reader);
+    arena_release_channel(arena, process->index, process->header);
     thread_watch_release(&process->watch);
     g_hash_table_unref(process->thread_names);
     g_free(process->owner);

@@ -32,6 +32,11 @@ const char *obstacle_text(enum preload_obstacle obstacle)
                : "failed to start, or is in a sandbox from which it cannot reach sigwalk";
 }
 
+bool path_names_descriptor(const char *path)
+{
+    return strncmp(path, "/proc/", 6) == 0 || strncmp(path, "/dev/fd/", 8) == 0;
+}
+
 const char *base_name(const char *path)
 {
     const char *slash = strrchr(path, '/');

@@ -42,6 +42,9 @@ enum preload_obstacle inspect_program(int folder, const char *path, bool agent_u
 /* Finds a name along PATH as execvp does. Returns `name`, `found`, or NULL. */
 const char *search_path(const char *name, char found[PATH_MAX]);
 
+/* Such a path, as /proc/self/fd/3, means another file in each process. */
+bool path_names_descriptor(const char *path);
+
 const char *base_name(const char *path);
 
 #endif

@@ -26,6 +26,14 @@ struct arena_client *collected_arena(void)
     return &sampler.remote.client;
 }
 
+void collected_show_module(uint32_t module)
+{
+    if (!sampler.channel.link)
+        return;
+    link_send_module(sampler.channel.link, &sampler.channel.queue, module);
+    remote_flush(&sampler.remote, LOOK_PATIENCE_NS);
+}
+
 static void send_note(const char *text)
 {
     if (sampler.channel.link)

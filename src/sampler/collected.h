@@ -15,6 +15,9 @@ bool collected_has_stopped(void);
 /* Before a start: false if the collector at this address cannot be reached. */
 bool collected_connect(const char *address);
 
+/* Has the collector look at a module's file now, and waits a little for that. */
+void collected_show_module(uint32_t module);
+
 /* For announcing programs and reporting problems. */
 struct arena_client *collected_arena(void);
 

@@ -6,6 +6,7 @@
 #include "events/source.h"
 #include "os/handler/kernel.h"
 #include "sampler/collected.h"
+#include "sampler/control.h"
 #include "sampler/state.h"
 
 #include <errno.h>
@@ -150,7 +151,8 @@ int recording_flush(void)
 {
     if (recording->holds & ENDED)
         return 0;
-    return is_collected() ? remote_flush(&sampler.remote) : delivery_flush(&sampler.delivery, true);
+    return is_collected() ? remote_flush(&sampler.remote, HOST_PATIENCE_NS)
+                          : delivery_flush(&sampler.delivery, true);
 }
 
 int recording_suspend_for_exec(void)

@@ -1,8 +1,10 @@
 #include "writer/own_process.h"
 
 #include "os/handler/kernel.h"
+#include "os/program.h"
 #include "os/system.h"
 #include "walk/walker.h"
+#include "writer/saved_symbols.h"
 
 #include <elf.h>
 #include <fcntl.h>
@@ -22,6 +24,11 @@ static bool is_loaded(uint32_t module)
     return frame.module == module;
 }
 
+static bool is_anonymous(const char *name)
+{
+    return strncmp(name, "/anon_hugepage", 14) == 0 || strncmp(name, "[anon", 5) == 0;
+}
+
 /* Lines read "start-end permissions offset device inode path", in order of address. */
 static bool search_maps(int fd, uint64_t address, char path[PATH_MAX])
 {
@@ -35,7 +42,8 @@ static bool search_maps(int fd, uint64_t address, char path[PATH_MAX])
             if (address >= strtoull(line + 1, &line, 16))
                 continue;
             const char *name = strpbrk(line, "/[");
-            return address >= start && name && snprintf(path, PATH_MAX, "%s", name) < PATH_MAX;
+            return address >= start && name && !is_anonymous(name) &&
+                   snprintf(path, PATH_MAX, "%s", name) < PATH_MAX;
         }
         held = (size_t)(limit - line);
         memmove(text, line, held);
@@ -63,12 +71,16 @@ static void find_module_file(void *unused, uint32_t id, struct module_file *file
 
     /* Only the kernel knows where a relative path led, and whether the file has been replaced,
      * which matters when no build id can tell. */
-    bool ask_kernel = module->path[0] != '/' || module->build_id_size == 0;
+    bool ask_kernel =
+        module->path[0] != '/' || module->build_id_size == 0 || path_names_descriptor(module->path);
     /* Another library may take the address meanwhile. */
     if (ask_kernel && is_loaded(id) && mapped_path(module->start, file->path) && is_loaded(id)) {
         size_t length = strlen(file->path), kept = length - strlen(deleted);
         replaced = length > strlen(deleted) && strcmp(file->path + kept, deleted) == 0;
         file->path[replaced ? kept : length] = '\0';
+    } else if (!module->path[0]) {
+        /* Its code has been moved to huge pages. */
+        memcpy(file->path, own_program()->path, PATH_MAX);
     } else if (!strchr(module->path, '/') || !make_absolute(module->path, file->path, PATH_MAX)) {
         snprintf(file->path, PATH_MAX, "%s", module->path);
     }
@@ -100,7 +112,11 @@ static const char *get_runtime(void *unused, uint32_t id)
 static void visit_exports(void *unused, uint32_t module, export_visitor *visit, void *data)
 {
     (void)unused;
-    walk_visit_exports(module, visit, data);
+    const char *path = sigwalk_module_get(module)->path;
+    if (strcmp(path, "[vdso]") != 0)
+        symbols_save(module, *path ? path : "/proc/thread-self/exe");
+    if (!symbols_visit_saved(module, visit, data))
+        walk_visit_exports(module, visit, data);
 }
 
 const struct own_program *own_program(void)

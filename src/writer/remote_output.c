@@ -10,10 +10,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* At its end a process loses nothing by going on: the wait only lets the collector look at it. */
-#define END_PATIENCE_NS (250 * NS_PER_MS)
-#define FLUSH_PATIENCE_NS (5 * NS_PER_SECOND)
-
 /* Channels come back when the collector next wakes, so it is woken before they can run out. */
 enum { CLAIMS_PER_WAKE = 32 };
 
@@ -117,7 +113,7 @@ static bool wait_for_collector(struct arena_header *arena, atomic_uint *word, un
     return true;
 }
 
-int remote_flush(struct remote_output *remote)
+int remote_flush(struct remote_output *remote, uint64_t patience_ns)
 {
     struct arena_header *arena = remote->link ? atomic_load(&remote->link->arena) : NULL;
     if (!arena)
@@ -125,8 +121,7 @@ int remote_flush(struct remote_output *remote)
     struct channel_header *header = remote->link->header;
     unsigned done = atomic_load(&header->flushes_done);
     atomic_store(&header->flushes_asked, done + 1);
-    return wait_for_collector(arena, &header->flushes_done, done, FLUSH_PATIENCE_NS) ? 0
-                                                                                     : -ETIMEDOUT;
+    return wait_for_collector(arena, &header->flushes_done, done, patience_ns) ? 0 : -ETIMEDOUT;
 }
 
 void remote_end(struct remote_output *remote, uint64_t cpu_ns_at_exec)
@@ -141,5 +136,5 @@ void remote_end(struct remote_output *remote, uint64_t cpu_ns_at_exec)
     atomic_compare_exchange_strong(word, &(unsigned){word_for(remote, CHANNEL_OPEN)},
                                    word_for(remote, CHANNEL_ENDED));
     if (needs_a_look)
-        wait_for_collector(arena, word, word_for(remote, CHANNEL_ENDED), END_PATIENCE_NS);
+        wait_for_collector(arena, word, word_for(remote, CHANNEL_ENDED), LOOK_PATIENCE_NS);
 }

@@ -21,7 +21,10 @@ struct channel_owner *remote_claim(struct remote_output *remote, struct channel 
 void remote_publish(struct remote_output *remote);
 
 /* Returns once the collector has written all that was queued: 0, or -ETIMEDOUT. */
-int remote_flush(struct remote_output *remote);
+int remote_flush(struct remote_output *remote, uint64_t patience_ns);
+
+/* How long the host may be held up only so that the collector can look at it. */
+#define LOOK_PATIENCE_NS UINT64_C(250000000)
 
 /* Gives the channel back, and waits a little for the collector to finish with the process. */
 void remote_end(struct remote_output *remote, uint64_t cpu_ns_at_exec);

@@ -120,19 +120,19 @@ TEST(preload, slow_walks_back_off_and_the_profile_says_so)
 
 TEST(preload, a_library_deleted_after_loading_keeps_its_exported_names)
 {
-    RUN_OK("cp " HOST("libplugin_alpha.so") " gone.so; " PRELOAD
-                                            "/usr/bin/python3 -c 'import ctypes, os; "
-                                            "plugin = ctypes.CDLL(\"./gone.so\"); "
-                                            "os.remove(\"gone.so\"); plugin.plugin_run(400)'");
+    RUN_OK("strip " HOST("libplugin_alpha.so") " -o gone.so; " PRELOAD
+                                               "/usr/bin/python3 -c 'import ctypes, os; "
+                                               "plugin = ctypes.CDLL(\"./gone.so\"); "
+                                               "os.remove(\"gone.so\"); plugin.plugin_run(400)'");
     ASSERT_SHARE(collapsed(""), ";plugin_run;gone\\.so\\+0x", 0.4);
 }
 
 TEST(preload, a_library_deleted_at_exit_keeps_its_exported_names)
 {
-    RUN_OK("cp " HOST("libplugin_alpha.so") " gone.so; " PRELOAD
-                                            "/usr/bin/python3 -c 'import ctypes, os; "
-                                            "ctypes.CDLL(\"./gone.so\").plugin_run(400); "
-                                            "os.remove(\"gone.so\")'");
+    RUN_OK("strip " HOST("libplugin_alpha.so") " -o gone.so; " PRELOAD
+                                               "/usr/bin/python3 -c 'import ctypes, os; "
+                                               "ctypes.CDLL(\"./gone.so\").plugin_run(400); "
+                                               "os.remove(\"gone.so\")'");
     ASSERT_SHARE(collapsed(""), ";plugin_run;gone\\.so\\+0x", 0.4);
 }
 

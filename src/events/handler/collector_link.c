@@ -132,6 +132,12 @@ HOT_IN_WALK void link_take_frame_indexes(struct collector_link *link)
     }
 }
 
+void link_send_module(struct collector_link *link, struct queue *queue, uint32_t id)
+{
+    if (atomic_load(&link->arena))
+        define_frame(link, queue, &(struct sigwalk_frame){.module = id});
+}
+
 void link_send_note(struct collector_link *link, struct queue *queue, const char *text)
 {
     if (atomic_load(&link->arena))

@@ -25,6 +25,7 @@ bool link_define(struct collector_link *link, struct queue *queue, const struct 
 /* Gives the walker any CFI that the collector has sent since the last call. */
 void link_take_frame_indexes(struct collector_link *link);
 
+void link_send_module(struct collector_link *link, struct queue *queue, uint32_t id);
 void link_send_note(struct collector_link *link, struct queue *queue, const char *text);
 
 #endif

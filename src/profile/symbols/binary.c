@@ -115,9 +115,32 @@ static struct binary *open_by_build_id(const struct file_identity *identity)
     return fetched ? open_file(fetched, identity, &(const char *){NULL}) : binary;
 }
 
+static spare_file_opener *open_spare;
+
+void binary_find_spares_with(spare_file_opener *opener)
+{
+    open_spare = opener;
+}
+
+static struct binary *open_spare_file(const struct file_identity *identity)
+{
+    struct binary *binary = NULL;
+    struct stat status;
+    int fd;
+    for (size_t i = 0; open_spare && !binary && (fd = open_spare(identity->path, i)) >= 0; i++) {
+        fstat(fd, &status);
+        binary = load(identity->path, fd, identity->fetch);
+        if (binary && !is_same_file(binary, &status, identity))
+            g_clear_pointer(&binary, binary_close);
+    }
+    return binary;
+}
+
 struct binary *binary_open(const struct file_identity *identity, const char **problem)
 {
     struct binary *binary = open_file(identity->path, identity, problem);
+    if (!binary)
+        binary = open_spare_file(identity);
     const char *root = g_getenv("SIGWALK_SYSROOT");
     if (!binary && root) {
         g_autofree char *path = g_build_filename(root, identity->path, NULL);

@@ -43,6 +43,11 @@ struct extent {
 struct binary *binary_open(const struct file_identity *identity, const char **problem);
 void binary_close(struct binary *binary);
 
+/* Gives a descriptor for the file at `index` among those that have had this path, or -1 past the
+ * last. binary_open() tries these when the path itself has another file, or none. */
+typedef int spare_file_opener(const char *path, size_t index);
+void binary_find_spares_with(spare_file_opener *opener);
+
 struct symbol_table *binary_symbols(struct binary *binary);
 
 /* NULL when there is no debug information. */
