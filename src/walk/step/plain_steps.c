@@ -21,6 +21,8 @@ static inline __attribute__((always_inline)) void run_plain(struct sigwalk_walk 
     const uint64_t live_start = walk->trusted_size ? walk->trusted_start : walk->memory.live_start;
     const uint64_t live_span =
         (walk->trusted_size ? walk->trusted_size : walk->memory.live_size) - 8;
+    /* The stack pointer only rises, so a short step from here stays above the start. */
+    const uint64_t live_last = sp - live_start <= live_span ? live_start + live_span : 0;
     const uint64_t key_offset = module->key_offset, mask = rule_mask();
     const uint32_t id = module->id;
     for (; room && pc - first < span; room--, item += item_size) {
@@ -36,8 +38,7 @@ static inline __attribute__((always_inline)) void run_plain(struct sigwalk_walk 
         uint64_t base = cpu_select(rule & RULE_FROM_FP, fp, sp);
         uint64_t slot = base + rule_slot_offset(rule);
         uint64_t fp_slot = slot + rule_slot_to_fp(rule);
-        if (!is_short_step(sp, slot) || slot - live_start > live_span ||
-            fp_slot - live_start > live_span)
+        if (!is_short_step(sp, slot) || slot > live_last || fp_slot - live_start > live_span)
             break;
         put_frame(item, item_size, pc, id, 0);
         /* Hidden, so that the load does the addition itself and need not wait for `slot`. */
