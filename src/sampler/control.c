@@ -40,7 +40,9 @@ bool control_is_running(void)
 
 bool control_mark_running(void)
 {
-    if (!control->running_pid && !(control->running_pid = map_wiped_on_fork(sizeof(atomic_int))))
+    if (!control->running_pid)
+        control->running_pid = map_wiped_on_fork(sizeof(atomic_int));
+    if (!control->running_pid)
         return false;
     atomic_store(control->running_pid, getpid());
     atomic_store(&control->is_running, true);
