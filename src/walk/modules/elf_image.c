@@ -32,7 +32,7 @@ static uint64_t align_up(uint64_t value, uint64_t alignment)
     return (value + alignment - 1) & -alignment;
 }
 
-static void find_build_id(struct memory *memory, struct module *module, const Elf64_Phdr *segment)
+static void read_notes(struct memory *memory, struct module *module, const Elf64_Phdr *segment)
 {
     uint64_t at = module->info.bias + segment->p_vaddr, end = at + segment->p_filesz;
     uint64_t alignment = segment->p_align == 8 ? 8 : 4;
@@ -45,15 +45,15 @@ static void find_build_id(struct memory *memory, struct module *module, const El
             return;
         uint64_t value = align_up(at + sizeof note.header + note.header.n_namesz, alignment);
         size_t size = note.header.n_descsz;
-        if (note.header.n_type == NT_GNU_BUILD_ID && !memcmp(note.name, "GNU", 4) &&
-            size <= MAX_BUILD_ID) {
+        module->is_go |= !memcmp(note.name, "Go", 3);
+        if (!module->info.build_id && note.header.n_type == NT_GNU_BUILD_ID &&
+            !memcmp(note.name, "GNU", 4) && size <= MAX_BUILD_ID) {
             module->info.build_id = (const uint8_t *)value;
             module->info.build_id_size = size;
             if (size >= sizeof module->build_id_prefix &&
                 memory_read_process(memory, value, &module->build_id_prefix,
                                     sizeof module->build_id_prefix))
                 module->build_id_address = value;
-            return;
         }
         at = align_up(value + size, alignment);
     }
@@ -84,8 +84,8 @@ static bool measure(struct memory *memory, struct module *module)
 static void note_segment(struct memory *memory, struct module *module, const Elf64_Phdr *segment)
 {
     uint64_t start = module->info.bias + segment->p_vaddr;
-    if (segment->p_type == PT_NOTE && !module->info.build_id)
-        find_build_id(memory, module, segment);
+    if (segment->p_type == PT_NOTE)
+        read_notes(memory, module, segment);
     if (segment->p_type == PT_DYNAMIC)
         module->dynamic = start;
     if (segment->p_type != PT_LOAD)

@@ -23,6 +23,9 @@ struct module {
     uint64_t build_id_address, build_id_prefix; /* the build id's address and first 8 bytes, or 0 */
     uint64_t identity; /* a hash of the path, the layout and the contents */
     uint64_t entry, dynamic;
+    /* Go switches stacks where its .debug_frame does not say so, and leaves only old frames above.
+     */
+    bool is_go;
     uint64_t code_start, code_size; /* from the first executable segment to the last */
     uint64_t cfi_start, cfi_size;
     struct cfi_tables tables;

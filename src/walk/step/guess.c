@@ -45,6 +45,9 @@ bool guess_caller(struct sigwalk_walk *walk, int failure)
     if (!walk->output.count || (!has_no_cfi && !may_have_wrong_cfi))
         return false;
     struct scanned_frame frame = last_frame(walk);
+    const struct module *module = modules_hinted(&walk->memory, &walk->checked, frame.pc);
+    if (module && module->is_go)
+        return has_no_cfi && frame_pointer_step(walk) == SIGWALK_CONTINUE;
     if (has_no_cfi && frame_pointer_is_plausible(walk))
         return step_below_frame_pointer(walk, &frame) ||
                frame_pointer_step(walk) == SIGWALK_CONTINUE;

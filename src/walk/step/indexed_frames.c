@@ -24,7 +24,7 @@ bool code_find_indexed_row(struct module_cfi *cfi, uint64_t pc)
     const size_t item_size = sizeof(struct frame_index_item);
     struct cfi_source *source = &cfi->bytes.source;
     uint64_t index = cfi->module->debug_frames, item = index + sizeof(struct frame_index);
-    if (!index || cfi->walk->memory.process)
+    if (!index || cfi->module->is_go || cfi->walk->memory.process)
         return false;
     copied_cfi_init(&cfi->bytes, &cfi->walk->memory, cfi->walk->budget);
     cfi->bytes.low = index;

@@ -16,6 +16,17 @@ TEST(search, finds_the_caller_of_another_languages_entry_stub)
     ASSERT_SHARE(stacks_of("./a.out stub"), "^_start;.*;main;through_stub;foreign$", 0.9);
 }
 
+/* The note is what marks a Go program. */
+TEST(search, is_not_made_in_go)
+{
+    static const char note[] =
+        ".section .note.go.buildid, \"a\", @note; .p2align 2; .long 4, 4, 4;"
+        ".ascii \"Go\\0\\0abcd\"; .section .note.GNU-stack, \"\", @progbits\n";
+    write_file("note.s", note, sizeof note - 1);
+    RUN_OK(LITTERED " note.s");
+    ASSERT_SHARE(stacks_of("./a.out stub"), "^\\[truncated:no_cfi\\];foreign$", 0.9);
+}
+
 TEST(search, gives_up_among_decoys)
 {
     ASSERT_STREQ(RUN_OK(LITTERED " && ./a.out decoys"), "1 no_cfi\n");
