@@ -27,8 +27,8 @@ struct sigwalk_sample {
     int32_t tid; /* 0 for time that belongs to no known thread */
     const char *thread_name;
     uint64_t time_ns;   /* on CLOCK_MONOTONIC */
-    const char *metric; /* "cpu", "off-cpu", or a perf event's name */
-    const char *unit;   /* "nanoseconds" or "count" */
+    const char *metric; /* "cpu", "off-cpu", an event's name, or one of the program's own */
+    const char *unit;   /* "nanoseconds", "bytes", "count", or one of the program's own */
     uint64_t weight;
     const struct sigwalk_frame *frames; /* leaf first, `frame_size` bytes apart */
     size_t frame_size;
@@ -36,6 +36,7 @@ struct sigwalk_sample {
     enum sigwalk_reason stop;
     const char *const *labels; /* key, value, key, value... */
     size_t label_count;        /* of pairs */
+    uint64_t amount; /* of the one allocation or wait that was sampled, or 0. From release 0.2 */
 };
 
 /* Zero means the default in every field but `size`. sigwalk_start() keeps no string. */
@@ -82,6 +83,34 @@ SIGWALK_API int sigwalk_signal(void);
  * Returns 0, -EINVAL, -E2BIG for too long a string, or -ENOSPC past SIGWALK_MAX_LABELS or
  * 8,192 live threads with labels. */
 SIGWALK_API int sigwalk_label_set(const char *key, const char *value);
+
+/* A metric of the program's own, such as the bytes that its allocator hands out. From release 0.2.
+ */
+struct sigwalk_metric {
+    size_t size;
+    const char *name; /* what `report --value` calls it: up to 31 letters, digits, '-' and '_' */
+    const char *unit; /* "bytes", "nanoseconds", "count" or any other such word */
+    uint64_t period;  /* how much of the unit one sample is to stand for; 0 records every event */
+    const char *live_name; /* for what has not been released, or NULL to follow no blocks */
+};
+
+/* Returns the metric's id, which lasts for ever and is the same for the same definition; -EINVAL;
+ * -EEXIST for a name that is taken; or -ENOSPC past 20 metrics. The sampler need not be running. */
+SIGWALK_API int sigwalk_metric_define(const struct sigwalk_metric *metric);
+
+/* Counts `amount` against the caller's stack. If the metric has a period, a smaller amount is
+ * sampled at random and scaled, and costs no walk otherwise. `leaf` is the name of an innermost
+ * frame, such as a type, or NULL. With a `block` other than 0, such as an address, the amount is
+ * live until that is released.
+ *
+ * Returns 1 if it was recorded; 0 if it was not sampled, or the sampler is paused or not running;
+ * or -EINVAL. Signal-safe: it allocates nothing, takes no lock and keeps errno. */
+SIGWALK_API int sigwalk_event_record(int metric, uint64_t amount, const char *leaf, uint64_t block);
+
+/* Ends a block, from any thread, before its number is used again. Call it only for a block whose
+ * event returned 1: others do no harm, but each takes room in the capture. Returns 0 or -EINVAL.
+ * Signal-safe. */
+SIGWALK_API int sigwalk_event_release(int metric, uint64_t block);
 
 /* Counts since the last start. After a pause and a flush, or a stop, written + dropped = taken. */
 struct sigwalk_counters {

@@ -45,7 +45,11 @@ enum record_tag {
     RECORD_EXPORTS = 11,
     RECORD_END = 12,
     RECORD_SYMBOLS = 13,
-    RECORD_BRANCHES = 14
+    RECORD_BRANCHES = 14,
+    RECORD_AMOUNT = 15,
+    RECORD_LIVE_METRIC = 16,
+    RECORD_BLOCK = 17,
+    RECORD_BLOCK_CHANGE = 18
 };
 
 /* From version 2, a tag with the top bit set starts a short sample, and these are its parts. */

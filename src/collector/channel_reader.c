@@ -25,7 +25,8 @@ void channel_reader_release(struct channel_reader *reader)
 static bool is_sound_event(const struct channel_reader *reader, const struct event *event,
                            size_t size)
 {
-    if (size < sizeof *event || event->kind > SIGWALK_SAMPLE_DROPPED ||
+    if (size < sizeof *event ||
+        (event->kind > SIGWALK_SAMPLE_DROPPED && event->kind != EVENT_BLOCK_CHANGE) ||
         event->frame_count > MAX_DEPTH_OPTION || event->label_count > SIGWALK_MAX_LABELS ||
         event->metric >= MAX_METRICS || !reader->metrics[event->metric].name[0] ||
         size < sizeof *event + event->frame_count * sizeof(struct sigwalk_frame) +
@@ -73,7 +74,7 @@ static bool take_definition(struct channel_reader *reader, const struct definiti
                             size_t size)
 {
     const char *texts[MOST_TEXTS], *build_id = (const char *)(definition + 1);
-    size_t count = definition->kind == DEFINE_NAME ? 4 : definition->kind == DEFINE_METRIC ? 2 : 1;
+    size_t count = definition->kind == DEFINE_NAME ? 4 : definition->kind == DEFINE_METRIC ? 3 : 1;
     /* The encoder's chunk must have room for what it is given. */
     if (size < sizeof *definition ||
         !split_texts(build_id + definition->build_id_size,
@@ -93,7 +94,9 @@ static bool take_definition(struct channel_reader *reader, const struct definiti
     struct metric_info *metric = &reader->metrics[definition->id];
     g_strlcpy(metric->name, texts[0], sizeof metric->name);
     g_strlcpy(metric->unit, texts[1], sizeof metric->unit);
+    g_strlcpy(metric->live_name, texts[2], sizeof metric->live_name);
     metric->period = definition->period;
+    metric->series = definition->series;
     return true;
 }
 

@@ -49,6 +49,7 @@ static void begin_stream(struct collector *collector, struct recorded_process *p
         process_begin_stream(process, file, collector->turn_start_ns);
     else
         add_problem(collector, problem);
+    process->loops = collector->options->loop_ns > 0;
 }
 
 static int compare_claims(const void *left, const void *right)

@@ -64,6 +64,7 @@ void process_close(struct recorded_process *process, const struct arena *arena)
     /* Its files are let go first: once it has ended, its parent may unmount them. */
     channel_reader_release(&process->reader);
     arena_release_channel(arena, process->index, process->header);
+    ledger_clear(&process->ledger);
     thread_watch_release(&process->watch);
     g_hash_table_unref(process->thread_names);
     g_free(process->owner);
@@ -99,6 +100,7 @@ void process_begin_stream(struct recorded_process *process, struct capture_file 
         image->start_up_ns = owner->start_cpu_ns;
     const char *arguments = arguments_of(owner, &image->argument_bytes);
     memcpy(image->arguments, arguments, image->argument_bytes);
+    encode_held_blocks(process->encoder, &process->ledger, process->reader.metrics);
 }
 
 /* A process does not open /proc to name its other threads, in case it is in a sandbox. */
@@ -122,12 +124,15 @@ static void encode(struct recorded_process *process, struct event *event,
                    const struct metric_info *metric)
 {
     struct labelled_sample made;
-    if (!process->encoder || event->weight == 0)
-        return;
     sample_from_event(
         &made, event, metric,
         (struct hidden_code){process->owner->hidden_start, process->owner->hidden_end});
-    encoder_add_sample(process->encoder, &made.sample, metric->period);
+    if (event->id && metric->live_name[0] && process->loops)
+        ledger_apply(&process->ledger, event);
+    if (process->encoder && event->kind == EVENT_BLOCK_CHANGE)
+        encode_block_change(process->encoder, event, metric);
+    else if (process->encoder && event->weight)
+        encode_sample(process->encoder, &made.sample, event, metric);
 }
 
 static void deliver(struct recorded_process *process, struct event *event)
@@ -165,7 +170,7 @@ void process_drain(struct recorded_process *process)
 
 static const struct metric_info *cpu_metric(const struct recorded_process *process)
 {
-    static const struct metric_info undefined = {"cpu", "nanoseconds", 0};
+    static const struct metric_info undefined = {.name = "cpu", .unit = "nanoseconds"};
     for (size_t i = 0; i < MAX_METRICS; i++)
         if (strcmp(process->reader.metrics[i].name, undefined.name) == 0)
             return &process->reader.metrics[i];
@@ -183,6 +188,7 @@ static void add_cpu_time(struct recorded_process *process, enum sigwalk_sample_k
 static void add_counters_and_notes(struct recorded_process *process)
 {
     GPtrArray *notes = process->reader.notes;
+    encode_called_metrics(process->encoder, process->reader.metrics);
     const char *warning =
         encode_counters(process->encoder, &process->header->counters, &process->counters_written);
     if (warning && !g_ptr_array_find_with_equal_func(notes, warning, g_str_equal, NULL))
@@ -233,7 +239,8 @@ static uint64_t unreported_cpu_ns(const struct recorded_process *process)
 static void look_for_threads(struct recorded_process *process, uint64_t now_ns)
 {
     uint64_t unreported_ns = process->cpu_ns - MIN(process->cpu_ns, process->reported_cpu_ns);
-    if (process->owner->finds_own_threads || now_ns < process->next_look_ns ||
+    if (process->owner->finds_own_threads || !process->owner->signal ||
+        now_ns < process->next_look_ns ||
         unreported_ns < process->unreported_at_last_look_ns + SUSPICIOUS_GROWTH_NS)
         return;
     uint64_t start_ns = read_clock(CLOCK_THREAD_CPUTIME_ID);

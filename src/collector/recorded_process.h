@@ -16,6 +16,8 @@ struct recorded_process {
     uint64_t clock_offset_ns;    /* from its CLOCK_MONOTONIC to ours, in a time namespace */
     struct channel_reader reader;
     GHashTable *thread_names; /* by tid: the last that a sample had */
+    struct ledger ledger;
+    bool loops; /* a later stream will need the ledger */
     struct thread_watch watch;
     uint64_t next_look_ns;
 

@@ -67,6 +67,13 @@ void own_queue_unmap(struct channel *channel)
         forget_and_unmap(&channel->queue.bytes, QUEUE_SIZE);
 }
 
+void buffers_refuse_changes(struct events *events)
+{
+    atomic_store(&events->takes_changes, false);
+    for (int waited_ms = 0; atomic_load(&events->changers) && waited_ms < 1000; waited_ms++)
+        sleep_for(NS_PER_MS);
+}
+
 bool buffers_quiesce(struct events *events, uint64_t timeout_ms)
 {
     atomic_store(&events->is_active, false);

@@ -16,4 +16,7 @@ void own_queue_unmap(struct channel *channel);
  * still running after `timeout_ms`, as when a debugger holds it. */
 bool buffers_quiesce(struct events *events, uint64_t timeout_ms);
 
+/* Keeps the releases of blocks out of the queue, and waits for those that are under way. */
+void buffers_refuse_changes(struct events *events);
+
 #endif

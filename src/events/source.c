@@ -1,28 +1,56 @@
 #include "events/source.h"
 
-#include "options/event_types.h"
+#include "options/event_list.h"
 #include "os/handler/kernel.h"
+#include "os/system.h"
 
 #include <stdio.h>
+#include <string.h>
 
 /* A count says nothing of how far apart in time its samples are. */
 #define SLOW_WALK_FOR_COUNTS_NS (100 * NS_PER_US)
 
+void metric_define(struct metric_info *metric, const char *name, const char *unit, uint64_t period,
+                   const char *live_name)
+{
+    *metric = (struct metric_info){.period = period, .series = random_number()};
+    snprintf(metric->unit, sizeof metric->unit, "%s", unit);
+    snprintf(metric->live_name, sizeof metric->live_name, "%s", live_name);
+    /* The writer may be looking, and takes a name to mean that the rest is there. */
+    snprintf(metric->name + 1, sizeof metric->name - 1, "%s", name + 1);
+    __atomic_store_n(&metric->name[0], name[0], __ATOMIC_RELEASE);
+}
+
+void metrics_begin_series(struct channel *channel)
+{
+    for (size_t i = 0; i < MAX_METRICS; i++)
+        if (channel->metrics[i].live_name[0])
+            channel->metrics[i].series = random_number();
+}
+
 static struct source *add_source(struct events *events, const struct source_type *type,
                                  const char *metric_name, const char *unit, uint64_t period)
 {
-    struct channel *channel = events->channel;
-    struct metric_info *metric = &channel->metrics[channel->metric_count];
-    snprintf(metric->name, sizeof metric->name, "%s", metric_name);
-    snprintf(metric->unit, sizeof metric->unit, "%s", unit);
-    metric->period = period;
-
-    struct source *source = &events->sources[events->source_count];
-    *source = (struct source){.type = type,
-                              .index = (uint8_t)events->source_count++,
-                              .metric = channel->metric_count++,
-                              .period = period};
+    uint8_t index = (uint8_t)events->source_count++;
+    metric_define(&events->channel->metrics[index], metric_name, unit, period, "");
+    struct source *source = &events->sources[index];
+    *source = (struct source){.type = type, .index = index, .metric = index, .period = period};
     return source;
+}
+
+static void add_called_metrics(struct metric_info *metrics, const struct options *options)
+{
+    if (options->nativemem_bytes)
+        metric_define(&metrics[METRIC_NATIVEMEM], "nativemem", "bytes", options->nativemem_bytes,
+                      options->nofree ? "" : "nativelive");
+    if (options->alloc_bytes)
+        metric_define(&metrics[METRIC_ALLOC], "alloc", "bytes", options->alloc_bytes,
+                      options->live ? "live" : "");
+    if (options->lock_ns)
+        metric_define(&metrics[METRIC_LOCK], "lock", "nanoseconds", options->lock_ns, "");
+    if (options->nativelock_ns)
+        metric_define(&metrics[METRIC_NATIVELOCK], "nativelock", "nanoseconds",
+                      options->nativelock_ns, "");
 }
 
 static void add_event(struct events *events, const struct event_type *event,
@@ -35,7 +63,8 @@ static void add_event(struct events *events, const struct event_type *event,
     };
     struct source *source;
     if (event->default_period) {
-        source = add_source(events, &perf_count_source, event->name, "count", options->period);
+        source = add_source(events, &perf_count_source, event->name, "count",
+                            options->period ? options->period : event->default_period);
         source->slow_walk_ns = SLOW_WALK_FOR_COUNTS_NS;
     } else {
         events->cpu_source = source = add_source(events, cpu_sources[event->trigger], "cpu",
@@ -50,9 +79,13 @@ static void add_event(struct events *events, const struct event_type *event,
 static int make_list(struct events *events, const struct options *options,
                      char error[OPTION_ERROR_SIZE])
 {
-    events->source_count = events->channel->metric_count = 0;
+    events->source_count = 0;
+    memset(events->channel->metrics, 0, FIRST_EMBEDDER_METRIC * sizeof(struct metric_info));
     events->cpu_source = NULL;
-    add_event(events, event_type_named(options->event), options);
+    add_called_metrics(events->channel->metrics, options);
+    const char *list = options->event;
+    for (const struct event_type *event; (event = event_list_next(&list));)
+        add_event(events, event, options);
     if (options->wall_ns)
         add_source(events, &off_cpu_source, "off-cpu", "nanoseconds", options->wall_ns);
 
@@ -65,7 +98,7 @@ static int make_list(struct events *events, const struct options *options,
 
 bool sources_are_available(const struct options *options, char error[OPTION_ERROR_SIZE])
 {
-    struct events events = {.channel = &(struct channel){.metric_count = 0}};
+    struct events events = {.channel = &(struct channel){.link = NULL}};
     return make_list(&events, options, error) == 0;
 }
 

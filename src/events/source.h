@@ -13,6 +13,13 @@ extern const struct source_type cpu_timer_source, writer_signal_source, perf_tim
 int sources_prepare(struct events *events, const struct options *options, signal_handler handler,
                     char error[OPTION_ERROR_SIZE]);
 
+/* `live_name` is empty unless its events begin blocks. */
+void metric_define(struct metric_info *metric, const char *name, const char *unit, uint64_t period,
+                   const char *live_name);
+
+/* For a new recording, which knows nothing of the blocks that an earlier one or a parent had. */
+void metrics_begin_series(struct channel *channel);
+
 /* Whether this machine has the events. It changes nothing in the calling process. */
 bool sources_are_available(const struct options *options, char error[OPTION_ERROR_SIZE]);
 

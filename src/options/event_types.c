@@ -8,7 +8,6 @@
 /* The handler's own cycles count too, so a shorter period than the least would starve the host. */
 static const struct event_type types[] = {
     {"cpu", TRIGGER_TIMER, 0, 0, 0, 0},
-    {"wall", TRIGGER_TIMER, 0, 0, 0, 0},
     {"signals", TRIGGER_WRITER, 0, 0, 0, 0},
     {"task-clock", TRIGGER_PERF, PERF_SOFTWARE, PERF_TASK_CLOCK, 0, 0},
     {"page-faults", TRIGGER_PERF, PERF_SOFTWARE, PERF_PAGE_FAULTS, 100, 1},
@@ -19,7 +18,8 @@ static const struct event_type types[] = {
     {"branch-misses", TRIGGER_PERF, PERF_HARDWARE, PERF_BRANCH_MISSES, 10000, 1000},
 };
 
-const char event_type_names[] = "cpu, wall, task-clock, page-faults, context-switches, cycles, "
+const char event_type_names[] = "cpu, wall, nativemem, alloc, live, lock, nativelock, task-clock, "
+                                "page-faults, context-switches, cycles, "
                                 "instructions, cache-misses, branch-misses, signals";
 
 /* From perf and async-profiler. */

@@ -24,6 +24,14 @@ static const struct unit time_units[] = {
 /* No "m": it would make "10m" both a time and a count. */
 static const struct unit count_units[] = {{" ", 1}, {"k ", 1000}, {NULL, 0}};
 
+static const struct unit size_units[] = {
+    {" b byte bytes ", 1},
+    {"k kb kib ", 1 << 10},
+    {"m mb mib ", 1 << 20},
+    {"g gb gib ", 1 << 30},
+    {NULL, 0},
+};
+
 bool option_error(char error[OPTION_ERROR_SIZE], const char *format, ...)
 {
     va_list arguments;
@@ -49,7 +57,7 @@ static uint64_t scale_of(const char *text, const struct unit *units)
     return 0;
 }
 
-/* A decimal number and a unit, which must come to a whole number. */
+/* A decimal number and a unit, which must come to a whole number unless it is a size. */
 static bool parse_scaled(const char *text, const struct unit *units, uint64_t *result)
 {
     __uint128_t digits = 0, divisor = 1;
@@ -69,7 +77,8 @@ static bool parse_scaled(const char *text, const struct unit *units, uint64_t *r
     }
     uint64_t scale = scale_of(text, units);
     __uint128_t product = digits * scale;
-    if (!has_digit || !scale || product % divisor != 0 || product / divisor > UINT64_MAX)
+    bool is_whole = product % divisor == 0 || (units == size_units && scale > 1);
+    if (!has_digit || !scale || !is_whole || product / divisor > UINT64_MAX)
         return false;
     *result = (uint64_t)(product / divisor);
     return true;
@@ -78,6 +87,11 @@ static bool parse_scaled(const char *text, const struct unit *units, uint64_t *r
 bool parse_count(const char *text, uint64_t *count)
 {
     return parse_scaled(text, count_units, count);
+}
+
+bool parse_size(const char *text, uint64_t *bytes)
+{
+    return parse_scaled(text, size_units, bytes);
 }
 
 bool parse_duration(const char *text, uint64_t *ns, char error[OPTION_ERROR_SIZE])

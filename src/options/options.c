@@ -1,6 +1,6 @@
 #include "options/options.h"
 
-#include "options/event_types.h"
+#include "options/event_list.h"
 #include "options/file_name.h"
 #include "options/option_values.h"
 
@@ -11,13 +11,11 @@
 #include <strings.h>
 
 #define ESCAPED ",\\" SPACES
-#define MICROSECOND UINT64_C(1000)
 #define MILLISECOND UINT64_C(1000000)
 #define HOUR (3600000 * MILLISECOND)
-#define LEAST_INTERVAL (10 * MICROSECOND)
-#define WALL_AT_INTERVAL 1 /* no valid time: a bare `wall`, until options_check() */
 
-enum value_type { SWITCH, TEXT, COUNT, TIME, READS };
+/* BYTES and WAIT are the periods of events. There 0 means each one, as in async-profiler. */
+enum value_type { SWITCH, TEXT, COUNT, TIME, READS, BYTES, WAIT };
 
 struct option_row {
     struct option_info info;
@@ -38,13 +36,23 @@ static const struct option_row rows[] = {
     {{"file", 'o', "FILE", "the capture to write (default: sigwalk.data)", FOR_RECORD | FOR_TRACE},
      TEXT, FIELD(file), ANY},
     {{"interval", 'i', "TIME", "CPU time between samples (default: 10ms)", SAMPLING},
-     TIME, FIELD(interval_ns), LEAST_INTERVAL, HOUR, "from 10us to 1h"},
-    {{"event", 'e', "EVENT", "cpu (the default), wall, or a perf event such as cycles", SAMPLING},
+     TIME, FIELD(interval_ns), LEAST_INTERVAL_NS, HOUR, "from 10us to 1h"},
+    {{"event", 'e', "EVENTS", "cpu (the default), wall, nativemem, alloc, lock, cycles...", SAMPLING},
      TEXT, FIELD(event), ANY},
     {{"period", 'c', "N", "events between samples, for a perf event that counts", FOR_RECORD},
      COUNT, FIELD(period), POSITIVE},
     {{"wall", 0, "TIME", "also look at sleeping threads, this often", FOR_RECORD},
      TIME, FIELD(wall_ns), MILLISECOND, HOUR, "from 1ms to 1h"},
+    {{"nativemem", 0, "SIZE", "sample malloc, new and mmap this often (-e: 512k)", FOR_RECORD},
+     BYTES, FIELD(nativemem_bytes), 0, LONGEST_PERIOD_BYTES, "at most 1g"},
+    {{"nativelock", 0, "TIME", "sample waits for pthread locks this often (-e: 1ms)", FOR_RECORD},
+     WAIT, FIELD(nativelock_ns), 0, LONGEST_PERIOD_NS, "at most 1h"},
+    {{"alloc", 0, "SIZE", "sample Java's allocations this often (-e: 512k)", FOR_RECORD},
+     BYTES, FIELD(alloc_bytes), 0, LONGEST_PERIOD_BYTES, "at most 1g"},
+    {{"live", 0, NULL, "also show which Java objects survive", FOR_RECORD},
+     SWITCH, FIELD(live), ANY},
+    {{"lock", 0, "TIME", "sample waits for Java's locks this often (-e: 1ms)", FOR_RECORD},
+     WAIT, FIELD(lock_ns), 0, LONGEST_PERIOD_NS, "at most 1h"},
     {{"duration", 'd', "TIME", "stop after this long", FOR_RECORD | FOR_TRACE},
      TIME, FIELD(duration_ns), SPAN(MILLISECOND, "from 1ms")},
     {{"delay", 0, "TIME", "wait this long before sampling", FOR_RECORD},
@@ -73,6 +81,7 @@ static const struct option_row rows[] = {
     {{"mutations", 0, "N", "mutated walks for each signal", FOR_FUZZ},
      COUNT, FIELD(mutations), POSITIVE},
     {{"format", 0, "FORMAT", NULL, 0}, TEXT, FIELD(format), ANY},
+    {{"nofree", 0, NULL, NULL, 0}, SWITCH, FIELD(nofree), ANY},
     {{"stop", 0, NULL, NULL, 0}, SWITCH, FIELD(stop), ANY},
     {{"append", 0, NULL, NULL, 0}, SWITCH, FIELD(append), ANY},
     {{"owner", 0, "PID", NULL, 0}, COUNT, FIELD(owner), ANY},
@@ -99,7 +108,7 @@ static const char *const synonyms[][3] = {
 /* The rest of async-profiler's, between spaces. */
 static const char lacking[] =
     " resume dump check status metrics meminfo list version traces flat tree otlp samples total"
-    " chunksize chunktime jfropts jfrsync alloc live nativemem nofree lock nativelock trace proc"
+    " chunksize chunktime jfropts jfrsync trace proc"
     " all safemode features log loglevel quiet server fdtransfer filter threads sched cstack clock"
     " alluser allkernel simple dot norm sig ann lib mcache begin end nostop ttsp title minwidth"
     " reverse inverted nobatch record-cpu target-cpu memlimit ";
@@ -120,7 +129,7 @@ const struct option_info *option_at(enum option_use use, size_t index)
 
 void options_init(struct options *options)
 {
-    *options = (struct options){.file = "sigwalk.data", .event = "cpu", .depth = 8192};
+    *options = (struct options){.file = "sigwalk.data", .depth = 8192};
 }
 
 static bool set_number(const struct option_row *row, uint64_t *field, const char *value,
@@ -128,13 +137,17 @@ static bool set_number(const struct option_row *row, uint64_t *field, const char
 {
     uint64_t number = 0;
     char problem[OPTION_ERROR_SIZE];
-    if (row->type == TIME && !parse_duration(value, &number, problem))
+    bool is_time = row->type == TIME || (row->type == WAIT && !parse_count(value, &number));
+    if (row->type == BYTES && !parse_size(value, &number))
+        return option_error(error, "%s: '%.80s' is not a size: give one such as 4096, 512k or 2m",
+                            row->info.name, value);
+    if (is_time && !parse_duration(value, &number, problem))
         return option_error(error, "%s: %s", row->info.name, problem);
     if (row->type == COUNT && !parse_count(value, &number))
         return option_error(error, "%s: '%.80s' is not a whole number", row->info.name, value);
     if (number < row->least || number > row->most)
         return option_error(error, "%s must be %s, not '%.80s'", row->info.name, row->range, value);
-    *field = number;
+    *field = number == 0 && (row->type == BYTES || row->type == WAIT) ? 1 : number;
     return true;
 }
 
@@ -149,6 +162,8 @@ static bool set_row(struct options *options, const struct option_row *row, const
     }
     if (!value || !*value)
         return option_error(error, "%s needs a value, as in %s=%s", name, name, row->info.argument);
+    if (field == options->event)
+        return event_list_add(options, value, error);
     if (row->type == TEXT)
         return (size_t)snprintf(field, row->size, "%s", value) < row->size ||
                option_error(error, "%s is longer than %zu bytes", name, row->size - 1);
@@ -165,7 +180,8 @@ static bool refuse_unknown(const char *name, char error[OPTION_ERROR_SIZE])
         return option_error(error, "'%s' is an option of async-profiler that sigwalk lacks", name);
     return option_error(error,
                         "unknown option '%.60s'; the options are file, interval, event, period, "
-                        "wall, duration, delay, loop, depth, reads, signal and format",
+                        "wall, nativemem, nativelock, alloc, live, lock, duration, delay, loop, "
+                        "depth, reads, signal and format",
                         name);
 }
 
@@ -176,9 +192,13 @@ bool options_set(struct options *options, const char *name, const char *value,
     char seconds[32];
     if (strcasecmp(name, "start") == 0 && !value)
         return true;
-    if (strcasecmp(name, "wall") == 0 && !value) {
-        options->wall_ns = WALL_AT_INTERVAL;
-        return true;
+    /* So a list needs no escapes in a string: event=cpu,alloc,lock. */
+    if (!value && is_event_name(name))
+        return event_list_add(options, name, error);
+    if (strcasecmp(name, "interval") == 0 && value && parse_size(value, &number)) {
+        options->interval_as_bytes = number;
+        if (number && !parse_count(value, &number) && !parse_duration(value, &number, error))
+            return true;
     }
     /* As in async-profiler, a bare interval is in the event's own unit, and a timeout in seconds.
      */
@@ -233,29 +253,6 @@ bool options_parse(struct options *options, const char *text, char error[OPTION_
     return true;
 }
 
-static bool settle_rate(struct options *options, const struct event_type *type,
-                        char error[OPTION_ERROR_SIZE])
-{
-    if (type->default_period) {
-        if (options->interval_ns)
-            return option_error(error, "%s is a count, not a time: give a period, such as %" PRIu64,
-                                type->name, type->default_period);
-        options->period = options->period ? options->period : type->default_period;
-        return options->period >= type->least_period ||
-               option_error(error, "the period of %s must be at least %" PRIu64, type->name,
-                            type->least_period);
-    }
-    if (options->period && (options->period < LEAST_INTERVAL || options->period > HOUR))
-        return option_error(error, "an interval of %" PRIu64 " needs a unit, as in 10ms or 500us",
-                            options->period);
-    if (options->period)
-        options->interval_ns = options->period;
-    if (!options->interval_ns)
-        options->interval_ns = 10 * MILLISECOND;
-    options->period = 0;
-    return true;
-}
-
 static bool can_be_caught_harmlessly(int signo)
 {
     return signo == SIGPROF || signo == SIGVTALRM || signo == SIGALRM || signo == SIGUSR1 ||
@@ -265,21 +262,8 @@ static bool can_be_caught_harmlessly(int signo)
 
 bool options_check(struct options *options, char error[OPTION_ERROR_SIZE])
 {
-    const struct event_type *type = event_type_named(options->event);
-    if (!type && async_profiler_has(options->event))
-        return option_error(error, "'%.30s' is an event of async-profiler that sigwalk lacks",
-                            options->event);
-    if (!type)
-        return option_error(error, "unknown event '%.60s'; the events are %s", options->event,
-                            event_type_names);
-    if (!settle_rate(options, type, error))
+    if (!event_list_settle(options, error))
         return false;
-    snprintf(options->event, sizeof options->event, "%s", type->name);
-
-    if (options->wall_ns == WALL_AT_INTERVAL || (!options->wall_ns && !strcmp(type->name, "wall")))
-        options->wall_ns = options->interval_ns > MILLISECOND ? options->interval_ns : MILLISECOND;
-    if (options->wall_ns && type->default_period)
-        return option_error(error, "wall goes with CPU time, not with %s", type->name);
     if (options->signal && !can_be_caught_harmlessly((int)options->signal))
         return option_error(error, "signal %d has another use; take %d (SIGPROF), or %d to %d",
                             (int)options->signal, SIGPROF, SIGRTMIN, SIGRTMAX);

@@ -23,10 +23,15 @@ struct options {
     uint64_t since_ns;  /* when the recording began, on CLOCK_MONOTONIC */
     char collector[96]; /* how to reach `sigwalk record`, which then writes the files */
 
-    char event[OPTION_TEXT_SIZE];
+    char event[OPTION_TEXT_SIZE]; /* those that signal a thread, with commas between */
     uint64_t interval_ns;
-    uint64_t period;  /* events between samples, for a perf event that counts things */
-    uint64_t wall_ns; /* between looks at sleeping threads */
+    uint64_t period;            /* events between samples, for a perf event that counts things */
+    uint64_t interval_as_bytes; /* what the interval means if it turns out to be a size */
+    uint64_t wall_ns;           /* between looks at sleeping threads */
+    /* The periods of the events that the host's own calls cause, or 0 for one that is off. */
+    uint64_t nativemem_bytes, alloc_bytes, lock_ns, nativelock_ns;
+    bool live;   /* follow the objects that `alloc` samples */
+    bool nofree; /* do not follow the blocks that `nativemem` samples */
     uint64_t depth;
     uint64_t duration_ns, delay_ns, loop_ns;
     enum read_method reads;

@@ -40,9 +40,10 @@ struct builder {
     GPtrArray *blocks;
     const char *empty;
     GHashTable *objects, *stack_ids, *tally_ids, *slice_ids, *note_set;
-    GHashTable *tids, *pids; /* that passed the filters */
-    GArray *facts;           /* struct stack_facts */
-    GPtrArray *origins;      /* struct origin */
+    GHashTable *tids, *pids;   /* that passed the filters */
+    GArray *facts;             /* struct stack_facts */
+    GPtrArray *origins;        /* struct origin */
+    struct holdings *holdings; /* NULL until there is a metric of blocks */
 
     /* Samples wait here while their stacks' facts are fetched into the cache. */
     struct timed_sample waiting[WAITING_SAMPLES];
@@ -106,6 +107,9 @@ struct attribution attribute_samples(struct builder *builder, const struct metri
 /* Does with a sample what the pass calls for. `time_ns` is 0 when it is unknown. */
 void add_sample(struct builder *builder, struct attribution *attribution, uint32_t stack,
                 uint64_t time_ns, struct amount amount);
+/* The same, but it leaves the span of the input alone. It fills in the context. */
+void add_timed_sample(struct builder *builder, struct attribution *attribution,
+                      struct timed_sample sample);
 void add_time(struct builder *builder, uint64_t time_ns);
 
 /* Ends PASS_COUNT: until then the tallies lag behind the samples. */

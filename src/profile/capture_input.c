@@ -1,4 +1,5 @@
 #include "capture/read/chunks.h"
+#include "profile/holdings.h"
 #include "profile/input.h"
 #include "profile/stream.h"
 #include "profile/symbols/origin.h"
@@ -84,6 +85,7 @@ bool read_capture(struct builder *builder, const struct input *input, GError **e
     }
     chunk_reader_release(&reader);
     g_hash_table_foreach(capture.streams, end_stream, NULL);
+    holdings_end_input(builder);
     g_hash_table_unref(capture.streams);
     g_hash_table_unref(capture.last_streams);
     return report_damage(&capture, &reader, input->name, error);

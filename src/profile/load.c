@@ -2,6 +2,7 @@
 #include "capture/read/chunks.h"
 #include "profile/blind_spots.h"
 #include "profile/filter.h"
+#include "profile/holdings.h"
 #include "profile/input.h"
 #include "profile/runtimes.h"
 #include "profile/symbols/origin.h"
@@ -104,6 +105,7 @@ static bool run_pass(struct builder *builder, enum pass pass, GError **error)
         if (!(input->is_text ? read_collapsed : read_capture)(builder, input, error))
             return false;
     }
+    holdings_settle(builder);
     return true;
 }
 
@@ -173,6 +175,7 @@ static bool load(struct builder *builder, const char *const *paths, GError **err
     qualify_shared_names(builder);
     credit_calls_to_callees(builder);
     filter_stacks(builder);
+    holdings_measure(builder);
     add_up(builder);
     if (!choose_value(builder, error))
         return false;
@@ -201,6 +204,7 @@ void profile_free(struct profile *profile)
     g_array_unref(builder->inputs);
     g_clear_pointer(&builder->filter, filter_free);
     g_ptr_array_set_free_func(builder->origins, (GDestroyNotify)origin_release);
+    holdings_free(builder);
     builder_free(builder);
 }
 

@@ -100,6 +100,11 @@ struct metric {
     const char *unit;
     bool chosen;     /* part of the profile's value */
     uint64_t period; /* 0 for an exact measurement */
+    /* Its samples are the blocks that are still held at the end, as with nativelive and live. Then
+     * the rest give the most that was held at once, and how long after the input's start. */
+    bool is_live;
+    uint64_t peak, peak_ns;
+    uint64_t *levels; /* the most in each slice of the timeline, or NULL */
 };
 
 /* What samples have in common besides their stack. */
@@ -208,6 +213,7 @@ struct timed_sample {
     uint32_t stack, context;
     uint64_t time_ns; /* since 1970, or 0 when unknown */
     struct amount amount;
+    uint64_t own_amount; /* of the one allocation or wait that was sampled, or 0 */
 };
 
 /* Reads the input again, and visits each sample behind the tallies in the order stored. */

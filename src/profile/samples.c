@@ -176,9 +176,17 @@ void add_sample(struct builder *builder, struct attribution *attribution, uint32
                 uint64_t time_ns, struct amount amount)
 {
     add_time(builder, time_ns);
-    if (!attribution->context || time_ns < builder->from_ns || time_ns >= builder->to_ns)
+    add_timed_sample(builder, attribution, (struct timed_sample){stack, 0, time_ns, amount, 0});
+}
+
+void add_timed_sample(struct builder *builder, struct attribution *attribution,
+                      struct timed_sample sample)
+{
+    if (!attribution->context || sample.time_ns < builder->from_ns ||
+        sample.time_ns >= builder->to_ns)
         return;
-    struct timed_sample sample = {stack, attribution->context->id, time_ns, amount};
+    uint32_t stack = sample.stack;
+    sample.context = attribution->context->id;
     if (builder->pass == PASS_REPLAY) {
         replay(builder, &sample);
         return;

@@ -1,6 +1,7 @@
 #include "profile/stream.h"
 
 #include "profile/filter.h"
+#include "profile/holdings.h"
 #include "profile/stream_stacks.h"
 #include "profile/symbols/origin.h"
 
@@ -13,6 +14,7 @@ enum { NS_PER_US = 1000, MAX_LABELS = 256 };
 struct stream_context {
     struct attribution attribution;
     uint64_t kind; /* enum sigwalk_sample_kind */
+    const struct metric *metric;
 };
 
 static const struct metric *cpu_metric(struct stream *stream)
@@ -57,8 +59,41 @@ static void count_sample(struct stream *stream, const struct sample_record *samp
             stream, stack, context->kind == SIGWALK_SAMPLE_DROPPED ? "[dropped]" : "[unsampled]");
     if (stack == 0)
         stack = stream_marked_stack(stream, 0, "[truncated:no_frames]");
-    add_sample(builder, &context->attribution, stack, time_since_1970(stream, sample->us),
-               (struct amount){sample->weight, taken});
+    uint64_t time_ns = time_since_1970(stream, sample->us);
+    add_time(builder, time_ns);
+    add_timed_sample(
+        builder, &context->attribution,
+        (struct timed_sample){stack, 0, time_ns, {sample->weight, taken}, stream->next_amount});
+    stream->next_amount = 0;
+    stream->last_ns = time_ns;
+}
+
+static void add_block(struct stream *stream, const struct block_record *record)
+{
+    size_t index = context_index(stream, record->context);
+    const struct stream_context *context =
+        index ? &g_array_index(stream->contexts, struct stream_context, index - 1) : NULL;
+    struct holding *holding =
+        context ? g_hash_table_lookup(stream->holdings, context->metric) : NULL;
+    if (!holding)
+        return;
+    uint32_t stack = stream_stack_of_node(stream, record->node);
+    struct timed_sample sample = {
+        .stack = stack ? stack : stream_marked_stack(stream, 0, "[truncated:no_frames]"),
+        .time_ns = time_since_1970(stream, (uint64_t)record->us),
+        .amount = {record->weight, 1},
+        .own_amount = record->amount};
+    holding_add(holding, record->id, context->attribution, sample,
+                record->us < 0 ? stream->process->start_ns : sample.time_ns);
+}
+
+static void change_block(struct stream *stream, const struct block_change_record *record)
+{
+    struct holding *holding = g_hash_table_lookup(
+        stream->holdings, stream_definition(stream->builder->profile->metrics, stream,
+                                            DEFINES_METRIC, record->metric));
+    if (holding)
+        holding_change(holding, record->id, record->weight, time_since_1970(stream, record->us));
 }
 
 static void add_context(struct stream *stream, const struct context_record *record,
@@ -85,7 +120,7 @@ static void add_context(struct stream *stream, const struct context_record *reco
     struct stream_context context = {attribute_samples(builder,
                                                        metric ? metric : fallback_metric(stream),
                                                        thread, labels, count),
-                                     record->kind};
+                                     record->kind, metric};
     g_array_append_val(stream->contexts, context);
     if (record->id < G_N_ELEMENTS(stream->first_contexts))
         stream->first_contexts[record->id] = stream->contexts->len;
@@ -97,9 +132,17 @@ static void add_metric(struct stream *stream, const struct metric_record *record
 {
     struct builder *builder = stream->builder;
     const char *unit = record->unit.size ? intern_recorded(builder, record->unit) : UNIT_COUNT;
-    stream->metric =
+    const struct metric *metric =
         intern_metric(builder, intern_recorded(builder, record->name), unit, record->period);
-    stream_define(stream, DEFINES_METRIC, record->id, stream->metric->id);
+    stream_define(stream, DEFINES_METRIC, record->id, metric->id);
+    if (!record->series) {
+        stream->metric = metric;
+        return;
+    }
+    struct metric *live = builder->profile->metrics->pdata[metric->id];
+    live->is_live = true;
+    g_hash_table_insert(stream->holdings, live,
+                        holding_of(builder, stream->process, live, record->series));
 }
 
 /* Accounts for the CPU time of exec and of loading, which passed before sampling began. */
@@ -150,7 +193,7 @@ static void add_process(struct stream *stream, const struct process_record *reco
 
 static void add_end(struct stream *stream, const struct end_record *record)
 {
-    add_time(stream->builder, time_since_1970(stream, record->us));
+    add_time(stream->builder, stream->last_ns = time_since_1970(stream, record->us));
     stream->exec_cpu_ns = record->exec_cpu_ns;
     stream->ended = true;
 }
@@ -193,7 +236,17 @@ static void add_other_record(struct stream *stream, const struct record *record,
     case RECORD_CONTEXT:
         add_context(stream, &record->context, reader);
         break;
+    case RECORD_AMOUNT:
+        stream->next_amount = record->amount;
+        break;
+    case RECORD_BLOCK:
+        add_block(stream, &record->block);
+        break;
+    case RECORD_BLOCK_CHANGE:
+        change_block(stream, &record->change);
+        break;
     case RECORD_METRIC:
+    case RECORD_LIVE_METRIC:
         add_metric(stream, &record->metric);
         break;
     case RECORD_MODULE:
@@ -242,6 +295,7 @@ struct stream *stream_new(struct builder *builder, uint32_t pid, uint32_t id,
     stream->process = intern_process(builder, pid, id);
     stream->definitions = definitions_new();
     stream->contexts = g_array_new(false, false, sizeof(struct stream_context));
+    stream->holdings = g_hash_table_new(NULL, NULL);
     if (earlier)
         stream->earlier_cpu_ns = earlier->ended ? earlier->exec_cpu_ns : UINT64_MAX;
     return stream;
@@ -249,6 +303,11 @@ struct stream *stream_new(struct builder *builder, uint32_t pid, uint32_t id,
 
 void stream_free(struct stream *stream)
 {
+    GHashTableIter holdings;
+    g_hash_table_iter_init(&holdings, stream->holdings);
+    for (void *holding; g_hash_table_iter_next(&holdings, NULL, &holding);)
+        holding_lasts_until(holding, stream->last_ns);
+    g_hash_table_unref(stream->holdings);
     g_hash_table_unref(stream->definitions);
     g_array_unref(stream->contexts);
     g_free(stream);

@@ -12,6 +12,9 @@ struct stream {
     GArray *contexts;            /* that the definitions index */
     uint32_t first_contexts[64]; /* the definitions of low ids, to save each sample a look-up */
     const struct metric *metric; /* the last defined: it stands in for a lost one */
+    GHashTable *holdings;        /* by metric */
+    uint64_t next_amount;        /* the next sample's own */
+    uint64_t last_ns;            /* of the last sample, or of the end */
     bool began, ended;
     uint64_t earlier_cpu_ns; /* that the same process recorded before an exec; all, if unknown */
     uint64_t exec_cpu_ns;    /* the process's clock when it ended for an exec */

@@ -78,7 +78,9 @@ void add_up(struct builder *builder)
     for (size_t i = 0; i < profile->tallies->len; i++) {
         const struct tally *tally = tally_at(profile, i);
         const struct stack_facts *facts = facts_of(builder, tally->stack);
-        uint64_t samples = tally->amount.samples;
+        /* A block is a sample of another metric too. */
+        uint64_t samples =
+            context_at(profile, tally->context)->metric->is_live ? 0 : tally->amount.samples;
         bool is_truncated = g_str_has_prefix(marker_name(profile, facts->root), truncation_prefix);
         totals->samples += samples;
         totals->frames += samples * (facts->depth - is_truncated);
@@ -123,7 +125,9 @@ static GPtrArray *values_of(const struct profile *profile)
     for (size_t i = 0; i < profile->metrics->len; i++) {
         const struct metric *metric = g_ptr_array_index(profile->metrics, i);
         has_wall = has_wall || is_off_cpu(metric);
-        g_ptr_array_insert(values, is_secondary(metric) ? -1 : primaries++, (char *)metric->name);
+        int place = is_secondary(metric) ? -1 : primaries++;
+        g_ptr_array_insert(values, place > 0 && !strcmp(metric->name, "cpu") ? 0 : place,
+                           (char *)metric->name);
     }
     if (has_wall || values->len == 0)
         g_ptr_array_insert(values, 0, has_wall ? "wall" : "cpu");

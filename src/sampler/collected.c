@@ -52,7 +52,8 @@ bool collected_open_channel(bool is_forked, uint64_t cpu_ns, bool counts_start_u
     owner->hidden_end = sampler.setup.hidden.end;
     owner->finds_own_threads = control_needs_writer();
     owner->signal = atomic_load(&sampler.signal);
-    owner->wake_cookie = sampler.threads.slots ? adoption_cookie(&sampler.events) : 0;
+    owner->wake_cookie =
+        sampler.threads.slots && owner->signal ? adoption_cookie(&sampler.events) : 0;
     remote_publish(&sampler.remote);
 
     notes_set_sender(send_note);

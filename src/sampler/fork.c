@@ -78,6 +78,8 @@ static void reset_state(struct thread_slot *own)
         atomic_store(&sampler.remote.link->arena, NULL); /* before Linux 4.14 it is not wiped */
 
     atomic_store(&events->is_active, false);
+    atomic_store(&events->takes_changes, false);
+    atomic_store(&events->changers, 0);
     atomic_store(&events->workspaces.taken, 0);
     events->arms_new_threads = false;
     events->churn = (struct churn){0};

@@ -3,8 +3,10 @@
 #include "events/accounting.h"
 #include "events/arming.h"
 #include "events/buffers.h"
+#include "events/handler/strata.h"
 #include "events/source.h"
 #include "os/handler/kernel.h"
+#include "os/system.h"
 #include "sampler/collected.h"
 #include "sampler/control.h"
 #include "sampler/state.h"
@@ -32,6 +34,8 @@ int recording_open(bool is_child, char error[OPTION_ERROR_SIZE])
     recording->is_forked = is_child;
     atomic_store(&recording->execs, 0);
     sampler.schedule = (struct schedule){0};
+    metrics_begin_series(events->channel);
+    strata_seed(random_number());
     delivery_begin(&sampler.delivery, setup, events->channel, &sampler.output);
 
     /* A child goes on with its parent's workspaces. */
@@ -55,10 +59,12 @@ static void release_found_thread(struct thread_slot *slot, void *unused)
 
 void recording_close(void)
 {
-    bool is_quiet = buffers_quiesce(events, 60000);
+    buffers_refuse_changes(events);
+    bool is_quiet = buffers_quiesce(events, 60000) && !atomic_load(&events->changers);
     arming_stop(events);
     registry_visit(&sampler.threads, release_found_thread, NULL);
     output_close(&sampler.output);
+    ledger_clear(&sampler.delivery.ledger);
     remote_end(&sampler.remote, 0);
     arena_disconnect(&sampler.remote.client);
     /* A handler that a debugger holds may yet use them. */
@@ -71,6 +77,8 @@ static uint64_t add_hold(enum hold hold)
 {
     bool was_sampling = recording->holds == 0;
     recording->holds |= hold;
+    if (hold != PAUSED)
+        buffers_refuse_changes(events);
     if (!was_sampling)
         return read_clock(CLOCK_PROCESS_CPUTIME_ID);
     buffers_quiesce(events, 1000);
@@ -113,6 +121,8 @@ void recording_lift_hold(enum hold hold)
     sampler.schedule.next_flush_ns = now + FLUSH_INTERVAL_NS;
     sources_start_ticking(events, now);
     arming_start(events);
+    channel_declare_metrics(events->channel);
+    atomic_store(&events->takes_changes, true);
     atomic_store(&events->is_active, true);
 }
 

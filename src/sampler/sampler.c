@@ -59,7 +59,8 @@ static int start_locked(const struct recording_setup *wanted, char error[OPTION_
     int result = sources_prepare(&sampler.events, options, sampler_signal_handler, error);
     if (result != 0)
         return result;
-    atomic_store(&sampler.signal, sampler.events.sources[0].signal);
+    atomic_store(&sampler.signal,
+                 sampler.events.source_count ? sampler.events.sources[0].signal : 0);
     if ((result = recording_open(false, error)) != 0)
         return result;
     if ((result = control_start_writer()) != 0) {

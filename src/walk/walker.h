@@ -32,6 +32,10 @@ void walk_find_own_stack(struct walk_hints *hints);
 /* These trust their arguments, and set `stack->count` and `stack->stop`. */
 void walk_from_context(const void *ucontext, const struct walk_hints *hints,
                        struct sigwalk_stack *stack);
+/* From the caller of a function that has called cpu_capture(), and has not returned since. */
+struct cpu_registers;
+void walk_from_caller(const struct cpu_registers *registers, const struct walk_hints *hints,
+                      struct sigwalk_stack *stack);
 /* The pc and the stack pointer are enough. The thread may run meanwhile. */
 void walk_from_registers(const struct sigwalk_registers *registers, const struct walk_hints *hints,
                          struct sigwalk_stack *stack);

@@ -16,6 +16,7 @@ void delivery_begin(struct delivery *delivery, const struct recording_setup *set
     delivery->output = output;
     delivery->reported = (struct encoder_counters){0};
     delivery->notes_written = 0;
+    ledger_clear(&delivery->ledger);
     atomic_store(&delivery->written, 0);
     atomic_store(&delivery->lost, 0);
 }
@@ -26,8 +27,15 @@ static void deliver(struct delivery *delivery, struct encoder *encoder, struct e
     const struct metric_info *metric = &delivery->channel->metrics[event->metric];
     struct labelled_sample made;
     sample_from_event(&made, event, metric, setup->hidden);
+    if (event->id && metric->live_name[0] && setup->options.loop_ns)
+        ledger_apply(&delivery->ledger, event);
+    if (event->kind == EVENT_BLOCK_CHANGE) {
+        if (encoder)
+            encode_block_change(encoder, event, metric);
+        return;
+    }
     if (encoder)
-        encoder_add_sample(encoder, &made.sample, metric->period);
+        encode_sample(encoder, &made.sample, event, metric);
     if (setup->callback)
         setup->callback(&made.sample, setup->callback_data);
     if (!encoder && event->kind == SIGWALK_SAMPLE_TAKEN)
@@ -37,7 +45,7 @@ static void deliver(struct delivery *delivery, struct encoder *encoder, struct e
 static void deliver_dropped_weight(struct delivery *delivery, struct encoder *encoder)
 {
     struct channel *channel = delivery->channel;
-    for (uint8_t metric = 0; metric < channel->metric_count; metric++) {
+    for (uint8_t metric = 0; metric < MAX_METRICS; metric++) {
         struct event event = {.kind = SIGWALK_SAMPLE_DROPPED, .metric = metric};
         event.weight = atomic_exchange(&channel->counters->dropped_weight[metric], 0);
         if (event.weight == 0)
@@ -73,6 +81,7 @@ void delivery_drain(struct delivery *delivery)
 
 static void add_counters_and_notes(struct delivery *delivery, struct encoder *encoder)
 {
+    encode_called_metrics(encoder, delivery->channel->metrics);
     const char *warning =
         encode_counters(encoder, delivery->channel->counters, &delivery->reported);
     if (warning)
@@ -90,7 +99,7 @@ static int count_outcome(struct delivery *delivery, struct encoder *encoder, int
         return 0;
     /* If the disk recovers, the capture learns what it missed. A callback missed nothing. */
     struct channel *channel = delivery->channel;
-    for (size_t i = 0; !delivery->setup->callback && i < channel->metric_count; i++)
+    for (size_t i = 0; !delivery->setup->callback && i < MAX_SOURCES; i++)
         if (strcmp(channel->metrics[i].name, "cpu") == 0)
             atomic_fetch_add(&channel->counters->dropped_weight[i], tally.lost_cpu_ns);
     notes_add("samples were dropped: writing the capture failed (%s)",
@@ -126,5 +135,8 @@ void delivery_rotate(struct delivery *delivery)
 {
     delivery_end_stream(delivery, 0);
     output_rotate(delivery->output);
+    struct encoder *encoder = output_encoder(delivery->output);
+    if (encoder)
+        encode_held_blocks(encoder, &delivery->ledger, delivery->channel->metrics);
     delivery->notes_written = 0; /* each file gets them all */
 }

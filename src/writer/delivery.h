@@ -12,6 +12,7 @@ struct delivery {
     _Atomic uint64_t written, lost;   /* samples */
     struct encoder_counters reported; /* as much of the channel's as the capture has */
     size_t notes_written;
+    struct ledger ledger; /* in a loop */
 };
 
 /* Zeroes the counters. The arguments are kept. */

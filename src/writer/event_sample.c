@@ -1,5 +1,7 @@
 #include "writer/event_sample.h"
 
+#include <string.h>
+
 /* A few slow walks are usual, when pages are touched for the first time. */
 enum { LEAST_BACKOFFS = 10, SAMPLES_PER_BACKOFF = 50 };
 
@@ -18,7 +20,10 @@ void sample_from_event(struct labelled_sample *result, struct event *event,
                        const struct metric_info *metric, struct hidden_code hidden)
 {
     struct sigwalk_frame *frames = (struct sigwalk_frame *)(event + 1);
-    struct label *labels = (struct label *)(frames + event->frame_count);
+    size_t count = remove_hidden_frames(frames, event->frame_count, hidden);
+    struct label *labels =
+        memmove(frames + count, frames + event->frame_count, event->label_count * sizeof *labels);
+    event->frame_count = (uint32_t)count;
     for (size_t i = 0; i < event->label_count; i++) {
         labels[i].key[sizeof labels[i].key - 1] = labels[i].value[sizeof labels[i].value - 1] =
             '\0';
@@ -37,11 +42,78 @@ void sample_from_event(struct labelled_sample *result, struct event *event,
         .weight = event->weight,
         .frames = frames,
         .frame_size = sizeof *frames,
-        .frame_count = remove_hidden_frames(frames, event->frame_count, hidden),
+        .frame_count = count,
         .stop = event->stop,
         .labels = result->pairs,
         .label_count = event->label_count,
+        .amount = event->amount,
     };
+}
+
+static struct encoder_metric live_metric(const struct metric_info *metric)
+{
+    return (struct encoder_metric){metric->live_name, metric->unit, metric->period,
+                                   metric->series | 1};
+}
+
+static void encode_block(struct encoder *encoder, struct sigwalk_sample sample,
+                         const struct event *event, const struct metric_info *metric)
+{
+    struct encoder_metric live = live_metric(metric);
+    sample.weight = event->is_tentative ? 0 : event->weight;
+    encoder_add_block(encoder, &live, event->id, &sample);
+}
+
+void encode_sample(struct encoder *encoder, const struct sigwalk_sample *sample,
+                   const struct event *event, const struct metric_info *metric)
+{
+    encoder_add_sample(encoder, sample, metric->period);
+    if (event->id && metric->live_name[0])
+        encode_block(encoder, *sample, event, metric);
+}
+
+void encode_block_change(struct encoder *encoder, const struct event *event,
+                         const struct metric_info *metric)
+{
+    struct encoder_metric live = live_metric(metric);
+    if (metric->live_name[0])
+        encoder_change_block(encoder, &live, event->id, event->weight, event->time_ns);
+}
+
+struct restatement {
+    struct encoder *encoder;
+    const struct metric_info *metrics;
+};
+
+static void restate(struct event *event, void *data)
+{
+    const struct restatement *to = data;
+    struct labelled_sample made;
+    sample_from_event(&made, event, &to->metrics[event->metric], (struct hidden_code){0});
+    encode_block(to->encoder, made.sample, event, &to->metrics[event->metric]);
+}
+
+void encode_held_blocks(struct encoder *encoder, struct ledger *ledger,
+                        const struct metric_info metrics[MAX_METRICS])
+{
+    ledger_visit(ledger, restate, &(struct restatement){encoder, metrics});
+    if (ledger->is_incomplete)
+        encoder_add_note(encoder, "some blocks from before this file are not shown as live: "
+                                  "there was no memory to keep their stacks");
+}
+
+void encode_called_metrics(struct encoder *encoder, const struct metric_info metrics[MAX_METRICS])
+{
+    for (const struct metric_info *metric = &metrics[METRIC_NATIVEMEM];
+         metric < metrics + MAX_METRICS; metric++) {
+        if (!__atomic_load_n(&metric->name[0], __ATOMIC_ACQUIRE))
+            continue;
+        struct encoder_metric live = live_metric(metric);
+        encoder_add_metric(encoder,
+                           &(struct encoder_metric){metric->name, metric->unit, metric->period, 0});
+        if (metric->live_name[0])
+            encoder_add_metric(encoder, &live);
+    }
 }
 
 static uint64_t growth(uint64_t *before, _Atomic uint64_t *counter)

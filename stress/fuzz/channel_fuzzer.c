@@ -39,7 +39,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     fill(&process->reader.queue, (struct input){data, size});
     file.users++;
     process_begin_stream(process, &file, 0);
+    process->loops = true;
     process_drain(process);
+    process_end_stream(process, 0);
+    file.users++;
+    process_begin_stream(process, &file, 0);
     process_end_stream(process, 0);
     REQUIRE(file.error == 0, "what it accepted could not be written: %s", strerror(file.error));
     process_close(process, &arena);

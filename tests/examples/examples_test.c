@@ -37,3 +37,12 @@ TEST(tiny_vm, has_a_right_profile_wherever_it_is_interrupted)
                               "(;interpret(;script.outer(;script.inner(;interpret"
                               "(;script.leaf(;opaque)?)?(;print_stack)?)?)?)?)? ).*script"));
 }
+
+TEST(pool, shows_what_its_callers_take_and_what_they_leak)
+{
+    RUN_OK(BIN "pool_example");
+    const char *taken = RUN_OK("sigwalk report -f collapsed --value pool pool.data");
+    const char *live = RUN_OK("sigwalk report -f collapsed --value pool-live pool.data");
+    ASSERT_SHARE(taken, ";main;answer;pool_take$", 0.97);
+    ASSERT_SHARE(live, ";main;refuse;pool_take$", 0.999);
+}

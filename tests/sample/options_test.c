@@ -52,7 +52,11 @@ TEST(options, refusals_name_the_cause)
     ASSERT_CONTAINS(refusal_of("depth=1.5"), "not a whole number");
     ASSERT_CONTAINS(refusal_of("event=cycles,interval=1ms"), "give a period");
     ASSERT_CONTAINS(refusal_of("event=cycles,period=10"), "at least 100000");
-    ASSERT_CONTAINS(refusal_of("event=alloc"), "'alloc' is an event of async-profiler");
+    ASSERT_CONTAINS(refusal_of("event=malloc"),
+                    "unknown event 'malloc'; the events are cpu, wall,");
+    ASSERT_CONTAINS(refusal_of("nativemem=10ms"), "'10ms' is not a size");
+    ASSERT_CONTAINS(refusal_of("alloc=2g"), "at most 1g");
+    ASSERT_CONTAINS(refusal_of("lock=1mb"), "'1mb' is not a time");
     ASSERT_CONTAINS(refusal_of("cstack=dwarf"), "'cstack' is an option of async-profiler");
     ASSERT_CONTAINS(refusal_of("signal=11"), "has another use");
     ASSERT_CONTAINS(refusal_of("loop=500ms,file=%t"), "needs %n");
@@ -73,6 +77,34 @@ TEST(options, async_profilers_string_is_understood)
     ASSERT_EQ(options.duration_ns, 30000000000);
     ASSERT_STREQ(options_report_format(&options), "collapsed");
     ASSERT_EQ(parsed("event=page-faults,interval=50").period, 50);
+}
+
+TEST(options, a_size_means_the_same_however_it_is_typed)
+{
+    const char *spellings[] = {"", "=512k", "=512K", "=512 KB", "=512KiB", "=524288", "=0.5m"};
+    for (size_t i = 0; i < sizeof spellings / sizeof spellings[0]; i++)
+        ASSERT_EQ(parsed(text_of("nativemem%s", spellings[i])).nativemem_bytes, 524288);
+}
+
+TEST(options, any_set_of_events_goes_together)
+{
+    struct options options = parsed("event=cpu,alloc=512k,live,lock=10ms,nativemem=1m,file=a.jfr");
+    ASSERT_STREQ(options.event, "cpu");
+    ASSERT_TRUE(options.live);
+    ASSERT_EQ(options.alloc_bytes, 524288);
+    ASSERT_EQ(options.lock_ns, 10000000);
+    ASSERT_EQ(options.nativemem_bytes, 1048576);
+    ASSERT_EQ(options.nativelock_ns, 0);
+
+    options = parsed("nativelock=2ms,event=faults\\, NativeLock,cs,event=wall,event=live");
+    ASSERT_STREQ(options.event, "cpu,page-faults,context-switches");
+    ASSERT_EQ(options.nativelock_ns, 2000000);
+    ASSERT_EQ(options.alloc_bytes, 524288);
+
+    ASSERT_STREQ(parsed("nativemem=1m").event, "");
+    ASSERT_STREQ(parsed("nativemem=1m,interval=1ms").event, "cpu");
+    ASSERT_EQ(parsed("event=lock,interval=5ms").lock_ns, 5000000);
+    ASSERT_EQ(parsed("event=alloc,interval=2m").alloc_bytes, 2097152);
 }
 
 TEST(options, the_longest_wall_interval_is_kept)

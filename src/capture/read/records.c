@@ -39,6 +39,25 @@ static void decode_metric(struct fields *fields, struct metric_record *metric)
     metric->name = take_text(fields);
     metric->unit = take_text(fields);
     metric->period = take_number(fields);
+    metric->series = 0;
+}
+
+static void decode_block(struct fields *fields, struct block_record *block)
+{
+    block->id = take_number(fields);
+    block->context = take_number(fields);
+    block->node = take_number(fields);
+    block->us = (int64_t)take_signed(fields);
+    block->weight = take_number(fields);
+    block->amount = take_number(fields);
+}
+
+static void decode_block_change(struct fields *fields, struct block_change_record *change)
+{
+    change->id = take_number(fields);
+    change->metric = take_number(fields);
+    change->us = take_number(fields);
+    change->weight = take_number(fields);
 }
 
 static void decode_module(struct fields *fields, struct recorded_module *module)
@@ -125,6 +144,19 @@ static bool decode(struct record_reader *reader, struct record *record)
         return true;
     case RECORD_METRIC:
         decode_metric(fields, &record->metric);
+        return true;
+    case RECORD_LIVE_METRIC:
+        decode_metric(fields, &record->metric);
+        record->metric.series = take_number(fields);
+        return true;
+    case RECORD_AMOUNT:
+        record->amount = take_number(fields);
+        return true;
+    case RECORD_BLOCK:
+        decode_block(fields, &record->block);
+        return true;
+    case RECORD_BLOCK_CHANGE:
+        decode_block_change(fields, &record->change);
         return true;
     case RECORD_MODULE:
         record->module.id = take_new_id(fields);

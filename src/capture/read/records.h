@@ -36,6 +36,17 @@ struct metric_record {
     uint64_t id;
     struct record_text name, unit;
     uint64_t period;
+    uint64_t series; /* of a LIVE_METRIC */
+};
+
+struct block_record {
+    uint64_t id, context, node;
+    int64_t us; /* below 0 if it began in an earlier stream */
+    uint64_t weight, amount;
+};
+
+struct block_change_record {
+    uint64_t id, metric, us, weight;
 };
 
 struct module_record {
@@ -83,6 +94,9 @@ struct record {
         struct truncation_record truncation;
         struct context_record context;
         struct metric_record metric;
+        uint64_t amount; /* of the next sample */
+        struct block_record block;
+        struct block_change_record change;
         struct module_record module;
         struct name_record name;
         struct process_record process;

@@ -159,21 +159,28 @@ uint32_t *encoder_id_of(struct encoder *encoder, struct dictionary_key key)
     return &dictionary->entries[number ? number : dictionary_add(dictionary, &key)].value;
 }
 
-static uint32_t define_metric(struct encoder *encoder, const struct sigwalk_sample *sample,
-                              uint64_t period)
+static uint32_t define_metric(struct encoder *encoder, const struct encoder_metric *metric)
 {
-    uint64_t hash = hash_text(0, sample->metric);
+    uint64_t hash = hash_text(0, metric->name);
     uint32_t *id = encoder_id_of(encoder, (struct dictionary_key){hash, 0, KEY_METRIC});
     if (!*id) {
         struct chunk *chunk = &encoder->chunk;
-        chunk_begin_record(chunk, RECORD_METRIC);
+        chunk_begin_record(chunk, metric->series ? RECORD_LIVE_METRIC : RECORD_METRIC);
         chunk_put_number(chunk, *id = ++encoder->metric_count);
-        chunk_put_string(chunk, sample->metric);
-        chunk_put_string(chunk, sample->unit);
-        chunk_put_number(chunk, period);
+        chunk_put_string(chunk, metric->name);
+        chunk_put_string(chunk, metric->unit);
+        chunk_put_number(chunk, metric->period);
+        if (metric->series)
+            chunk_put_number(chunk, metric->series);
         chunk_end_record(chunk);
     }
     return *id;
+}
+
+void encoder_add_metric(struct encoder *encoder, const struct encoder_metric *metric)
+{
+    make_room(encoder, 1);
+    define_metric(encoder, metric);
 }
 
 static uint32_t define_context(struct encoder *encoder, const struct sigwalk_sample *sample,
@@ -206,15 +213,22 @@ static uint64_t stream_time_us(const struct encoder *encoder, uint64_t time_ns)
     return time_ns > encoder->image.start_ns ? (time_ns - encoder->image.start_ns) / 1000 : 0;
 }
 
+static uint32_t put_new_nodes(struct encoder *encoder, const struct sigwalk_sample *sample,
+                              struct known_part known)
+{
+    if (known.new_frames) {
+        chunk_begin_record(&encoder->chunk, RECORD_STACK);
+        known.node = encoder_put_stack(encoder, sample, known);
+        chunk_end_record(&encoder->chunk);
+    }
+    return known.node;
+}
+
 static void put_sample(struct encoder *encoder, const struct sigwalk_sample *sample,
                        uint32_t context, struct known_part known, uint64_t time_us)
 {
     struct chunk *chunk = &encoder->chunk;
-    if (known.new_frames) {
-        chunk_begin_record(chunk, RECORD_STACK);
-        known.node = encoder_put_stack(encoder, sample, known);
-        chunk_end_record(chunk);
-    }
+    known.node = put_new_nodes(encoder, sample, known);
     chunk_put_byte(chunk, RECORD_SAMPLE);
     chunk_put_number(chunk, context);
     chunk_put_number(chunk, known.node);
@@ -243,8 +257,14 @@ void encoder_add_sample(struct encoder *encoder, const struct sigwalk_sample *sa
                         uint64_t period)
 {
     make_room(encoder, 2 * sample->frame_count + ENTRIES_BESIDE_FRAMES);
-    uint32_t context = define_context(encoder, sample, define_metric(encoder, sample, period));
+    struct encoder_metric metric = {sample->metric, sample->unit, period, 0};
+    uint32_t context = define_context(encoder, sample, define_metric(encoder, &metric));
     struct known_part known = encoder_prepare_stack(encoder, sample);
+    if (sample->amount) {
+        chunk_begin_record(&encoder->chunk, RECORD_AMOUNT);
+        chunk_put_number(&encoder->chunk, sample->amount);
+        chunk_end_record(&encoder->chunk);
+    }
     uint64_t time_us = stream_time_us(encoder, sample->time_ns);
     bool can_be_short = time_us >= encoder->last_time_us && sample->weight % NS_PER_US == 0;
     (can_be_short ? put_short_sample : put_sample)(encoder, sample, context, known, time_us);
@@ -254,6 +274,37 @@ void encoder_add_sample(struct encoder *encoder, const struct sigwalk_sample *sa
     encoder->samples_in_chunk += sample->kind == SIGWALK_SAMPLE_TAKEN;
     if (strcmp(sample->metric, "cpu") == 0)
         encoder->cpu_ns_in_chunk += sample->weight;
+}
+
+void encoder_add_block(struct encoder *encoder, const struct encoder_metric *metric, uint64_t id,
+                       const struct sigwalk_sample *sample)
+{
+    struct chunk *chunk = &encoder->chunk;
+    make_room(encoder, 2 * sample->frame_count + ENTRIES_BESIDE_FRAMES);
+    uint32_t context = define_context(encoder, sample, define_metric(encoder, metric));
+    uint32_t node = put_new_nodes(encoder, sample, encoder_prepare_stack(encoder, sample));
+    chunk_begin_record(chunk, RECORD_BLOCK);
+    chunk_put_number(chunk, id);
+    chunk_put_number(chunk, context);
+    chunk_put_number(chunk, node);
+    chunk_put_signed(chunk, (int64_t)(sample->time_ns - encoder->image.start_ns) / 1000);
+    chunk_put_number(chunk, sample->weight);
+    chunk_put_number(chunk, sample->amount);
+    chunk_end_record(chunk);
+}
+
+void encoder_change_block(struct encoder *encoder, const struct encoder_metric *metric, uint64_t id,
+                          uint64_t weight, uint64_t time_ns)
+{
+    struct chunk *chunk = &encoder->chunk;
+    make_room(encoder, 1);
+    uint32_t metric_id = define_metric(encoder, metric);
+    chunk_begin_record(chunk, RECORD_BLOCK_CHANGE);
+    chunk_put_number(chunk, id);
+    chunk_put_number(chunk, metric_id);
+    chunk_put_number(chunk, stream_time_us(encoder, time_ns));
+    chunk_put_number(chunk, weight);
+    chunk_end_record(chunk);
 }
 
 void encoder_add_counters(struct encoder *encoder, const struct encoder_counters *added)

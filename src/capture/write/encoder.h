@@ -37,6 +37,25 @@ void encoder_use_descriptor(struct encoder *encoder, int fd);
 void encoder_add_sample(struct encoder *encoder, const struct sigwalk_sample *sample,
                         uint64_t period);
 
+/* A metric whose samples are blocks, which count for as long as they are held, has a `series`: a
+ * number, not 0, that all streams of one process's recording share. */
+struct encoder_metric {
+    const char *name, *unit;
+    uint64_t period, series;
+};
+
+/* Makes a metric known that may have no sample. */
+void encoder_add_metric(struct encoder *encoder, const struct encoder_metric *metric);
+
+/* Begins a block that holds the sample's weight, which may be 0. Its time may be before the
+ * stream's start. The sample's own metric is ignored. */
+void encoder_add_block(struct encoder *encoder, const struct encoder_metric *metric, uint64_t id,
+                       const struct sigwalk_sample *sample);
+
+/* A weight of 0 ends the block. */
+void encoder_change_block(struct encoder *encoder, const struct encoder_metric *metric, uint64_t id,
+                          uint64_t weight, uint64_t time_ns);
+
 struct encoder_counters {
     uint64_t dropped, walk_ns, reentries, backoffs;
 };

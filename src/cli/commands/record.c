@@ -1,6 +1,6 @@
 #include "cli/attach/attach.h"
 #include "cli/launch.h"
-#include "options/event_types.h"
+#include "options/event_list.h"
 
 #include <string.h>
 
@@ -17,11 +17,12 @@ static bool flag_at(size_t index, struct flag *flag)
 /* As a string's `interval=N` does in async-profiler, --period N alone is an interval in ns. */
 static bool has_idle_flag(const struct invocation *invocation, const struct options *options)
 {
-    const struct event_type *event = event_type_named(options->event);
-    if (flag_given(invocation, "period") && flag_given(invocation, "interval") &&
+    const char *rest = options->event;
+    const struct event_type *event = event_list_next(&rest);
+    if (flag_given(invocation, "period") && flag_given(invocation, "interval") && event && !*rest &&
         !event->default_period)
         complain("--period is for events that count, and %s takes --interval", event->name);
-    else if (flag_given(invocation, "signal") && event->trigger == TRIGGER_PERF)
+    else if (flag_given(invocation, "signal") && event && event->trigger == TRIGGER_PERF)
         complain("--signal does nothing for %s: perf events always send SIGTRAP", event->name);
     else if (options->loop_ns && strcmp(options->file, "-") == 0)
         complain("--loop needs files to write: name them as in -o app-%%t.data");

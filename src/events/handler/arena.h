@@ -11,7 +11,7 @@
 #include "walk/debug_frames.h"
 
 enum {
-    ARENA_VERSION = 1,
+    ARENA_VERSION = 2,
     MAX_CHANNELS = 16384,
     MAX_ANNOUNCEMENTS = 256,
     MAX_THREADS_TO_ADOPT = 16,
@@ -107,7 +107,7 @@ enum definition_kind {
     DEFINE_MODULE = 0x80, /* the build id's bytes, and then the path */
     DEFINE_NAME,          /* holder, method, signature and file */
     DEFINE_RUNTIME,       /* its name */
-    DEFINE_METRIC,        /* name and unit */
+    DEFINE_METRIC,        /* name, unit and live name */
     DEFINE_NOTE           /* a warning; it has no id */
 };
 
@@ -118,7 +118,7 @@ struct definition {
     uint8_t build_id_size;
     uint32_t id;
     uint64_t bias, start, end; /* of a module */
-    uint64_t period;           /* of a metric */
+    uint64_t period, series;   /* of a metric */
 };
 
 #endif

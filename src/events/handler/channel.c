@@ -22,14 +22,24 @@ HOT_IN_WALK enum gate channel_gate(const struct channel *channel)
     return atomic_load(&arena->gate) == GATE_OPEN ? GATE_OPEN : GATE_NOT_YET;
 }
 
-HOT_IN_WALK void channel_submit(struct channel *channel, const struct event *event,
+HOT_IN_WALK static void wake_reader_if_filling(struct channel *channel, struct arena_header *arena)
+{
+    if (!queue_is_filling(&channel->queue))
+        return;
+    if (arena)
+        wake_collector(arena);
+    else
+        channel_wake_writer(channel);
+}
+
+HOT_IN_WALK bool channel_submit(struct channel *channel, const struct event *event,
                                 const struct sigwalk_frame *frames, const struct label *labels)
 {
     struct channel_counters *counters = channel->counters;
     struct collector_link *link = channel->link;
     struct arena_header *arena = link ? atomic_load(&link->arena) : NULL;
     if (link && !arena)
-        return;
+        return false;
     bool is_taken = event->kind == SIGWALK_SAMPLE_TAKEN;
     if (is_taken) {
         if (atomic_fetch_add(&counters->taken, 1) + 1 == WARM_UP_SAMPLES) {
@@ -49,19 +59,40 @@ HOT_IN_WALK void channel_submit(struct channel *channel, const struct event *eve
     if (!record) {
         atomic_fetch_add(&counters->dropped, is_taken);
         atomic_fetch_add(&counters->dropped_weight[event->metric], event->weight);
-        return;
+        return false;
     }
     memcpy(record, event, sizeof *event);
     memcpy(record + sizeof *event, frames, frame_bytes);
     if (label_bytes)
         memcpy(record + sizeof *event + frame_bytes, labels, label_bytes);
     queue_commit(record, size);
-    if (!queue_is_filling(&channel->queue))
-        return;
-    if (arena)
-        wake_collector(arena);
-    else
-        channel_wake_writer(channel);
+    wake_reader_if_filling(channel, arena);
+    return true;
+}
+
+bool channel_try_submit(struct channel *channel, const struct event *event)
+{
+    struct collector_link *link = channel->link;
+    struct arena_header *arena = link ? atomic_load(&link->arena) : NULL;
+    if (link && !arena)
+        return false;
+    bool is_defined =
+        !link || link_define(link, &channel->queue, event, &channel->metrics[event->metric], NULL);
+    struct event *record = is_defined ? queue_reserve(&channel->queue, sizeof *event) : NULL;
+    if (record) {
+        *record = *event;
+        queue_commit(record, sizeof *event);
+    }
+    wake_reader_if_filling(channel, arena);
+    return record;
+}
+
+void channel_declare_metrics(struct channel *channel)
+{
+    for (uint8_t i = METRIC_NATIVEMEM; channel->link && i < MAX_METRICS; i++)
+        if (channel->metrics[i].name[0])
+            link_define(channel->link, &channel->queue, &(struct event){.metric = i},
+                        &channel->metrics[i], NULL);
 }
 
 void channel_submit_unsampled(struct channel *channel, uint8_t metric, uint64_t weight,

@@ -13,16 +13,21 @@ struct channel {
     /* Where the queue and `counters` point without a collector. */
     struct queue_positions own_positions;
     struct channel_counters own_counters;
-    uint8_t metric_count;
     struct metric_info metrics[MAX_METRICS];
 };
 
 /* Whether an event would be kept now. Only a collector ever says no. */
 enum gate channel_gate(const struct channel *channel);
 
-/* Queues an event, or counts it as dropped. */
-void channel_submit(struct channel *channel, const struct event *event,
+/* Queues an event, or counts it as dropped and returns false. */
+bool channel_submit(struct channel *channel, const struct event *event,
                     const struct sigwalk_frame *frames, const struct label *labels);
+
+/* Queues an event that has no frames and that is not counted. False if there is no room. */
+bool channel_try_submit(struct channel *channel, const struct event *event);
+
+/* Tells a collector of the metrics that may never have an event. */
+void channel_declare_metrics(struct channel *channel);
 
 /* Queues weight that no sample stands for, under the thread's start routine if that is known.
  * `slot` and `name` may be NULL. */

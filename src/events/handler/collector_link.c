@@ -92,8 +92,11 @@ static bool send_metric(struct collector_link *link, struct queue *queue, uint32
                         const struct metric_info *metric)
 {
     return send(queue,
-                (struct definition){.kind = DEFINE_METRIC, .id = id, .period = metric->period},
-                NULL, (const char *[]){metric->name, metric->unit, NULL}) &&
+                (struct definition){.kind = DEFINE_METRIC,
+                                    .id = id,
+                                    .period = metric->period,
+                                    .series = metric->series},
+                NULL, (const char *[]){metric->name, metric->unit, metric->live_name, NULL}) &&
            mark(link->metrics, id);
 }
 

@@ -13,6 +13,11 @@ struct events {
     _Atomic(void (*)(const void *ucontext, int32_t tid)) hook; /* called after each sample */
     _Atomic uint64_t counted_cpu_ns; /* how much of the process's CPU clock the profile holds */
 
+    /* Blocks are released during a pause too. Whoever clears the first waits for the second. */
+    atomic_bool takes_changes;
+    atomic_uint changers;
+    atomic_bool is_stalled; /* a change has waited for room in vain */
+
     /* What follows changes only while this is false and no workspace is taken. */
     atomic_bool is_active;
     struct channel *channel;

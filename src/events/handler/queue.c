@@ -57,10 +57,15 @@ HOT_IN_WALK void queue_commit(void *record, size_t size)
     atomic_store_explicit((record_header *)record - 1, span_of(size), memory_order_release);
 }
 
-HOT_IN_WALK bool queue_is_filling(struct queue *queue)
+HOT_IN_WALK uint64_t queue_used(struct queue *queue)
 {
     uint64_t tail = atomic_load(&queue->at->tail);
-    return atomic_load(&queue->at->head) - tail > queue->capacity / 4;
+    return atomic_load(&queue->at->head) - tail;
+}
+
+HOT_IN_WALK bool queue_is_filling(struct queue *queue)
+{
+    return queue_used(queue) > queue->capacity / 4;
 }
 
 void queue_pop(struct queue *queue)

@@ -26,6 +26,8 @@ void queue_commit(void *record, size_t size);
 /* Starts to fetch the room that the next record is likely to get. */
 void queue_prefetch(struct queue *queue);
 
+/* In bytes. */
+uint64_t queue_used(struct queue *queue);
 bool queue_is_filling(struct queue *queue);
 
 /* For the consumer. The oldest record, or NULL if there is none or it is still being written. */

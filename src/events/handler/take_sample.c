@@ -72,8 +72,9 @@ HOT_IN_WALK static void take_sample(void *argument)
     struct channel_header *shared = channel->link ? channel->link->header : NULL;
     if (shared && atomic_load_explicit(&shared->has_threads_to_adopt, memory_order_relaxed))
         adopt_threads(events, shared);
-    /* A signal may be left over from a recording that had other sources. */
-    if (source >= events->sources + events->source_count || !source->type->weigh)
+    /* A signal may be left over from a recording that had other sources, or be for adoption. */
+    if (source >= events->sources + events->source_count || !source->type->weigh ||
+        !slot->thread.tid)
         return;
     uint64_t cpu_ns = read_clock(CLOCK_THREAD_CPUTIME_ID);
     if (cpu_ns < atomic_load(&slot->backoff_until_ns)) {

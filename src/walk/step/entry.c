@@ -40,10 +40,11 @@ HOT_IN_WALK static void finish(struct sigwalk_walk *walk, struct sigwalk_stack *
 }
 
 /* Starts from registers captured in one of our own functions, and steps out of that. */
-static enum sigwalk_reason begin_in_caller(struct sigwalk_walk *walk)
+static enum sigwalk_reason begin_in_caller(struct sigwalk_walk *walk,
+                                           const struct walk_hints *hints)
 {
     uint64_t own_pc;
-    begin(walk, NULL, NULL, true);
+    begin(walk, hints, NULL, true);
     uint64_t sp = walk->cursor.sp;
     walk->self = (uint64_t)pthread_self();
     uint64_t end = own_stack_end(sp, walk->self, tid_from_libc());
@@ -83,7 +84,7 @@ __attribute__((noinline)) int sigwalk_backtrace(void **pcs, int max)
     if (!pcs || max <= 0)
         return 0;
     cpu_capture(&walk.registers);
-    if (begin_in_caller(&walk) != SIGWALK_STOP_DEPTH_LIMIT)
+    if (begin_in_caller(&walk, NULL) != SIGWALK_STOP_DEPTH_LIMIT)
         return 0;
     walk.output = (struct walk_output){(uint8_t *)pcs, sizeof *pcs, 0, (size_t)max};
     walk_run(&walk);
@@ -97,10 +98,21 @@ __attribute__((noinline)) int sigwalk_walk_self(struct sigwalk_stack *stack)
         return -EINVAL;
     cpu_capture(&walk.registers);
     stack->count = 0;
-    stack->stop = begin_in_caller(&walk);
+    stack->stop = begin_in_caller(&walk, NULL);
     if (stack->stop == SIGWALK_STOP_DEPTH_LIMIT)
         finish(&walk, stack);
     return 0;
+}
+
+void walk_from_caller(const struct cpu_registers *registers, const struct walk_hints *hints,
+                      struct sigwalk_stack *stack)
+{
+    struct sigwalk_walk walk;
+    walk.registers = *registers;
+    stack->count = 0;
+    stack->stop = begin_in_caller(&walk, hints);
+    if (stack->stop == SIGWALK_STOP_DEPTH_LIMIT)
+        finish(&walk, stack);
 }
 
 HOT_IN_WALK void walk_from_context(const void *ucontext, const struct walk_hints *hints,
