@@ -22,8 +22,6 @@ enum cfi_status code_find_row(struct module_cfi *cfi, struct sigwalk_walk *walk,
 /* After code_find_row() has found none: the same from .debug_frame, if that has been handed in. */
 bool code_find_indexed_row(struct module_cfi *cfi, uint64_t pc);
 
-bool code_has_entry(struct sigwalk_walk *walk, uint64_t pc);
-
 /* Reads the code of the process being walked. */
 struct cpu_reader code_reader(struct sigwalk_walk *walk);
 

@@ -71,13 +71,6 @@ enum cfi_status code_find_row(struct module_cfi *cfi, struct sigwalk_walk *walk,
     return status;
 }
 
-bool code_has_entry(struct sigwalk_walk *walk, uint64_t pc)
-{
-    struct module_cfi cfi;
-    const struct module *module = modules_find(&walk->memory, &walk->checked, pc);
-    return module && code_find_entry(&cfi, walk, module, pc) == CFI_OK;
-}
-
 static bool read_code(void *memory, uint64_t address, void *buffer, size_t size)
 {
     return memory_read_process(memory, address, buffer, size);

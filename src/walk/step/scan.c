@@ -163,7 +163,7 @@ enum finding { NOT_THE_CALLER, THE_CALLER, THE_CALLER_BUT_CUT };
 static enum finding examine(struct sigwalk_walk *walk, const struct scanned_frame *frame,
                             uint64_t slot, uint64_t pc)
 {
-    if (!scan_spend(walk, CANDIDATE_COST) || !code_is_return_address(walk, pc))
+    if (!code_is_return_address(walk, pc))
         return NOT_THE_CALLER;
     /* This rules out most old frames, for far less than a look at the call costs. With a link
      * register, the caller's sp is not known without its frame pointer. */
@@ -205,17 +205,38 @@ slot_by_code(struct sigwalk_walk *walk, const struct cpu_registers *registers, b
     return cpu_guess_return_slot(&code, &stack, registers, goes_far ? LONG_REACH : SHORT_REACH);
 }
 
+/* By the rule cache, which is quicker than the tables. It moves the cursor. */
+static bool has_rule_from_cfi(struct sigwalk_walk *walk, uint64_t slot, uint64_t pc)
+{
+    const struct module *module = modules_find(&walk->memory, &walk->checked, pc - 1);
+    move_to_caller(walk, slot, pc, 0);
+    rule_t rule = module ? code_rule(walk, module) : 0;
+    enum rule_kind kind = rule_kind(rule);
+    return kind == RULE_OTHER ? !(rule & RULE_FROM_FP)
+                              : kind != RULE_NONE && kind != RULE_READ && kind != RULE_GUESSED;
+}
+
 /* Gives the slot of the return address, with the cursor on the caller, or 0. */
 static uint64_t find_slot(struct sigwalk_walk *walk, const struct scanned_frame *frame,
                           uint64_t end, bool needs_cfi)
 {
+    struct cpu_reader code = code_reader(walk);
     uint64_t pc;
     for (uint64_t slot = (frame->sp + 7) & ~7ULL; (pc = next_code_pointer(walk, &slot, end));
          slot += 8) {
-        if (needs_cfi && !code_has_entry(walk, pc - 1))
+        if (!scan_spend(walk, CANDIDATE_COST) || !code_is_return_address(walk, pc))
             continue;
-        /* To go past a caller whose own stack is cut would leave frames out. */
+        /* A word that follows an indirect call in code with no CFI proves nothing, if its own
+         * caller may be searched for too: any old one would pass. */
+        bool has_cfi = has_rule_from_cfi(walk, slot, pc);
+        if (needs_cfi && !has_cfi)
+            continue;
+        uint32_t depth = walk->scan.depth;
+        if (!has_cfi && !cpu_call_destination(&code, pc))
+            walk->scan.depth = MAX_NESTED_SCANS;
         enum finding finding = examine(walk, frame, slot, pc);
+        walk->scan.depth = depth;
+        /* To go past a caller whose own stack is cut would leave frames out. */
         if (finding != NOT_THE_CALLER)
             return finding == THE_CALLER ? slot : 0;
     }

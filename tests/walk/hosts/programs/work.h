@@ -10,12 +10,12 @@
 
 enum { PAGE = 4096 };
 
-/* Whether the calling thread has yet to use a quarter of a second. */
+/* Whether the calling thread has yet to use half a second. */
 static inline int has_time_left(void)
 {
     struct timespec now;
     clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return now.tv_sec == 0 && now.tv_nsec < 250000000;
+    return now.tv_sec == 0 && now.tv_nsec < 500000000;
 }
 
 static inline __attribute__((always_inline)) void spin(void)
