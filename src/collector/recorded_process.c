@@ -158,11 +158,11 @@ void process_drain(struct recorded_process *process)
         deliver(process, event);
     }
     queue_rewind(&reader->queue);
-    for (uint8_t metric = 0; metric < MAX_METRICS; metric++) {
+    for (unsigned metric = 0; metric < MAX_METRICS; metric++) {
         _Atomic uint64_t *dropped = &process->header->counters.dropped_weight[metric];
         if (reader->metrics[metric].name[0] && atomic_load(dropped))
             deliver(process, &(struct event){.kind = SIGWALK_SAMPLE_DROPPED,
-                                             .metric = metric,
+                                             .metric = (uint8_t)metric,
                                              .time_ns = read_clock(CLOCK_MONOTONIC),
                                              .weight = atomic_exchange(dropped, 0)});
     }
