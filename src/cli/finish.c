@@ -133,12 +133,17 @@ static bool write_report(const struct capture_file *file, const struct options *
            fail(error, "%s was not written; the capture is kept as %s", file->report, file->path);
 }
 
+static bool is_whole(const struct capture_file *file, GError **error)
+{
+    return !file->error || fail(error, "samples were lost: cannot write %s: %s", file->path,
+                                g_strerror(file->error));
+}
+
 /* Sends a complete capture where it was asked for, and in that form. */
 static bool deliver(const struct capture_file *file, const struct options *options, GError **error)
 {
-    if (file->error)
-        return fail(error, "samples were lost: cannot write %s: %s", file->path,
-                    g_strerror(file->error));
+    if (!is_whole(file, error))
+        return false;
     if (file->stream >= 0)
         return copy_to(file, file->stream, error);
     return !file->report || write_report(file, options, error);
@@ -216,9 +221,7 @@ bool finish_and_sum_up(struct capture_file *file, const struct options *options,
                        const struct command_outcome *outcome, const GPtrArray *problems)
 {
     g_autoptr(GError) error = NULL;
-    if (file->error || !put_back(file, &error)) {
-        if (!error)
-            deliver(file, options, &error);
+    if (!is_whole(file, &error) || !put_back(file, &error)) {
         complain("%s", error->message);
         return false;
     }

@@ -9,6 +9,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <gelf.h>
 #include <glib.h>
 #include <signal.h>
 #include <stdio.h>
@@ -104,12 +105,31 @@ static void launch_plan_clear(struct launch_plan *plan)
     g_free(plan->obstacle);
 }
 
+static bool needs_glibc(Elf *elf)
+{
+    GElf_Shdr header;
+    GElf_Dyn entry;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        if (!gelf_getshdr(section, &header) || header.sh_type != SHT_DYNAMIC)
+            continue;
+        for (int i = 0; gelf_getdyn(elf_getdata(section, NULL), i, &entry); i++) {
+            if (entry.d_tag == DT_NEEDED &&
+                g_strcmp0(elf_strptr(elf, header.sh_link, entry.d_un.d_val), "libc.so.6") == 0)
+                return true;
+        }
+    }
+    return false;
+}
+
 static bool uses_musl(const char *agent)
 {
-    static const char version[] = "GLIBC_2";
-    g_autoptr(GMappedFile) file = g_mapped_file_new(agent, false, NULL);
-    return file && !memmem(g_mapped_file_get_contents(file), g_mapped_file_get_length(file),
-                           version, strlen(version));
+    elf_version(EV_CURRENT);
+    int fd = open(agent, O_RDONLY | O_CLOEXEC);
+    Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+    bool is_musl = elf && !needs_glibc(elf);
+    elf_end(elf);
+    close(fd);
+    return is_musl;
 }
 
 /* Returns 0, or an exit status after complaining. */

@@ -107,6 +107,9 @@ static void create_code_cache(struct fake_vm *vm)
     fake_put(heap, layout->space_end, vm->stack_low);
     fake_put(heap + layout->heap_map.offset, layout->space_low, vm->segment_map);
     fake_put(heap, layout->heap_shift, SEGMENT_SHIFT);
+    layout->heap = new_word(vm, fake_allocate(vm, 8));
+    layout->heap_collections = (struct field){0, 4};
+    layout->heap_in_pause = (struct field){4, 1};
     layout->code_heaps = new_word(vm, layout->version == 8 ? heap : new_list(vm, heap));
 
     vm->call_stub_return = fake_blob(vm, "call_stub", 0) + 8;

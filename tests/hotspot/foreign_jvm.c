@@ -3,12 +3,13 @@
 
 #ifdef WITH_TABLES
 static const char *no_entries[8];
-const void *gHotSpotVMStructs, *gHotSpotVMTypes = no_entries;
+const void *gHotSpotVMStructs, *gHotSpotVMTypes = no_entries, *gHotSpotVMIntConstants = no_entries;
 uint64_t gHotSpotVMStructEntryArrayStride = 48, gHotSpotVMStructEntryTypeNameOffset,
          gHotSpotVMStructEntryFieldNameOffset, gHotSpotVMStructEntryTypeStringOffset,
          gHotSpotVMStructEntryOffsetOffset, gHotSpotVMStructEntryAddressOffset,
          gHotSpotVMTypeEntryArrayStride = 40, gHotSpotVMTypeEntryTypeNameOffset,
-         gHotSpotVMTypeEntrySizeOffset;
+         gHotSpotVMTypeEntrySizeOffset, gHotSpotVMIntConstantEntryArrayStride = 16,
+         gHotSpotVMIntConstantEntryNameOffset, gHotSpotVMIntConstantEntryValueOffset;
 
 void finish_loading(void)
 {

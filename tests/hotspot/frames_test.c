@@ -151,6 +151,18 @@ TEST(frames, another_thread_s_chunk_is_refused)
     ASSERT_EQ(walked.stop, SIGWALK_STOP_FROZEN_FRAMES);
 }
 
+TEST(frames, frozen_frames_are_not_read_during_a_collection)
+{
+    start_in_main(25);
+    uint64_t work = fake_method(vm, "Main", "work");
+    fake_push_continuation(vm, work, work);
+    call_leaf();
+    fake_put(*fake_word(vm->layout.heap), vm->layout.heap_in_pause, true);
+    struct walked walked = walk_fake(vm);
+    ASSERT_STREQ(walked.text, "C leaf");
+    ASSERT_EQ(walked.stop, SIGWALK_STOP_FROZEN_FRAMES);
+}
+
 TEST(frames, deoptimising_the_last_thawed_frame_hides_no_frozen_one)
 {
     start_in_main(25);

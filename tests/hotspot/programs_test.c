@@ -53,3 +53,47 @@ TEST(programs, sleeping_threads_have_whole_stacks)
         ASSERT_SHARE(collapsed, stack, 0.002);
     }
 }
+
+TEST(programs, virtual_threads_that_only_switch_are_whole_and_untaxed)
+{
+    if (jdk_version() < 21)
+        SKIP("virtual threads need JDK 21");
+    const char *collapsed = record_workload("-i 4ms", "-Dwork=0", "Virtual", 6);
+    const char *below = "Virtual\\.task;(Virtual\\.descend;){40}Virtual\\.yieldAndBurn;";
+    ASSERT_SHARE(collapsed, text_of("^[^[].*enterSpecial;.*%s.*doYield;.*reeze", below), 0.02);
+    ASSERT_SHARE(collapsed, "^[^[].*Continuation\\.run;.*enterSpecial;.*[tT]haw", 0.02);
+    ASSERT_LT(1000 * stack_share(collapsed, "^\\[truncated"), 10);
+    /* No frame that a freeze has copied is there twice, and none is missing. */
+    ASSERT_TRUE(stack_share(collapsed, "^[^[].*descend;Virtual\\.yieldAndBurn;.*doYield") ==
+                stack_share(collapsed, text_of("^[^[].*%s(?!.*descend).*doYield", below)));
+    ASSERT_LACKS(collapsed, "JvmtiVTMSTransitionDisabler::VTMS_vthread");
+}
+
+TEST(programs, another_agent_still_hears_of_virtual_threads)
+{
+    if (jdk_version() < 21)
+        SKIP("virtual threads need JDK 21");
+    const char *debugger = "-agentlib:jdwp=transport=dt_socket,server=y,suspend=n,quiet=y,"
+                           "address=127.0.0.1:0";
+    const char *orders[] = {text_of("%s -agentpath:$AGENT", debugger),
+                            text_of("-agentpath:$AGENT %s", debugger)};
+    for (size_t i = 0; i < 2; i++) {
+        RUN_OK("%s %s -Dwork=0 Virtual 2", java_command(), orders[i]);
+        ASSERT_CONTAINS(RUN_OK("sigwalk report -f collapsed"),
+                        "JvmtiVTMSTransitionDisabler::VTMS_vthread");
+    }
+}
+
+TEST(programs, an_attach_does_not_tax_virtual_threads)
+{
+    if (jdk_version() < 21)
+        SKIP("virtual threads need JDK 21");
+    RUN_OK("%s -Dwork=0 Virtual 60 & pid=$!; trap 'kill $pid' EXIT;"
+           " until grep -qs ForkJoinPool /proc/$pid/task/*/comm; do sleep 0.1; done;"
+           " sigwalk record -i 4ms -d 2s -p $pid",
+           java_command());
+    const char *collapsed = RUN_OK("sigwalk report -f collapsed --by thread");
+    ASSERT_SHARE(collapsed, "^[^;]*ForkJoinPool-1-worker-1.*Virtual\\.yieldAndBurn", 0.01);
+    ASSERT_LACKS(collapsed, "JvmtiVTMSTransitionDisabler::VTMS_vthread");
+    ASSERT_CONTAINS(RUN_OK("sigwalk report 2>&1"), "virtual threads were already in use");
+}

@@ -1,18 +1,21 @@
 #include "agent/jvm/events.h"
 
 #include "agent/agent.h"
+#include "agent/jvm/environment.h"
 #include "runtimes/hotspot/attach.h"
+#include "runtimes/hotspot/layout.h"
 #include "sampler/sampler.h"
 #include "trace/java/utf8.h"
 
 #include <errno.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 static _Atomic(jvmtiEnv *) subscription;
-static _Atomic(jfieldID) thread_address; /* of a Thread's JavaThread */
+static _Atomic(jfieldID) thread_name, thread_address; /* of a Thread's JavaThread */
 
 bool enable_java_frames(void)
 {
@@ -22,52 +25,65 @@ bool enable_java_frames(void)
     if (result != 0 && result != -EAGAIN && !atomic_flag_test_and_set(&warned))
         agent_warn("this JVM's frames cannot be walked, so stacks have native frames only: %s",
                    result == -ENOSPC ? "there are too many runtime plug-ins" : problem);
+    unsigned version = result == 0 ? hotspot_layout()->version : 0;
+    if (version > NEWEST_TESTED_JDK && !atomic_flag_test_and_set(&warned))
+        agent_warn("JDK %u is newer than %d, the last that sigwalk was tested on. What it tells of "
+                   "its layout checks out, but Java stacks may be cut",
+                   version, NEWEST_TESTED_JDK);
     return result == 0;
 }
 
-static void name_thread(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, int32_t tid)
+/* JVMTI's GetThreadInfo would wait for every virtual thread that is switching. */
+static void name_thread(JNIEnv *jni, jthread thread, int32_t tid)
 {
-    jvmtiThreadInfo info;
-    if (tid == 0 || (*jvmti)->GetThreadInfo(jvmti, thread, &info) != JVMTI_ERROR_NONE)
-        return;
+    jfieldID field = thread_name;
+    jstring name = field && tid ? (*jni)->GetObjectField(jni, thread, field) : NULL;
+    const char *text = name ? (*jni)->GetStringUTFChars(jni, name, NULL) : NULL;
+    char *copy = text ? strdup(text) : NULL;
     /* The launcher's main thread comes back under this name, only to wait for the others. */
-    if (strcmp(info.name, "DestroyJavaVM") != 0)
-        sampler_name_thread(tid, standard_utf8(info.name));
-    (*jvmti)->Deallocate(jvmti, (unsigned char *)info.name);
-    (*jni)->DeleteLocalRef(jni, info.thread_group);
-    (*jni)->DeleteLocalRef(jni, info.context_class_loader);
+    if (copy && strcmp(copy, "DestroyJavaVM") != 0)
+        sampler_name_thread(tid, standard_utf8(copy));
+    free(copy);
+    if (text)
+        (*jni)->ReleaseStringUTFChars(jni, name, text);
+    (*jni)->DeleteLocalRef(jni, name);
 }
 
 void jvm_name_thread(JNIEnv *jni, jthread thread)
 {
-    jvmtiEnv *jvmti = subscription;
     jfieldID field = thread_address;
-    if (jvmti && field)
-        name_thread(jvmti, jni, thread,
+    if (field && sampler_is_running())
+        name_thread(jni, thread,
                     hotspot_thread_id((uint64_t)(*jni)->GetLongField(jni, thread, field)));
 }
 
-static void name_existing_threads(jvmtiEnv *jvmti, JNIEnv *jni)
+static jfieldID field_of(JNIEnv *jni, jclass class, const char *name, const char *type)
 {
-    jint count;
-    jthread *threads;
-    jclass thread_class = (*jni)->FindClass(jni, "java/lang/Thread");
-    thread_address = thread_class ? (*jni)->GetFieldID(jni, thread_class, "eetop", "J") : NULL;
+    jfieldID field = class ? (*jni)->GetFieldID(jni, class, name, type) : NULL;
     (*jni)->ExceptionClear(jni);
-    if ((*jvmti)->GetAllThreads(jvmti, &count, &threads) != JVMTI_ERROR_NONE)
-        return;
-    (*jni)->EnsureLocalCapacity(jni, count); /* or -Xcheck:jni warns */
-    for (jint i = 0; i < count; i++) {
-        jvm_name_thread(jni, threads[i]);
-        (*jni)->DeleteLocalRef(jni, threads[i]);
+    return field;
+}
+
+static void name_existing_threads(JNIEnv *jni)
+{
+    jclass thread_class = (*jni)->FindClass(jni, "java/lang/Thread");
+    thread_name = field_of(jni, thread_class, "name", "Ljava/lang/String;");
+    thread_address = field_of(jni, thread_class, "eetop", "J");
+    jobjectArray (*all_threads)(JNIEnv *, jclass) = jvm_function("JVM_GetAllThreads");
+    jobjectArray threads = all_threads(jni, thread_class);
+    (*jni)->ExceptionClear(jni);
+    for (jsize i = threads ? (*jni)->GetArrayLength(jni, threads) : 0; i-- > 0;) {
+        jthread thread = (*jni)->GetObjectArrayElement(jni, threads, i);
+        jvm_name_thread(jni, thread);
+        (*jni)->DeleteLocalRef(jni, thread);
     }
-    (*jvmti)->Deallocate(jvmti, (unsigned char *)threads);
+    (*jni)->DeleteLocalRef(jni, threads);
 }
 
 static void catch_up(jvmtiEnv *jvmti, JNIEnv *jni)
 {
     (*jvmti)->GenerateEvents(jvmti, JVMTI_EVENT_DYNAMIC_CODE_GENERATED);
-    name_existing_threads(jvmti, jni);
+    name_existing_threads(jni);
 }
 
 static void JNICALL on_vm_init(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread)
@@ -78,8 +94,9 @@ static void JNICALL on_vm_init(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread)
 
 static void JNICALL on_thread_start(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread)
 {
+    (void)jvmti;
     if (sigwalk_thread_register() != -ESRCH)
-        name_thread(jvmti, jni, thread, (int32_t)syscall(SYS_gettid));
+        name_thread(jni, thread, (int32_t)syscall(SYS_gettid));
 }
 
 static void JNICALL on_stub(jvmtiEnv *jvmti, const char *name, const void *start, jint size)
@@ -110,8 +127,17 @@ void jvm_events_start(JavaVM *vm, JNIEnv *jni)
                                                   .ThreadStart = on_thread_start,
                                                   .DynamicCodeGenerated = on_stub,
                                                   .CompiledMethodLoad = on_compiled_method};
-    jvmtiEnv *jvmti;
-    if (subscription || (*vm)->GetEnv(vm, (void **)&jvmti, JVMTI_VERSION_1_0) != JNI_OK)
+    if (subscription)
+        return;
+    if (jni && jvm_environment_would_tax(jni)) {
+        sampler_note("virtual threads were already in use, and JVMTI would slow them for good, so "
+                     "it was left off: stubs have only their group's name, and new threads only "
+                     "15 bytes of theirs");
+        name_existing_threads(jni);
+        return;
+    }
+    jvmtiEnv *jvmti = jvm_environment(vm, jni);
+    if (!jvmti)
         return;
     subscription = jvmti;
     (*jvmti)->AddCapabilities(jvmti,

@@ -6,12 +6,12 @@
 #include "agent/jvm/jvm.h"
 
 #include "agent/agent.h"
+#include "agent/jvm/environment.h"
 #include "agent/jvm/events.h"
 #include "sampler/sampler.h"
 #include "trace/java/java_trace.h"
 #include "walk/walker.h"
 
-#include <dlfcn.h>
 #include <stdatomic.h>
 #include <string.h>
 
@@ -37,13 +37,14 @@ void jvm_before_thread_create(uint64_t start_routine)
     }
 }
 
-static bool is_live(JavaVM *vm)
+static bool is_live(JavaVM *vm, JNIEnv *jni)
 {
-    jvmtiEnv *jvmti;
-    if ((*vm)->GetEnv(vm, (void **)&jvmti, JVMTI_VERSION_1_0) != JNI_OK)
-        return false; /* HotSpot refuses until it has started */
-    (*jvmti)->DisposeEnvironment(jvmti);
-    return true;
+    if (jvm_environment_would_tax(jni))
+        return true;
+    jvmtiEnv *jvmti = jvm_environment(vm, jni);
+    if (jvmti) /* HotSpot refuses until it has started */
+        (*jvmti)->DisposeEnvironment(jvmti);
+    return jvmti;
 }
 
 static void join_vm(JNIEnv *jni)
@@ -51,7 +52,8 @@ static void join_vm(JNIEnv *jni)
     static atomic_bool joined;
     JavaVM *vm;
     if (joined || !(trace_options.root[0] || sampler_is_running()) ||
-        (*jni)->GetJavaVM(jni, &vm) != JNI_OK || !is_live(vm) || atomic_exchange(&joined, true))
+        (*jni)->GetJavaVM(jni, &vm) != JNI_OK || !is_live(vm, jni) ||
+        atomic_exchange(&joined, true))
         return;
     char error[OPTION_ERROR_SIZE];
     if (trace_options.root[0]) {
@@ -64,11 +66,8 @@ static void join_vm(JNIEnv *jni)
 
 static void *vm_function(_Atomic(void *) *cache, const char *name)
 {
-    if (!*cache) {
-        /* RTLD_NEXT does not search a library that the host loaded with RTLD_LOCAL. */
-        void *vm = dlopen("libjvm.so", RTLD_LAZY | RTLD_NOLOAD);
-        *cache = dlsym(vm ? vm : RTLD_NEXT, name);
-    }
+    if (!*cache)
+        *cache = jvm_function(name);
     return atomic_load(cache);
 }
 

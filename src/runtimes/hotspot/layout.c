@@ -8,127 +8,141 @@
 
 enum need_kind { FIELD, STATIC, TYPE };
 
-/* In place of the version from which something is needed. */
-enum { OPTIONAL = 0 };
+/* When a VM must describe something. It is what else the VM describes that decides, and not its
+ * version. */
+enum need_group {
+    ALWAYS,
+    OPTIONAL,
+    THREAD_ARRAY,    /* unless threads are linked */
+    SIDE_DATA,       /* if a compiled method keeps its records apart from its code */
+    VIRTUAL_THREADS, /* without all of these, a walk ends at frozen frames */
+};
 
 struct need {
     uint8_t kind;
-    uint8_t since;
+    uint8_t group;
     uint16_t place;
     const char *names; /* as different versions have it */
 };
 
-#define NEED(kind, member, since, names)                                                           \
+#define NEED(kind, member, group, names)                                                           \
     {                                                                                              \
-        kind, since, offsetof(struct vm_layout, member), names                                     \
+        kind, group, offsetof(struct vm_layout, member), names                                     \
     }
 
 static const struct need needs[] = {
-    NEED(STATIC, thread_list, 8, "Threads::_thread_list ThreadsSMRSupport::_java_thread_list"),
-    NEED(STATIC, thread_count, 8, "Threads::_number_of_threads"),
+    NEED(STATIC, thread_list, ALWAYS, "Threads::_thread_list ThreadsSMRSupport::_java_thread_list"),
+    NEED(STATIC, thread_count, ALWAYS, "Threads::_number_of_threads"),
     NEED(FIELD, thread_next, OPTIONAL, "JavaThread::_next"),
-    NEED(FIELD, list_length, 17, "ThreadsList::_length"),
-    NEED(FIELD, list_data, 17, "ThreadsList::_threads"),
-    NEED(FIELD, thread_anchor, 8, "JavaThread::_anchor"),
-    NEED(FIELD, thread_stack_base, 8, "JavaThread::_stack_base Thread::_stack_base"),
-    NEED(FIELD, thread_stack_size, 8, "JavaThread::_stack_size Thread::_stack_size"),
-    NEED(FIELD, thread_os, 8, "JavaThread::_osthread Thread::_osthread"),
-    NEED(FIELD, os_thread_id, 8, "OSThread::_thread_id"),
-    NEED(FIELD, anchor_sp, 8, "JavaFrameAnchor::_last_Java_sp"),
-    NEED(FIELD, anchor_pc, 8, "JavaFrameAnchor::_last_Java_pc"),
-    NEED(FIELD, anchor_fp, 8, "JavaFrameAnchor::_last_Java_fp"),
-    NEED(FIELD, wrapper_anchor, 8, "JavaCallWrapper::_anchor"),
+    NEED(FIELD, list_length, THREAD_ARRAY, "ThreadsList::_length"),
+    NEED(FIELD, list_data, THREAD_ARRAY, "ThreadsList::_threads"),
+    NEED(FIELD, thread_anchor, ALWAYS, "JavaThread::_anchor"),
+    NEED(FIELD, thread_stack_base, ALWAYS, "JavaThread::_stack_base Thread::_stack_base"),
+    NEED(FIELD, thread_stack_size, ALWAYS, "JavaThread::_stack_size Thread::_stack_size"),
+    NEED(FIELD, thread_os, ALWAYS, "JavaThread::_osthread Thread::_osthread"),
+    NEED(FIELD, os_thread_id, ALWAYS, "OSThread::_thread_id"),
+    NEED(FIELD, anchor_sp, ALWAYS, "JavaFrameAnchor::_last_Java_sp"),
+    NEED(FIELD, anchor_pc, ALWAYS, "JavaFrameAnchor::_last_Java_pc"),
+    NEED(FIELD, anchor_fp, ALWAYS, "JavaFrameAnchor::_last_Java_fp"),
+    NEED(FIELD, wrapper_anchor, ALWAYS, "JavaCallWrapper::_anchor"),
     NEED(FIELD, upcall_data, OPTIONAL, "UpcallStub::_frame_data_offset"),
     NEED(FIELD, upcall_anchor, OPTIONAL, "UpcallStub::FrameData::jfa"),
-    NEED(STATIC, call_stub_return, 8, "StubRoutines::_call_stub_return_address"),
-    NEED(STATIC, interpreter, 8, "AbstractInterpreter::_code"),
-    NEED(FIELD, queue_buffer, 8, "StubQueue::_stub_buffer"),
-    NEED(FIELD, queue_limit, 8, "StubQueue::_buffer_limit"),
+    NEED(STATIC, call_stub_return, ALWAYS, "StubRoutines::_call_stub_return_address"),
+    NEED(STATIC, interpreter, ALWAYS, "AbstractInterpreter::_code"),
+    NEED(FIELD, queue_buffer, ALWAYS, "StubQueue::_stub_buffer"),
+    NEED(FIELD, queue_limit, ALWAYS, "StubQueue::_buffer_limit"),
 
-    NEED(STATIC, code_heaps, 8, "CodeCache::_heaps CodeCache::_heap"),
-    NEED(FIELD, array_length, 8, "GrowableArrayBase::_len GenericGrowableArray::_len"),
-    NEED(FIELD, array_data, 8, "GrowableArray<int>::_data"),
-    NEED(FIELD, heap_memory, 8, "CodeHeap::_memory"),
-    NEED(FIELD, heap_map, 8, "CodeHeap::_segmap"),
-    NEED(FIELD, heap_shift, 8, "CodeHeap::_log2_segment_size"),
-    NEED(FIELD, space_low, 8, "VirtualSpace::_low"),
-    NEED(FIELD, space_end, 8, "VirtualSpace::_high_boundary"),
-    NEED(FIELD, block_used, 8, "HeapBlock::Header::_used"),
-    NEED(TYPE, block_size, 8, "HeapBlock"),
+    NEED(STATIC, code_heaps, ALWAYS, "CodeCache::_heaps CodeCache::_heap"),
+    NEED(FIELD, array_length, ALWAYS, "GrowableArrayBase::_len GenericGrowableArray::_len"),
+    NEED(FIELD, array_data, ALWAYS, "GrowableArray<int>::_data"),
+    NEED(FIELD, heap_memory, ALWAYS, "CodeHeap::_memory"),
+    NEED(FIELD, heap_map, ALWAYS, "CodeHeap::_segmap"),
+    NEED(FIELD, heap_shift, ALWAYS, "CodeHeap::_log2_segment_size"),
+    NEED(FIELD, space_low, ALWAYS, "VirtualSpace::_low"),
+    NEED(FIELD, space_end, ALWAYS, "VirtualSpace::_high_boundary"),
+    NEED(FIELD, block_used, ALWAYS, "HeapBlock::Header::_used"),
+    NEED(TYPE, block_size, ALWAYS, "HeapBlock"),
 
-    NEED(FIELD, blob_name, 8, "CodeBlob::_name"),
-    NEED(FIELD, blob_size, 8, "CodeBlob::_size"),
-    NEED(FIELD, blob_code, 8, "CodeBlob::_code_begin CodeBlob::_code_offset"),
-    NEED(FIELD, blob_frame_size, 8, "CodeBlob::_frame_size"),
-    NEED(FIELD, nmethod_method, 8, "nmethod::_method CompiledMethod::_method"),
-    NEED(FIELD, nmethod_id, 8, "nmethod::_compile_id"),
-    NEED(FIELD, nmethod_level, 8, "nmethod::_comp_level"),
-    NEED(FIELD, nmethod_original_pc, 8, "nmethod::_orig_pc_offset"),
-    NEED(FIELD, nmethod_deopt, 8,
-         "nmethod::_deopt_handler_offset nmethod::_deoptimize_offset "
-         "CompiledMethod::_deopt_handler_begin"),
-    NEED(FIELD, nmethod_deopt_handle, 8,
+    NEED(FIELD, blob_name, ALWAYS, "CodeBlob::_name"),
+    NEED(FIELD, blob_size, ALWAYS, "CodeBlob::_size"),
+    NEED(FIELD, blob_code, ALWAYS, "CodeBlob::_code_begin CodeBlob::_code_offset"),
+    NEED(FIELD, blob_frame_size, ALWAYS, "CodeBlob::_frame_size"),
+    NEED(FIELD, nmethod_method, ALWAYS, "nmethod::_method CompiledMethod::_method"),
+    NEED(FIELD, nmethod_id, ALWAYS, "nmethod::_compile_id"),
+    NEED(FIELD, nmethod_level, ALWAYS, "nmethod::_comp_level"),
+    NEED(FIELD, nmethod_original_pc, ALWAYS, "nmethod::_orig_pc_offset"),
+    NEED(FIELD, nmethod_deopt, ALWAYS,
+         "nmethod::_deopt_handler_offset nmethod::_deopt_handler_entry_offset "
+         "nmethod::_deoptimize_offset CompiledMethod::_deopt_handler_begin"),
+    NEED(FIELD, nmethod_deopt_handle, OPTIONAL,
          "nmethod::_deopt_mh_handler_offset nmethod::_deoptimize_mh_offset "
          "CompiledMethod::_deopt_mh_handler_begin"),
-    NEED(FIELD, nmethod_records, 8, "nmethod::_scopes_pcs_offset"),
-    NEED(FIELD, nmethod_records_end, 8,
+    NEED(FIELD, nmethod_records, ALWAYS, "nmethod::_scopes_pcs_offset"),
+    NEED(FIELD, nmethod_records_end, ALWAYS,
          "nmethod::_dependencies_offset nmethod::_scopes_data_offset"),
-    NEED(FIELD, nmethod_scopes, 8,
+    NEED(FIELD, nmethod_scopes, ALWAYS,
          "CompiledMethod::_scopes_data_begin nmethod::_scopes_data_offset"),
-    NEED(FIELD, nmethod_metadata, 8, "nmethod::_metadata_offset CodeBlob::_relocation_size"),
-    NEED(FIELD, nmethod_immutable, 23, "nmethod::_immutable_data"),
-    NEED(FIELD, nmethod_mutable, 23, "CodeBlob::_mutable_data CodeBlob::_data_offset"),
-    NEED(FIELD, record_pc, 8, "PcDesc::_pc_offset"),
-    NEED(FIELD, record_scope, 8, "PcDesc::_scope_decode_offset"),
-    NEED(TYPE, record_size, 8, "PcDesc"),
+    NEED(FIELD, nmethod_metadata, ALWAYS, "nmethod::_metadata_offset CodeBlob::_relocation_size"),
+    NEED(FIELD, nmethod_immutable, OPTIONAL, "nmethod::_immutable_data"),
+    NEED(FIELD, nmethod_mutable, SIDE_DATA, "CodeBlob::_mutable_data CodeBlob::_data_offset"),
+    NEED(FIELD, record_pc, ALWAYS, "PcDesc::_pc_offset"),
+    NEED(FIELD, record_scope, ALWAYS, "PcDesc::_scope_decode_offset"),
+    NEED(TYPE, record_size, ALWAYS, "PcDesc"),
 
-    NEED(FIELD, method_const, 8, "Method::_constMethod"),
-    NEED(FIELD, const_pool, 8, "ConstMethod::_constants"),
-    NEED(FIELD, const_name, 8, "ConstMethod::_name_index"),
-    NEED(FIELD, const_signature, 8, "ConstMethod::_signature_index"),
-    NEED(FIELD, const_code_size, 8, "ConstMethod::_code_size"),
-    NEED(FIELD, const_flags, 8, "ConstMethod::_flags._flags ConstMethod::_flags"),
-    NEED(TYPE, const_size, 8, "ConstMethod"),
-    NEED(FIELD, pool_holder, 8, "ConstantPool::_pool_holder"),
-    NEED(FIELD, pool_length, 8, "ConstantPool::_length"),
-    NEED(FIELD, pool_tags, 8, "ConstantPool::_tags"),
+    NEED(FIELD, method_const, ALWAYS, "Method::_constMethod"),
+    NEED(FIELD, const_pool, ALWAYS, "ConstMethod::_constants"),
+    NEED(FIELD, const_name, ALWAYS, "ConstMethod::_name_index"),
+    NEED(FIELD, const_signature, ALWAYS, "ConstMethod::_signature_index"),
+    NEED(FIELD, const_code_size, ALWAYS, "ConstMethod::_code_size"),
+    NEED(FIELD, const_flags, ALWAYS, "ConstMethod::_flags._flags ConstMethod::_flags"),
+    NEED(TYPE, const_size, ALWAYS, "ConstMethod"),
+    NEED(FIELD, pool_holder, ALWAYS, "ConstantPool::_pool_holder"),
+    NEED(FIELD, pool_length, ALWAYS, "ConstantPool::_length"),
+    NEED(FIELD, pool_tags, ALWAYS, "ConstantPool::_tags"),
     NEED(FIELD, pool_file, OPTIONAL, "ConstantPool::_source_file_name_index"),
-    NEED(TYPE, pool_size, 8, "ConstantPool"),
+    NEED(TYPE, pool_size, ALWAYS, "ConstantPool"),
     NEED(FIELD, klass_file, OPTIONAL, "InstanceKlass::_source_file_name_index"),
-    NEED(FIELD, klass_name, 8, "Klass::_name"),
-    NEED(FIELD, symbol_length, 8, "Symbol::_length"),
-    NEED(FIELD, symbol_body, 8, "Symbol::_body"),
-    NEED(FIELD, bytes_data, 8, "Array<u1>::_data"),
+    NEED(FIELD, klass_name, ALWAYS, "Klass::_name"),
+    NEED(FIELD, symbol_length, ALWAYS, "Symbol::_length"),
+    NEED(FIELD, symbol_body, ALWAYS, "Symbol::_body"),
+    NEED(FIELD, bytes_data, ALWAYS, "Array<u1>::_data"),
 
-    NEED(FIELD, thread_deopt, 8, "JavaThread::_vframe_array_head"),
-    NEED(FIELD, deopt_count, 8, "vframeArray::_frames"),
-    NEED(FIELD, deopt_caller, 8, "vframeArray::_caller"),
-    NEED(TYPE, deopt_size, 8, "vframeArray"),
-    NEED(FIELD, element_method, 8, "vframeArrayElement::_method"),
-    NEED(FIELD, element_bci, 8, "vframeArrayElement::_bci"),
-    NEED(TYPE, element_size, 8, "vframeArrayElement"),
-    NEED(TYPE, frame_size, 8, "frame"),
+    NEED(FIELD, thread_deopt, ALWAYS, "JavaThread::_vframe_array_head"),
+    NEED(FIELD, deopt_count, ALWAYS, "vframeArray::_frames"),
+    NEED(FIELD, deopt_caller, ALWAYS, "vframeArray::_caller"),
+    NEED(TYPE, deopt_size, ALWAYS, "vframeArray"),
+    NEED(FIELD, element_method, ALWAYS, "vframeArrayElement::_method"),
+    NEED(FIELD, element_bci, ALWAYS, "vframeArrayElement::_bci"),
+    NEED(TYPE, element_size, ALWAYS, "vframeArrayElement"),
+    NEED(TYPE, frame_size, ALWAYS, "frame"),
 
-    NEED(FIELD, klass_super, 21, "Klass::_super"),
-    NEED(FIELD, klass_size, 21, "Klass::_layout_helper"),
-    NEED(FIELD, klass_pool, 21, "InstanceKlass::_constants"),
-    NEED(FIELD, klass_fields, 21, "InstanceKlass::_fieldinfo_stream"),
-    NEED(FIELD, object_klass, 21, "oopDesc::_metadata._klass"),
+    NEED(FIELD, klass_super, VIRTUAL_THREADS, "Klass::_super"),
+    NEED(FIELD, klass_size, VIRTUAL_THREADS, "Klass::_layout_helper"),
+    NEED(FIELD, klass_pool, VIRTUAL_THREADS, "InstanceKlass::_constants"),
+    NEED(FIELD, klass_fields, VIRTUAL_THREADS, "InstanceKlass::_fieldinfo_stream"),
+    NEED(FIELD, object_klass, VIRTUAL_THREADS,
+         "oopDesc::_metadata._klass oopDesc::_compressed_klass"),
     NEED(TYPE, entry_size, OPTIONAL, "ContinuationEntry"),
-    NEED(STATIC, oop_base, 21, "CompressedOops::_base CompressedOops::_narrow_oop._base"),
-    NEED(STATIC, oop_shift, 21, "CompressedOops::_shift CompressedOops::_narrow_oop._shift"),
-    NEED(STATIC, klass_base, 21,
+    NEED(STATIC, oop_base, VIRTUAL_THREADS,
+         "CompressedOops::_base CompressedOops::_narrow_oop._base"),
+    NEED(STATIC, oop_shift, VIRTUAL_THREADS,
+         "CompressedOops::_shift CompressedOops::_narrow_oop._shift"),
+    NEED(STATIC, klass_base, VIRTUAL_THREADS,
          "CompressedKlassPointers::_base CompressedKlassPointers::_narrow_klass._base"),
-    NEED(STATIC, klass_shift, 21,
+    NEED(STATIC, klass_shift, VIRTUAL_THREADS,
          "CompressedKlassPointers::_shift CompressedKlassPointers::_narrow_klass._shift"),
 
-    NEED(STATIC, flags, 8, "JVMFlag::flags Flag::flags"),
-    NEED(STATIC, flag_count, 8, "JVMFlag::numFlags Flag::numFlags"),
-    NEED(FIELD, flag_name, 8, "JVMFlag::_name Flag::_name"),
-    NEED(FIELD, flag_value, 8, "JVMFlag::_addr Flag::_addr"),
-    NEED(TYPE, flag_size, 8, "JVMFlag Flag"),
+    NEED(STATIC, flags, ALWAYS, "JVMFlag::flags Flag::flags"),
+    NEED(STATIC, flag_count, ALWAYS, "JVMFlag::numFlags Flag::numFlags"),
+    NEED(FIELD, flag_name, ALWAYS, "JVMFlag::_name Flag::_name"),
+    NEED(FIELD, flag_value, ALWAYS, "JVMFlag::_addr Flag::_addr"),
+    NEED(TYPE, flag_size, ALWAYS, "JVMFlag Flag"),
 
     NEED(STATIC, counters, OPTIONAL, "PerfMemory::_prologue"),
+    NEED(STATIC, heap, OPTIONAL, "Universe::_collectedHeap"),
+    NEED(FIELD, heap_collections, OPTIONAL, "CollectedHeap::_total_collections"),
+    NEED(FIELD, heap_in_pause, OPTIONAL,
+         "CollectedHeap::_is_stw_gc_active CollectedHeap::_is_gc_active"),
 };
 
 static bool fill(const struct vm_tables *tables, const struct need *need, void *place)
@@ -179,6 +193,38 @@ static void find_heap_flags(struct vm_layout *layout)
     layout->generational_zgc = (uint64_t)vm_layout_flag(layout, "ZGenerational");
 }
 
+static bool applies(const struct need *need, const struct vm_layout *layout)
+{
+    if (need->group == THREAD_ARRAY)
+        return !layout->thread_next.size;
+    return need->group != SIDE_DATA || layout->nmethod_immutable.size;
+}
+
+/* Walks take these as fixed. Returns the name of one that the VM gives another value, or NULL. */
+static const char *find_moved_constant(const struct vm_tables *tables,
+                                       const struct vm_layout *layout)
+{
+    const struct {
+        const char *name;
+        int32_t value;
+    } constants[] = {
+        {"frame::interpreter_frame_sender_sp_offset", -1},
+        {"frame::interpreter_frame_last_sp_offset", -2},
+        {"frame::entry_frame_call_wrapper_offset", layout->cpu.call_wrapper_slot},
+        {"ConstMethodFlags::_misc_has_linenumber_table", 1},
+        {"JVM_CONSTANT_Utf8", 1},
+        {"DebugInformationRecorder::serialized_null", 0},
+        {"InvocationEntryBci", -1},
+        {"CompLevel_full_optimization", 4},
+    };
+    for (size_t i = 0; i < sizeof constants / sizeof *constants; i++) {
+        int32_t value;
+        if (vm_tables_constant(tables, constants[i].name, &value) && value != constants[i].value)
+            return constants[i].name;
+    }
+    return NULL;
+}
+
 int vm_layout_read(void *library, struct vm_layout *layout, char *problem, size_t problem_size)
 {
     struct vm_tables tables;
@@ -192,16 +238,24 @@ int vm_layout_read(void *library, struct vm_layout *layout, char *problem, size_
 
     *layout = (struct vm_layout){.version = read_version(&tables)};
     layout->cpu = cpu_java_conventions(layout->version);
+    bool reads_objects = true;
     for (const struct need *need = needs; need < needs + sizeof needs / sizeof *need; need++) {
-        if (layout->version < need->since)
+        if (!applies(need, layout) || fill(&tables, need, (char *)layout + need->place) ||
+            need->group == OPTIONAL)
             continue;
-        if (!fill(&tables, need, (char *)layout + need->place) && need->since != OPTIONAL) {
+        if (need->group != VIRTUAL_THREADS) {
             snprintf(problem, problem_size, "it does not describe %.*s",
                      (int)strcspn(need->names, " "), need->names);
             return -ENOTSUP;
         }
+        reads_objects = false;
     }
-    if (layout->version >= 21)
+    if (reads_objects)
         find_heap_flags(layout);
-    return 0;
+    else
+        layout->klass_fields = layout->object_klass = (struct field){0};
+    const char *moved = find_moved_constant(&tables, layout);
+    if (moved)
+        snprintf(problem, problem_size, "its %s is not the one that sigwalk knows", moved);
+    return moved ? -ENOTSUP : 0;
 }

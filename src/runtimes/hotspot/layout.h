@@ -6,6 +6,8 @@
 
 #include <stddef.h>
 
+enum { NEWEST_TESTED_JDK = 25 };
+
 /* A member of a VM class. A size of 0 means that this VM has none. */
 struct field {
     uint16_t offset, size;
@@ -18,8 +20,8 @@ struct vm_layout {
     struct java_conventions cpu;
 
     uint64_t thread_list, thread_count;
-    struct field thread_next;            /* JDK 8 and 11 link their threads */
-    struct field list_length, list_data; /* later ones list them */
+    struct field thread_next;            /* up to JDK 12, threads are linked */
+    struct field list_length, list_data; /* later, listed */
     struct field thread_anchor, thread_stack_base, thread_stack_size, thread_os, os_thread_id;
     struct field anchor_sp, anchor_pc, anchor_fp;
     struct field wrapper_anchor, upcall_data, upcall_anchor;
@@ -61,6 +63,8 @@ struct vm_layout {
 
     /* Saved fuzz cases hold this struct, so later members go here, and may be 0. */
     uint64_t counters;
+    uint64_t heap;
+    struct field heap_collections, heap_in_pause;
 };
 
 /* Reads the tables that a libjvm exports. Returns 0, -EAGAIN, or -ENOTSUP with a phrase in

@@ -24,6 +24,10 @@ static const struct {
     EXPORT(type_stride, "TypeEntryArrayStride"),
     EXPORT(type_name, "TypeEntryTypeNameOffset"),
     EXPORT(type_size, "TypeEntrySizeOffset"),
+    EXPORT(constants, "IntConstants"),
+    EXPORT(constant_stride, "IntConstantEntryArrayStride"),
+    EXPORT(constant_name, "IntConstantEntryNameOffset"),
+    EXPORT(constant_value, "IntConstantEntryValueOffset"),
 };
 
 const char *vm_tables_open(void *library, struct vm_tables *tables)
@@ -34,7 +38,8 @@ const char *vm_tables_open(void *library, struct vm_tables *tables)
             return exports[i].symbol;
         memcpy((char *)tables + exports[i].place, variable, sizeof(uint64_t));
     }
-    if (!tables->member_stride || !tables->type_stride || !tables->types)
+    if (!tables->member_stride || !tables->type_stride || !tables->types ||
+        !tables->constant_stride || !tables->constants)
         tables->members = NULL;
     return NULL;
 }
@@ -102,6 +107,19 @@ bool vm_tables_member(const struct vm_tables *tables, const char *names, struct 
             member->offset = number_at(entry, tables->member_offset);
             member->address = number_at(entry, tables->member_address);
             member->size = size_of_type(tables, text_at(entry, tables->member_type));
+            return true;
+        }
+    }
+    return false;
+}
+
+bool vm_tables_constant(const struct vm_tables *tables, const char *name, int32_t *value)
+{
+    const char *text;
+    for (const char *entry = tables->constants; (text = text_at(entry, tables->constant_name));
+         entry += tables->constant_stride) {
+        if (strcmp(text, name) == 0) {
+            *value = *(const int32_t *)(entry + tables->constant_value);
             return true;
         }
     }

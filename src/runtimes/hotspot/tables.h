@@ -9,6 +9,8 @@ struct vm_tables {
     const char *members, *types; /* null while the library is being loaded */
     uint64_t member_stride, member_class, member_name, member_type, member_offset, member_address;
     uint64_t type_stride, type_name, type_size;
+    const char *constants;
+    uint64_t constant_stride, constant_name, constant_value;
 };
 
 struct vm_member {
@@ -25,5 +27,7 @@ bool vm_tables_member(const struct vm_tables *tables, const char *names, struct 
 
 /* The same for types; 0 when there is none. */
 uint64_t vm_tables_size(const struct vm_tables *tables, const char *names);
+
+bool vm_tables_constant(const struct vm_tables *tables, const char *name, int32_t *value);
 
 #endif

@@ -18,10 +18,12 @@ enum outcome {
     FOUND_SELF
 };
 
-/* The path on which a yield succeeds returns past all of the virtual thread's frames. */
+/* The path on which a yield succeeds replaces sp, to return past all of the virtual thread's
+ * frames. Until it has, they are still there. */
 static bool within_frame(const struct run *run, const struct java_frame *caller)
 {
-    return !run->vm->state->yielding || caller->sp <= run->start->sp + run->blob->frame_size;
+    return !run->vm->state->yielding || !run->sp_was_replaced ||
+           caller->sp <= run->start->sp + run->blob->frame_size;
 }
 
 static enum outcome leave_whole(const struct run *run, uint64_t sp, struct java_frame *caller)
@@ -126,14 +128,17 @@ HOT_IN_JAVA static int step_by_running(const struct vm *vm, const struct blob *b
 static bool is_yield(const struct vm *vm, const struct blob *blob)
 {
     struct method method;
-    return vm->layout->version >= 21 &&
+    return vm->layout->klass_fields.size &&
            method_read(vm, vm_field(vm, blob->start, vm->layout->nmethod_method), &method) &&
            symbol_is(vm, method_name(vm, &method), "doYield");
 }
 
 static int step_wrapper(const struct vm *vm, const struct blob *blob, struct java_frame *frame)
 {
-    vm->state->yielding |= is_yield(vm, blob);
+    if (is_yield(vm, blob)) {
+        vm->state->yielding = true;
+        vm->state->frame_count = 0;
+    }
     if (!blob->frame_size || (frame->arrival != FROM_JAVA && !anchor_adopt(vm, blob, frame)))
         return step_by_running(vm, blob, frame);
     int result = nmethod_emit_outer(vm, blob, frame);

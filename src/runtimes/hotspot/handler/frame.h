@@ -85,7 +85,7 @@ int step_compiled(const struct vm *vm, const struct blob *blob, struct java_fram
 int step_stub(const struct vm *vm, const struct blob *blob, struct java_frame *frame);
 int step_entry(const struct vm *vm, struct java_frame *frame);
 int step_deoptimizer(const struct vm *vm, const struct blob *blob, struct java_frame *frame);
-int step_return_barrier(const struct vm *vm, const struct blob *blob, struct java_frame *frame);
+int step_continuation_stub(const struct vm *vm, const struct blob *blob, struct java_frame *frame);
 
 /* Emit a whole frame and stay on it. */
 int emit_interpreted(const struct vm *vm, const struct java_frame *frame);

@@ -8,8 +8,9 @@ enum { C2_LEVEL = 4, MAX_RECORDS = 1 << 22 };
 
 bool nmethod_is_deopt_handler(const struct vm *vm, const struct blob *blob, uint64_t pc)
 {
+    struct field for_handles = vm->layout->nmethod_deopt_handle;
     return pc == blob_place(vm, blob, vm->layout->nmethod_deopt, blob->start) ||
-           pc == blob_place(vm, blob, vm->layout->nmethod_deopt_handle, blob->start);
+           (for_handles.size && pc == blob_place(vm, blob, for_handles, blob->start));
 }
 
 HOT_IN_JAVA void nmethod_restore_pc(const struct vm *vm, const struct blob *blob,

@@ -19,7 +19,7 @@ uint64_t object_class(const struct vm *vm, uint64_t object)
     const struct vm_layout *layout = vm->layout;
     if (!object)
         return 0;
-    if (!is_on(vm, layout->narrow_klasses))
+    if (layout->object_klass.size == WORD && !is_on(vm, layout->narrow_klasses))
         return vm_field(vm, object, layout->object_klass);
     uint64_t narrow = is_on(vm, layout->compact_headers)
                           ? vm_word(vm, object) >> COMPACT_CLASS_SHIFT

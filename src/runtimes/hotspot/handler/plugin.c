@@ -52,9 +52,7 @@ static int step(const struct vm *vm, struct java_frame *frame)
     case BLOB_DEOPTIMIZER:
         return step_deoptimizer(vm, &blob, frame);
     case BLOB_CONTINUATION:
-        if (frame->arrival == FROM_JAVA || frame->arrival == FROM_STUB)
-            return step_return_barrier(vm, &blob, frame);
-        return step_stub(vm, &blob, frame);
+        return step_continuation_stub(vm, &blob, frame);
     default:
         return step_stub(vm, &blob, frame);
     }
@@ -85,10 +83,13 @@ HOT_IN_JAVA int hotspot_step(void *layout, struct sigwalk_walk *walk, struct sig
         prefetch_entries(&vm, frame.sp);
     }
     uint64_t prefetched = vm.caches ? 0 : UINT64_MAX;
+    vm.state->frame_count = 0;
     do {
         if (frame.sp > prefetched && frame.arrival != INTERRUPTED)
             prefetched = prefetch_frames(&vm, &frame);
         uint64_t pc = frame.pc, sp = frame.sp;
+        if (vm.state->frame_count++ == 0)
+            vm.state->top_pc = pc;
         int result = step(&vm, &frame);
         if (!vm_spend(&vm, 1))
             return SIGWALK_STOP_WORK_LIMIT;

@@ -71,9 +71,6 @@ int step_stub(const struct vm *vm, const struct blob *blob, struct java_frame *f
         return result;
     if (blob->kind == BLOB_UPCALL && frame->arrival == FROM_JAVA)
         return leave_java(vm, frame, anchor_of_upcall(vm, blob, frame->sp));
-    /* A virtual thread's frames are being copied between its stack and the heap. */
-    if (blob->kind == BLOB_CONTINUATION)
-        return SIGWALK_STOP_FROZEN_FRAMES;
     if (frame->arrival == FROM_JAVA)
         return SIGWALK_STOP_BAD_RUNTIME_FRAME;
     if (blob->frame_size && anchor_adopt(vm, blob, frame))

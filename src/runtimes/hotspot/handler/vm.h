@@ -36,6 +36,9 @@ struct walk_state {
     uint64_t era;          /* see unloading_era() */
     uint64_t checked_blob; /* the last that a cached call site was checked against, and its id */
     uint32_t checked_id;
+    /* The youngest frame that a freeze would copy, and the count of frames from it on. */
+    uint32_t frame_count;
+    uint64_t top_pc;
     uint64_t next_anchor; /* once `left_java`: where the last entry frame saved one, or 0 */
 };
 
