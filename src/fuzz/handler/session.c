@@ -52,6 +52,18 @@ static enum verdict walk_mutations(void *data)
     return verdict;
 }
 
+/* The walk that was saved came after a whole one, which had filled the walker's caches. */
+static enum verdict walk_saved(void *data)
+{
+    struct workspace *workspace = data;
+    struct trial *trial = &workspace->mutator.trial, saved = *trial;
+    struct sigwalk_stack stack;
+    trial->capacity = TRIAL_MAX_FRAMES;
+    enum verdict verdict = mutator_run(&workspace->mutator, workspace->frames_end, &stack);
+    *trial = saved;
+    return verdict == VERDICT_SOUND ? walk_once(workspace) : verdict;
+}
+
 /* Returns whether this is the run's first finding. */
 static bool run_and_count(struct workspace *workspace, enum verdict (*body)(void *))
 {
@@ -118,7 +130,7 @@ void fuzz_replay(const void *ucontext, int32_t tid)
         return;
     int host_errno = errno;
     fuzz_session.tally->signals++;
-    run_and_count(workspace, walk_once);
+    run_and_count(workspace, walk_saved);
     workspace->owner = 0;
     errno = host_errno;
 }
