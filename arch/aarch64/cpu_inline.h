@@ -94,4 +94,10 @@ static inline uint64_t cpu_thread_pointer(void)
     return (uint64_t)__builtin_thread_pointer();
 }
 
+/* Tells threads apart in one instruction, for code that may rely on thread-local storage. */
+static inline uint64_t cpu_thread_key(void)
+{
+    return cpu_thread_pointer();
+}
+
 #endif

@@ -87,4 +87,12 @@ static inline uint64_t cpu_thread_pointer(void)
     return base;
 }
 
+/* Tells threads apart in one instruction, for code that may rely on thread-local storage. */
+static inline uint64_t cpu_thread_key(void)
+{
+    uint64_t pointer;
+    __asm__("mov %%fs:0, %0" : "=r"(pointer)); /* the ABI keeps the thread pointer there */
+    return pointer;
+}
+
 #endif

@@ -36,7 +36,9 @@ struct sigwalk_sample {
     enum sigwalk_reason stop;
     const char *const *labels; /* key, value, key, value... */
     size_t label_count;        /* of pairs */
-    uint64_t amount; /* of the one allocation or wait that was sampled, or 0. From release 0.2 */
+    /* From release 0.2. */
+    uint64_t amount; /* of the one allocation or wait that was sampled, or 0 */
+    uint64_t block;  /* the number of the block that it begins, or 0 */
 };
 
 /* Zero means the default in every field but `size`. sigwalk_start() keeps no string. */

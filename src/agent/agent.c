@@ -1,5 +1,6 @@
 #include "agent/agent.h"
 
+#include "agent/hooks/hooks.h"
 #include "os/notes.h"
 #include "sampler/collected.h"
 #include "sampler/sampler.h"
@@ -107,5 +108,8 @@ int agent_start(const struct options *options, char error[OPTION_ERROR_SIZE])
                -ENOENT;
     is_quiet = options->append;
     notes_set_listener(show_note);
-    return sampler_start(&setup, error);
+    int result = sampler_start(&setup, error);
+    if (result == 0)
+        hooks_install(options);
+    return result;
 }

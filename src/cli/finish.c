@@ -21,6 +21,7 @@ static void print_summary(const struct profile *profile)
     fputs("sigwalk: ", stderr);
     print_totals(stderr, profile);
     fputc('\n', stderr);
+    print_other_metrics(stderr, profile, "sigwalk: ");
 }
 
 static void print_next_step(const char *path)
@@ -58,6 +59,7 @@ static struct profile *complete(const char *path, uint64_t charged_ns, bool was_
                                 struct query *query)
 {
     query_parse(query, &(struct invocation){0});
+    query->request.detail = DETAIL_ALL_METRICS;
     struct profile *profile = query_load(query, (char *[]){(char *)path, NULL});
     g_autoptr(GError) error = NULL;
     if (profile && !(profile_save_symbols(profile, path, &error) &&

@@ -12,8 +12,8 @@ enum { QUIET_US = 500000, REDRAW_US = 100000 };
 
 static const struct flag filters[] = {
     {"value", 0, "NAME",
-     "what to measure: cpu, off-cpu, wall, samples, a perf event, or a trace's calls, "
-     "instructions or time"},
+     "what to measure: cpu, off-cpu, wall, samples, nativemem, nativelive, nativelock, alloc, "
+     "live, lock, a perf event, or a trace's calls, instructions or time"},
     {"thread", 't', "NAME", "keep threads with this id or name; * and ? are wildcards"},
     {"process", 'p', "NAME", "keep processes with this id or name"},
     {"label", 'l', "KEY=VALUE", "keep samples with this label"},

@@ -112,6 +112,10 @@ void add_timed_sample(struct builder *builder, struct attribution *attribution,
                       struct timed_sample sample);
 void add_time(struct builder *builder, uint64_t time_ns);
 
+/* Once frames have names: the stack that a sample is shown with. The C++ library's `operator new`
+ * only calls malloc, so its bytes go to its caller, as they do in any other allocator. */
+uint32_t allocation_site(const struct profile *profile, uint32_t context, uint32_t stack);
+
 /* Ends PASS_COUNT: until then the tallies lag behind the samples. */
 void settle_tallies(struct builder *builder);
 

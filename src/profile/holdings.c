@@ -90,6 +90,16 @@ static void set_weight(struct holding *holding, struct block *block, uint64_t we
     block->sample.amount.weight = weight;
 }
 
+static void replay_release(struct builder *builder, const struct block *block, uint64_t time_ns)
+{
+    if (block->sample.time_ns >= builder->from_ns &&
+        !facts_of(builder, block->sample.stack)->unwanted)
+        builder->visit(&(struct timed_sample){.context = block->attribution.context->id,
+                                              .time_ns = time_ns,
+                                              .block = block->sample.block},
+                       builder->visit_data);
+}
+
 void holding_change(struct holding *holding, uint64_t id, uint64_t weight, uint64_t time_ns)
 {
     add_time(holding->builder, time_ns);
@@ -98,6 +108,8 @@ void holding_change(struct holding *holding, uint64_t id, uint64_t weight, uint6
     if (!block || time_ns >= holding->builder->to_ns)
         return;
     set_weight(holding, block, weight, MAX(time_ns, block->sample.time_ns));
+    if (weight == 0 && holding->builder->pass == PASS_REPLAY)
+        replay_release(holding->builder, block, time_ns);
     if (weight == 0)
         g_hash_table_remove(holding->blocks, GSIZE_TO_POINTER(id));
 }

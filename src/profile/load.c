@@ -159,6 +159,14 @@ static void credit_calls_to_callees(struct builder *builder)
     }
 }
 
+static void credit_bytes_to_sites(struct profile *profile)
+{
+    for (size_t i = 0; i < profile->tallies->len; i++) {
+        struct tally *tally = &g_array_index(profile->tallies, struct tally, i);
+        tally->stack = allocation_site(profile, tally->context, tally->stack);
+    }
+}
+
 static bool load(struct builder *builder, const char *const *paths, GError **error)
 {
     builder->filter = filter_new(builder->request, error);
@@ -175,6 +183,7 @@ static bool load(struct builder *builder, const char *const *paths, GError **err
     qualify_shared_names(builder);
     credit_calls_to_callees(builder);
     filter_stacks(builder);
+    credit_bytes_to_sites(builder->profile);
     holdings_measure(builder);
     add_up(builder);
     if (!choose_value(builder, error))

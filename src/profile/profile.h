@@ -89,6 +89,11 @@ struct thread {
     const struct process *process;
 };
 
+struct amount {
+    uint64_t weight;
+    uint64_t samples; /* 0 for weight that no sample stands for */
+};
+
 /* The units that reports know how to scale. A metric may have any other. */
 #define UNIT_NANOSECONDS "nanoseconds"
 #define UNIT_BYTES "bytes"
@@ -100,6 +105,7 @@ struct metric {
     const char *unit;
     bool chosen;     /* part of the profile's value */
     uint64_t period; /* 0 for an exact measurement */
+    struct amount total;
     /* Its samples are the blocks that are still held at the end, as with nativelive and live. Then
      * the rest give the most that was held at once, and how long after the input's start. */
     bool is_live;
@@ -114,11 +120,6 @@ struct context {
     const struct thread *thread; /* NULL without DETAIL_THREADS */
     const char *const *labels;   /* key, value, key, value...; none without DETAIL_LABELS */
     uint32_t label_count;        /* of pairs */
-};
-
-struct amount {
-    uint64_t weight;
-    uint64_t samples; /* 0 for weight that no sample stands for */
 };
 
 /* All samples with one stack, which is never stack 0, and one context. */
@@ -181,7 +182,13 @@ struct profile {
 };
 
 /* Distinctions that cost time or memory, and so are kept only on request. */
-enum detail { DETAIL_THREADS = 1, DETAIL_LABELS = 2, DETAIL_TIMELINE = 4, DETAIL_BRANCHES = 8 };
+enum detail {
+    DETAIL_THREADS = 1,
+    DETAIL_LABELS = 2,
+    DETAIL_TIMELINE = 4,
+    DETAIL_BRANCHES = 8,
+    DETAIL_ALL_METRICS = 16 /* the report shows them all, so none is noted as left out */
+};
 
 /* Gets the debug file with this build id, in hex, from elsewhere; `file` is the binary that needs
  * it. Returns its path, to g_free(), or NULL. */
@@ -214,9 +221,11 @@ struct timed_sample {
     uint64_t time_ns; /* since 1970, or 0 when unknown */
     struct amount amount;
     uint64_t own_amount; /* of the one allocation or wait that was sampled, or 0 */
+    uint64_t block;      /* its id within its process and metric, or 0 */
 };
 
-/* Reads the input again, and visits each sample behind the tallies in the order stored. */
+/* Reads the input again, and visits each sample behind the tallies in the order stored. The
+ * release of a block comes as a sample of its live metric, with stack 0 and no amount. */
 void profile_each_sample(const struct profile *profile,
                          void (*visit)(const struct timed_sample *sample, void *data), void *data);
 
@@ -234,6 +243,16 @@ static inline bool is_off_cpu(const struct metric *metric)
 {
     return strcmp(metric->name, "off-cpu") == 0;
 }
+
+/* Whether a call caused its samples, such as an allocation or a wait for a lock. */
+static inline bool is_of_calls(const struct metric *metric)
+{
+    static const char *const names[] = {"nativemem", "alloc", "lock", "nativelock", NULL};
+    return metric->is_live || g_strv_contains(names, metric->name);
+}
+
+/* NULL if the profile lacks it. */
+const struct metric *metric_named(const struct profile *profile, const char *name);
 
 static inline bool is_time_unit(const char *unit)
 {

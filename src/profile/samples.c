@@ -164,19 +164,36 @@ static void count(struct builder *builder, const struct timed_sample *sample)
         add_to_timeline(builder, tally, sample->time_ns, sample->amount);
 }
 
+uint32_t allocation_site(const struct profile *profile, uint32_t context, uint32_t stack)
+{
+    const char *metric = context_at(profile, context)->metric->name;
+    if (strcmp(metric, "nativemem") != 0 && strcmp(metric, "nativelive") != 0)
+        return stack;
+    for (; stack_at(profile, stack).parent; stack = stack_at(profile, stack).parent) {
+        const struct location *leaf = location_at(profile, stack_at(profile, stack).location);
+        if (!g_str_has_prefix(leaf->frames[leaf->frame_count - 1].function->name, "operator new"))
+            break;
+    }
+    return stack;
+}
+
 static void replay(struct builder *builder, const struct timed_sample *sample)
 {
     /* A sample with no tally is from a file that has been rewritten meanwhile. */
     if (!facts_of(builder, sample->stack)->unwanted &&
-        g_hash_table_contains(builder->tally_ids, pair_key(sample->stack, sample->context)))
-        builder->visit(sample, builder->visit_data);
+        g_hash_table_contains(builder->tally_ids, pair_key(sample->stack, sample->context))) {
+        struct timed_sample shown = *sample;
+        shown.stack = allocation_site(builder->profile, sample->context, sample->stack);
+        builder->visit(&shown, builder->visit_data);
+    }
 }
 
 void add_sample(struct builder *builder, struct attribution *attribution, uint32_t stack,
                 uint64_t time_ns, struct amount amount)
 {
     add_time(builder, time_ns);
-    add_timed_sample(builder, attribution, (struct timed_sample){stack, 0, time_ns, amount, 0});
+    add_timed_sample(builder, attribution,
+                     (struct timed_sample){.stack = stack, .time_ns = time_ns, .amount = amount});
 }
 
 void add_timed_sample(struct builder *builder, struct attribution *attribution,

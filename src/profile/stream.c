@@ -63,8 +63,9 @@ static void count_sample(struct stream *stream, const struct sample_record *samp
     add_time(builder, time_ns);
     add_timed_sample(
         builder, &context->attribution,
-        (struct timed_sample){stack, 0, time_ns, {sample->weight, taken}, stream->next_amount});
-    stream->next_amount = 0;
+        (struct timed_sample){
+            stack, 0, time_ns, {sample->weight, taken}, stream->next.amount, stream->next.block});
+    stream->next = (struct amount_record){0};
     stream->last_ns = time_ns;
 }
 
@@ -82,7 +83,8 @@ static void add_block(struct stream *stream, const struct block_record *record)
         .stack = stack ? stack : stream_marked_stack(stream, 0, "[truncated:no_frames]"),
         .time_ns = time_since_1970(stream, (uint64_t)record->us),
         .amount = {record->weight, 1},
-        .own_amount = record->amount};
+        .own_amount = record->amount,
+        .block = record->id};
     holding_add(holding, record->id, context->attribution, sample,
                 record->us < 0 ? stream->process->start_ns : sample.time_ns);
 }
@@ -237,7 +239,7 @@ static void add_other_record(struct stream *stream, const struct record *record,
         add_context(stream, &record->context, reader);
         break;
     case RECORD_AMOUNT:
-        stream->next_amount = record->amount;
+        stream->next = record->amount;
         break;
     case RECORD_BLOCK:
         add_block(stream, &record->block);

@@ -13,7 +13,7 @@ struct stream {
     uint32_t first_contexts[64]; /* the definitions of low ids, to save each sample a look-up */
     const struct metric *metric; /* the last defined: it stands in for a lost one */
     GHashTable *holdings;        /* by metric */
-    uint64_t next_amount;        /* the next sample's own */
+    struct amount_record next;   /* the next sample's own */
     uint64_t last_ns;            /* of the last sample, or of the end */
     bool began, ended;
     uint64_t earlier_cpu_ns; /* that the same process recorded before an exec; all, if unknown */

@@ -70,6 +70,43 @@ static void add_up_processes(struct builder *builder)
     profile->totals.threads = g_hash_table_size(builder->tids);
 }
 
+const struct metric *metric_named(const struct profile *profile, const char *name)
+{
+    for (size_t i = 0; i < profile->metrics->len; i++)
+        if (strcmp(((const struct metric *)profile->metrics->pdata[i])->name, name) == 0)
+            return profile->metrics->pdata[i];
+    return NULL;
+}
+
+static bool has_jvm(const struct profile *profile)
+{
+    bool found = false;
+    for (size_t i = 0; i < profile->processes->len; i++)
+        found |= strcmp(((const struct process *)profile->processes->pdata[i])->name, "java") == 0;
+    for (size_t i = 0; i < profile->mappings->len; i++)
+        found |=
+            strcmp(((const struct mapping *)profile->mappings->pdata[i])->name, "libjvm.so") == 0;
+    for (size_t i = 0; i < profile->functions->len; i++)
+        found |= strcmp(((const struct function *)profile->functions->pdata[i])->runtime,
+                        "HotSpot") == 0 &&
+                 *((const struct function *)profile->functions->pdata[i])->holder;
+    return found;
+}
+
+/* No one process can tell: the script that starts a JVM has none itself. */
+static void note_missing_jvm(struct builder *builder)
+{
+    static const char *const events[][2] = {{"alloc", "nativemem"}, {"lock", "nativelock"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(events); i++) {
+        const struct metric *metric = metric_named(builder->profile, events[i][0]);
+        if (metric && metric->total.weight == 0 && !has_jvm(builder->profile))
+            add_note(builder,
+                     "%s needs a JVM, and none was seen, so it has no samples; for native "
+                     "code, use %s",
+                     events[i][0], events[i][1]);
+    }
+}
+
 void add_up(struct builder *builder)
 {
     struct profile *profile = builder->profile;
@@ -93,9 +130,13 @@ void add_up(struct builder *builder)
             totals->complete += samples;
         }
         add_up_time(profile, tally);
+        struct metric *metric =
+            profile->metrics->pdata[context_at(profile, tally->context)->metric->id];
+        amount_add(&metric->total, tally->amount);
     }
     list_truncations(builder, truncated);
     add_up_processes(builder);
+    note_missing_jvm(builder);
     if (totals->dropped)
         add_note(builder, "%" PRIu64 " samples were dropped, because the writer could not keep up",
                  totals->dropped);
@@ -116,19 +157,25 @@ static bool is_secondary(const struct metric *metric)
            (strcmp(metric->name, "cpu") == 0 && metric->period == 0);
 }
 
+static int rank_of(const struct metric *metric)
+{
+    if (is_secondary(metric))
+        return 4;
+    if (!is_of_calls(metric))
+        return strcmp(metric->name, "cpu") != 0;
+    return metric->total.weight ? 2 : 3;
+}
+
 /* The values that the profile offers, the default first. The list ends with NULL. */
 static GPtrArray *values_of(const struct profile *profile)
 {
     GPtrArray *values = g_ptr_array_new();
-    bool has_wall = false;
-    int primaries = 0;
-    for (size_t i = 0; i < profile->metrics->len; i++) {
-        const struct metric *metric = g_ptr_array_index(profile->metrics, i);
-        has_wall = has_wall || is_off_cpu(metric);
-        int place = is_secondary(metric) ? -1 : primaries++;
-        g_ptr_array_insert(values, place > 0 && !strcmp(metric->name, "cpu") ? 0 : place,
-                           (char *)metric->name);
-    }
+    bool has_wall = metric_named(profile, "off-cpu");
+    for (int rank = 0; rank <= 4; rank++)
+        for (size_t i = 0; i < profile->metrics->len; i++)
+            if (rank_of(profile->metrics->pdata[i]) == rank)
+                g_ptr_array_add(values,
+                                (char *)((struct metric *)profile->metrics->pdata[i])->name);
     if (has_wall || values->len == 0)
         g_ptr_array_insert(values, 0, has_wall ? "wall" : "cpu");
     g_ptr_array_add(values, "samples");
@@ -164,15 +211,18 @@ bool choose_value(struct builder *builder, GError **error)
                             .unit = counts_samples ? UNIT_COUNT : unit_of(profile, name),
                             .counts_samples = counts_samples,
                             .is_exact = true};
+    g_autoptr(GString) left_out = g_string_new("");
     for (size_t i = 0; i < profile->metrics->len; i++) {
         struct metric *metric = g_ptr_array_index(profile->metrics, i);
         metric->chosen = is_part_of(metric, counts_samples ? names[0] : name);
         if (metric->chosen && (metric->period || strcmp(metric->name, "cpu") == 0))
             value->is_exact = false;
-        if (!metric->chosen && !builder->request->value && !is_secondary(metric))
-            add_note(builder, "this shows %s and leaves out %s; --value chooses", name,
-                     metric->name);
+        if (!metric->chosen && !is_secondary(metric))
+            g_string_append_printf(left_out, "%s%s", left_out->len ? ", " : "", metric->name);
     }
+    if (left_out->len && !builder->request->value &&
+        !(builder->request->detail & DETAIL_ALL_METRICS))
+        add_note(builder, "this shows %s and leaves out %s; --value chooses", name, left_out->str);
     for (size_t i = 0; i < profile->tallies->len; i++)
         amount_add(&value->total, tally_value(profile, tally_at(profile, i)));
     return true;

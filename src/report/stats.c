@@ -16,21 +16,18 @@ static json_object *truncations_of(const struct totals *totals)
 
 static json_object *metrics_of(const struct profile *profile)
 {
-    uint64_t *sums = g_new0(uint64_t, profile->metrics->len + 1);
-    for (size_t i = 0; i < profile->tallies->len; i++) {
-        const struct tally *tally = tally_at(profile, i);
-        sums[context_at(profile, tally->context)->metric->id] += tally->amount.weight;
-    }
     json_object *metrics = json_object_new_object();
     for (size_t i = 0; i < profile->metrics->len; i++) {
         const struct metric *metric = profile->metrics->pdata[i];
         json_object *entry = json_object_new_object();
-        json_object_object_add(entry, "total", json_object_new_uint64(sums[i]));
+        json_object_object_add(entry, "total", json_object_new_uint64(metric->total.weight));
         json_object_object_add(entry, "unit", json_object_new_string(metric->unit));
         json_object_object_add(entry, "period", json_object_new_uint64(metric->period));
+        json_object_object_add(entry, "samples", json_object_new_uint64(metric->total.samples));
+        if (metric->is_live)
+            json_object_object_add(entry, "peak", json_object_new_uint64(metric->peak));
         json_object_object_add(metrics, metric->name, entry);
     }
-    g_free(sums);
     return metrics;
 }
 
@@ -90,6 +87,13 @@ static void print_for_people(FILE *out, const struct profile *profile)
     print_figure(out, "  unsampled", totals->unsampled_ns, UNIT_NANOSECONDS, totals->cpu_ns);
     if (totals->off_cpu_ns)
         print_figure(out, "off-cpu time", totals->off_cpu_ns, UNIT_NANOSECONDS, 0);
+    for (size_t i = 0; i < profile->metrics->len; i++) {
+        const struct metric *metric = profile->metrics->pdata[i];
+        if (metric->period && !is_off_cpu(metric) && strcmp(metric->name, "cpu") != 0)
+            print_figure(out, metric->name, metric->total.weight, metric->unit, 0);
+        if (metric->is_live)
+            print_figure(out, "  peak", metric->peak, metric->unit, 0);
+    }
     print_figure(out, "threads", totals->threads, UNIT_COUNT, 0);
     print_figure(out, "processes", totals->processes, UNIT_COUNT, 0);
     print_figure(out, "frames", totals->frames, UNIT_COUNT, 0);

@@ -1,5 +1,6 @@
 #include "report/text.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 double percent(uint64_t part, uint64_t whole)
@@ -45,6 +46,36 @@ void print_totals(FILE *out, const struct profile *profile)
         print_count(out, "; ", totals->dropped, "dropped", "dropped");
 }
 
+void print_other_metrics(FILE *out, const struct profile *profile, const char *before)
+{
+    for (size_t i = 0; i < profile->metrics->len; i++) {
+        const struct metric *metric = profile->metrics->pdata[i];
+        if (metric->chosen || !metric->period)
+            continue;
+        fputs(before, out);
+        print_total_value(
+            out,
+            &(struct value){.name = metric->name, .unit = metric->unit, .total = metric->total});
+        print_count(out, " in ", metric->total.samples, "sample", "samples");
+        if (metric->peak)
+            fprintf(out, "; its peak was %s",
+                    spell_quantity((char[QUANTITY_SIZE]){0}, metric->peak, metric->unit));
+        fputc('\n', out);
+    }
+}
+
+static void print_peak(FILE *out, const struct profile *profile)
+{
+    const struct metric *metric = metric_named(profile, profile->value.name);
+    if (!metric || !metric->peak)
+        return;
+    /* Captures count microseconds, and --to leaves its own moment out. */
+    uint64_t us = metric->peak_ns / 1000 + 1;
+    fprintf(out, "\nPeak:    %s; --to %" PRIu64 ".%06" PRIu64 "s shows what was live then",
+            spell_quantity((char[QUANTITY_SIZE]){0}, metric->peak, metric->unit), us / 1000000,
+            us % 1000000);
+}
+
 void print_heading(FILE *out, const struct profile *profile)
 {
     enum { LONGEST_COMMAND = 200 };
@@ -55,6 +86,7 @@ void print_heading(FILE *out, const struct profile *profile)
     }
     fputs("Total:   ", out);
     print_totals(out, profile);
+    print_peak(out, profile);
     fputs("\n\n", out);
 }
 

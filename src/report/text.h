@@ -9,6 +9,9 @@ double percent(uint64_t part, uint64_t whole);
 /* One line, with no end: the total, the samples, threads and processes, and what went wrong. */
 void print_totals(FILE *out, const struct profile *profile);
 
+/* A line for each sampled metric that is no part of the value, after `before`. */
+void print_other_metrics(FILE *out, const struct profile *profile, const char *before);
+
 /* The command, the totals and a blank line. */
 void print_heading(FILE *out, const struct profile *profile);
 

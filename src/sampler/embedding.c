@@ -32,7 +32,8 @@ static bool read_config(const struct sigwalk_config *config, struct recording_se
         return false;
     /* These need the agent. */
     return !options->format[0] && !options->root[0] && !options->fuzz[0] && !options->stop &&
-           !options->collector[0] && options_check(options, error);
+           !options->collector[0] && options_check(options, error) && !options->nativemem_bytes &&
+           !options->nativelock_ns && !options->alloc_bytes && !options->lock_ns;
 }
 
 int sigwalk_start(const struct sigwalk_config *config)

@@ -47,6 +47,7 @@ void sample_from_event(struct labelled_sample *result, struct event *event,
         .labels = result->pairs,
         .label_count = event->label_count,
         .amount = event->amount,
+        .block = event->id,
     };
 }
 

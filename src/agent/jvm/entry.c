@@ -1,5 +1,6 @@
 /* The ways in that the JVM offers: -agentpath at its start, and attach later. */
 #include "agent/agent.h"
+#include "agent/hooks/hooks.h"
 #include "agent/jvm/events.h"
 #include "runtimes/hotspot/attach.h"
 #include "sampler/sampler.h"
@@ -72,6 +73,7 @@ static void stop(JNIEnv *jni, const struct options *options)
         return;
     }
     sigwalk_stop();
+    hooks_remove();
     jvm_events_stop();
     walk_disable_guarded_loads();
 }

@@ -150,7 +150,8 @@ static bool decode(struct record_reader *reader, struct record *record)
         record->metric.series = take_number(fields);
         return true;
     case RECORD_AMOUNT:
-        record->amount = take_number(fields);
+        record->amount.amount = take_number(fields);
+        record->amount.block = take_optional(fields);
         return true;
     case RECORD_BLOCK:
         decode_block(fields, &record->block);

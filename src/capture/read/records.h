@@ -39,6 +39,11 @@ struct metric_record {
     uint64_t series; /* of a LIVE_METRIC */
 };
 
+/* Of the next sample. */
+struct amount_record {
+    uint64_t amount, block;
+};
+
 struct block_record {
     uint64_t id, context, node;
     int64_t us; /* below 0 if it began in an earlier stream */
@@ -94,7 +99,7 @@ struct record {
         struct truncation_record truncation;
         struct context_record context;
         struct metric_record metric;
-        uint64_t amount; /* of the next sample */
+        struct amount_record amount;
         struct block_record block;
         struct block_change_record change;
         struct module_record module;

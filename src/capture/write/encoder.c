@@ -263,6 +263,7 @@ void encoder_add_sample(struct encoder *encoder, const struct sigwalk_sample *sa
     if (sample->amount) {
         chunk_begin_record(&encoder->chunk, RECORD_AMOUNT);
         chunk_put_number(&encoder->chunk, sample->amount);
+        chunk_put_number(&encoder->chunk, sample->block);
         chunk_end_record(&encoder->chunk);
     }
     uint64_t time_us = stream_time_us(encoder, sample->time_ns);

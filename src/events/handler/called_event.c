@@ -37,6 +37,15 @@ static void describe_thread(const struct thread_slot *slot, struct event *event)
         kernel_call(SYS_prctl, PR_GET_NAME, (long)event->thread_name, 0, 0);
 }
 
+static struct sigwalk_frame leaf_of(const struct called_event *event)
+{
+    struct sigwalk_frame variable = {0};
+    if (event->variable)
+        walk_native_frame(event->variable, &variable);
+    variable.flags = SIGWALK_FRAME_INTERRUPTED; /* it is no return address */
+    return variable.module ? variable : event->leaf;
+}
+
 static void record(void *argument)
 {
     struct request *request = argument;
@@ -57,7 +66,7 @@ static void record(void *argument)
 
     struct sigwalk_frame *frames = workspace_frames(&events->workspaces, request->workspace);
     size_t leaves = called->leaf.pc || called->leaf.name;
-    frames[0] = called->leaf;
+    frames[0] = leaf_of(called);
     struct sigwalk_stack stack = SIGWALK_STACK_INIT(frames + leaves, events->depth - leaves);
     struct walk_hints hints = request->slot ? request->slot->thread : (struct walk_hints){0};
     hints.tid = event.tid;

@@ -40,8 +40,15 @@ uint64_t stratum_advance(struct stratum *stratum, uint64_t amount, uint64_t peri
     return weight;
 }
 
-uint64_t stratum_clear_run(const struct stratum *stratum)
+uint64_t stratum_lend(struct stratum *stratum, uint64_t most)
 {
     uint64_t left = LOAD(stratum->left), point = LOAD(stratum->point);
-    return point <= left ? left - point : left;
+    uint64_t run = least_of(point <= left ? left - point : left, most);
+    STORE(stratum->left, left - run);
+    return run;
+}
+
+void stratum_take_back(struct stratum *stratum, uint64_t unspent)
+{
+    STORE(stratum->left, least_of(LOAD(stratum->left) + unspent, LOAD(stratum->period)));
 }

@@ -23,8 +23,10 @@ struct stratum {
 /* Takes up `amount`, and returns its weight, which is mostly 0. New strata are `period` long. */
 uint64_t stratum_advance(struct stratum *stratum, uint64_t amount, uint64_t period);
 
-/* How much can be taken up with no point met. It is below the period. */
-uint64_t stratum_clear_run(const struct stratum *stratum);
+/* Takes up as much as meets no point, up to `most`, and returns that, for a caller that counts it
+ * down by itself. What is left of it must be taken back before the stratum advances. */
+uint64_t stratum_lend(struct stratum *stratum, uint64_t most);
+void stratum_take_back(struct stratum *stratum, uint64_t unspent);
 
 void strata_seed(uint64_t seed);
 

@@ -154,6 +154,7 @@ struct binary *binary_open(const struct file_identity *identity, const char **pr
 void binary_close(struct binary *binary)
 {
     g_clear_pointer(&binary->symbols, symbol_table_free);
+    g_clear_pointer(&binary->variables, symbol_table_free);
     dwfl_end(binary->session);
     g_free(binary->debug_path);
     g_free(binary);
@@ -173,11 +174,9 @@ static bool is_code(const GElf_Sym *symbol, const char *name, Elf *elf, GElf_Wor
            symbol->st_value < header.sh_addr + header.sh_size;
 }
 
-struct symbol_table *binary_symbols(struct binary *binary)
+static struct symbol_table *read_symbols(struct binary *binary, bool wants_code)
 {
-    if (binary->symbols)
-        return binary->symbols;
-    binary->symbols = symbol_table_new();
+    struct symbol_table *table = symbol_table_new();
     for (int i = 1, count = dwfl_module_getsymtab(binary->module); i < count; i++) {
         GElf_Sym symbol;
         GElf_Addr address;
@@ -185,13 +184,27 @@ struct symbol_table *binary_symbols(struct binary *binary)
         Elf *elf;
         const char *name =
             dwfl_module_getsym_info(binary->module, i, &symbol, &address, &section, &elf, NULL);
-        if (name && is_code(&symbol, name, elf, section))
-            symbol_table_add(binary->symbols,
-                             (struct symbol){address, symbol.st_size, name,
-                                             GELF_ST_BIND(symbol.st_info) != STB_LOCAL,
-                                             GELF_ST_BIND(symbol.st_info) == STB_WEAK, 0});
+        if (name && (wants_code ? is_code(&symbol, name, elf, section)
+                                : GELF_ST_TYPE(symbol.st_info) == STT_OBJECT))
+            symbol_table_add(table, (struct symbol){address, symbol.st_size, name,
+                                                    GELF_ST_BIND(symbol.st_info) != STB_LOCAL,
+                                                    GELF_ST_BIND(symbol.st_info) == STB_WEAK, 0});
     }
+    return table;
+}
+
+struct symbol_table *binary_symbols(struct binary *binary)
+{
+    if (!binary->symbols)
+        binary->symbols = read_symbols(binary, true);
     return binary->symbols;
+}
+
+struct symbol_table *binary_variables(struct binary *binary)
+{
+    if (!binary->variables)
+        binary->variables = read_symbols(binary, false);
+    return binary->variables;
 }
 
 Dwarf *binary_dwarf(struct binary *binary, uint64_t *bias)

@@ -23,7 +23,8 @@ struct binary {
     Dwfl_Module *module;
     Elf *elf;
     uint16_t machine;
-    struct symbol_table *symbols; /* see binary_symbols() */
+    struct symbol_table *symbols;   /* see binary_symbols() */
+    struct symbol_table *variables; /* see binary_variables() */
     Dwfl_Callbacks callbacks;
     char *debug_path;
     debug_fetcher *fetch;
@@ -49,6 +50,9 @@ typedef int spare_file_opener(const char *path, size_t index);
 void binary_find_spares_with(spare_file_opener *opener);
 
 struct symbol_table *binary_symbols(struct binary *binary);
+
+/* These name locks. */
+struct symbol_table *binary_variables(struct binary *binary);
 
 /* NULL when there is no debug information. */
 Dwarf *binary_dwarf(struct binary *binary, uint64_t *bias);

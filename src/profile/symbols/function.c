@@ -90,6 +90,26 @@ static char *unsized_function(struct symbol_table *symbols, uint64_t address, st
     return spell_symbol(symbol->name);
 }
 
+static bool is_writable(const struct binary *binary, uint64_t address)
+{
+    GElf_Phdr segment;
+    for (int i = 0; gelf_getphdr(binary->elf, i, &segment); i++)
+        if (segment.p_type == PT_LOAD && address - segment.p_vaddr < segment.p_memsz)
+            return (segment.p_flags & (PF_W | PF_X)) == PF_W;
+    return false;
+}
+
+/* A lock may be one of many in a struct or an array. */
+static char *variable_name(struct binary *binary, uint64_t address, struct extent *extent)
+{
+    const struct symbol *symbol = symbol_covering(binary_variables(binary), address);
+    *extent = (struct extent){address, address + 1};
+    g_autofree char *name = symbol ? spell_symbol(symbol->name) : NULL;
+    return !symbol || symbol->start == address
+               ? g_steal_pointer(&name)
+               : g_strdup_printf("%s+%" G_GUINT64_FORMAT, name, address - symbol->start);
+}
+
 char *binary_function(struct binary *binary, uint64_t address, struct extent *extent)
 {
     struct symbol_table *symbols = binary_symbols(binary);
@@ -98,6 +118,8 @@ char *binary_function(struct binary *binary, uint64_t address, struct extent *ex
         *extent = (struct extent){symbol->start, symbol->start + symbol->size};
         return spell_symbol(symbol->name);
     }
+    if (is_writable(binary, address))
+        return variable_name(binary, address, extent);
     *extent = (struct extent){0};
     char *entry = binary_plt_entry(binary, address, extent);
     if (extent->end)

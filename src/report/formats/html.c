@@ -59,7 +59,7 @@ const struct report_format html_format = {
     .name = "html",
     .ignores = "sort limit min",
     .suffixes = ".html .htm",
-    .detail = DETAIL_THREADS | DETAIL_TIMELINE,
+    .detail = DETAIL_THREADS | DETAIL_TIMELINE | DETAIL_ALL_METRICS,
     .write = write_html,
     .write_diff = write_html_diff,
 };

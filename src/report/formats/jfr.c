@@ -19,8 +19,9 @@ struct events {
     const struct profile *profile;
     FILE *spool; /* the header needs their size, and they can outgrow memory */
     GByteArray *body, *event;
-    uint64_t wall_period; /* 0 without wall time */
-    uint64_t *wall_owed;  /* by context: time short of a whole period */
+    uint64_t wall_period;              /* 0 without wall time */
+    uint64_t *wall_owed;               /* by context: time short of a whole period */
+    const struct metric *of_execution; /* readers count these, so they can be of only one metric */
 };
 
 static void spool_body(struct events *events, uint64_t times)
@@ -36,7 +37,7 @@ static void start_event(struct events *events, enum jfr_type type,
                         const struct timed_sample *sample)
 {
     const struct context *context = context_at(events->profile, sample->context);
-    uint64_t ticks = sample->time_ns - MIN(sample->time_ns, events->profile->start_ns);
+    uint64_t ticks = jfr_ticks(events->profile, sample->time_ns);
     JFR_PUT_NUMBERS(events->body, type, ticks, jfr_thread_key(context->thread), sample->stack,
                     is_off_cpu(context->metric) ? JFR_SLEEPING : JFR_RUNNABLE);
 }
@@ -58,6 +59,14 @@ static void add_events(const struct timed_sample *sample, void *data)
 {
     struct events *events = data;
     const struct metric *metric = context_at(events->profile, sample->context)->metric;
+    /* Collapsed text has no times. */
+    if (metric != events->of_execution && !is_off_cpu(metric) && sample->time_ns &&
+        !g_str_equal(metric->name, "cpu")) {
+        jfr_put_call_event(events->body, events->profile, sample);
+        if (events->body->len)
+            spool_body(events, 1);
+        return;
+    }
     if (!sample->amount.samples) {
         start_event(events, JFR_UNSAMPLED, sample);
         jfr_put_number(events->body, sample->amount.weight);
@@ -70,12 +79,23 @@ static void add_events(const struct timed_sample *sample, void *data)
         add_wall_event(events, sample);
 }
 
+static const struct metric *execution_metric(const struct profile *profile)
+{
+    const struct metric *cpu = metric_named(profile, "cpu");
+    for (guint i = 0; !(cpu && cpu->total.samples) && i < profile->metrics->len; i++) {
+        const struct metric *metric = profile->metrics->pdata[i];
+        if (g_str_equal(metric->unit, UNIT_COUNT) && metric->period && !is_of_calls(metric))
+            return metric;
+    }
+    return cpu;
+}
+
 static void spool_events(const struct profile *profile, FILE *spool)
 {
     g_autoptr(GByteArray) body = g_byte_array_new();
     g_autoptr(GByteArray) event = g_byte_array_new();
     g_autofree uint64_t *wall_owed = g_new0(uint64_t, profile->contexts->len);
-    struct events events = {profile, spool, body, event, 0, wall_owed};
+    struct events events = {profile, spool, body, event, 0, wall_owed, execution_metric(profile)};
     for (guint i = 0; i < profile->metrics->len; i++) {
         const struct metric *metric = profile->metrics->pdata[i];
         if (is_off_cpu(metric))
@@ -140,7 +160,7 @@ const struct report_format jfr_format = {
     .name = "jfr",
     .ignores = "by sort limit kinds min value",
     .suffixes = ".jfr",
-    .detail = DETAIL_THREADS,
+    .detail = DETAIL_THREADS | DETAIL_ALL_METRICS,
     .is_binary = true,
     .write = write_jfr,
 };

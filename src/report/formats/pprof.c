@@ -39,6 +39,25 @@ static void write_sample_type(struct pprof *pprof, const char *name, const char 
     PPROF_WRITE_ONE(pprof, sample_type, &type);
 }
 
+/* Go's name for a metric. Where Java's and the native one would share it, Java's has it. */
+static const char *type_name(const struct profile *profile, const char *name)
+{
+    static const struct {
+        const char *java, *native, *of_go, *beside_java;
+    } types[] = {{"alloc", "nativemem", "alloc_space", "native_alloc_space"},
+                 {"live", "nativelive", "inuse_space", "native_inuse_space"},
+                 {"lock", "nativelock", "delay", "native_delay"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(types); i++) {
+        const struct metric *java = metric_named(profile, types[i].java);
+        bool is_javas = java && (java->total.weight || !metric_named(profile, types[i].native));
+        if (g_str_equal(name, types[i].java) && is_javas)
+            return types[i].of_go;
+        if (g_str_equal(name, types[i].native))
+            return is_javas ? types[i].beside_java : types[i].of_go;
+    }
+    return name;
+}
+
 static void write_header(struct pprof *pprof, const struct profile *profile, struct columns columns)
 {
     Pprof__Profile header = PPROF__PROFILE__INIT;
@@ -47,9 +66,9 @@ static void write_header(struct pprof *pprof, const struct profile *profile, str
         write_sample_type(pprof, "samples", UNIT_COUNT);
     for (guint i = 0; i < profile->metrics->len; i++) {
         const struct metric *metric = profile->metrics->pdata[i];
-        write_sample_type(pprof, metric->name, metric->unit);
+        write_sample_type(pprof, type_name(profile, metric->name), metric->unit);
         if (metric->chosen && !header.period) {
-            period = value_type(pprof, metric->name, metric->unit);
+            period = value_type(pprof, type_name(profile, metric->name), metric->unit);
             header.period = (int64_t)metric->period;
         }
     }
@@ -63,7 +82,7 @@ static void write_header(struct pprof *pprof, const struct profile *profile, str
         comments[header.n_comment++] = pprof_string(pprof, profile->notes->pdata[i]);
     header.comment = comments;
     header.period_type = &period;
-    header.default_sample_type = pprof_string(pprof, profile->value.name);
+    header.default_sample_type = pprof_string(pprof, type_name(profile, profile->value.name));
     header.time_nanos = (int64_t)profile->start_ns;
     header.duration_nanos = (int64_t)profile->duration_ns;
     pprof_write(pprof, &header);
@@ -114,7 +133,7 @@ static void write_samples(struct pprof *pprof, const struct profile *profile,
         const struct metric *metric = context_at(profile, tally->context)->metric;
         g_autofree int64_t *values = g_new0(int64_t, columns.count);
         values[columns.first_metric + metric->id] = (int64_t)tally->amount.weight;
-        if (columns.samples != SIZE_MAX)
+        if (columns.samples != SIZE_MAX && (metric->chosen || !is_of_calls(metric)))
             values[columns.samples] = (int64_t)tally->amount.samples;
         if (columns.wall != SIZE_MAX && (is_off_cpu(metric) || g_str_equal(metric->name, "cpu")))
             values[columns.wall] = (int64_t)tally->amount.weight;
@@ -148,7 +167,7 @@ const struct report_format pprof_format = {
     .name = "pprof",
     .ignores = "by sort limit kinds min",
     .suffixes = ".pprof .pb.gz .pprof.gz .pb .prof",
-    .detail = DETAIL_THREADS | DETAIL_LABELS,
+    .detail = DETAIL_THREADS | DETAIL_LABELS | DETAIL_ALL_METRICS,
     .is_binary = true,
     .write = write_pprof,
 };

@@ -93,6 +93,22 @@ static void add_threads(json_object *timeline, const struct profile *profile)
     }
 }
 
+static void add_levels(json_object *timeline, const struct profile *profile, uint64_t slots)
+{
+    json_object *levels = page_add(timeline, "levels", json_object_new_array());
+    for (guint i = 0; i < profile->metrics->len; i++) {
+        const struct metric *metric = profile->metrics->pdata[i];
+        if (!metric->levels)
+            continue;
+        json_object *entry = append_object(levels);
+        add_text(entry, "name", metric->name);
+        add_text(entry, "unit", metric->unit);
+        GString *column = page_add_column(entry, "bySlot");
+        for (uint64_t slot = 0; slot < MIN(slots, TIMELINE_SLICES); slot++)
+            column_append(column, metric->levels[slot]);
+    }
+}
+
 static void add_timeline(json_object *data, const struct profile *profile)
 {
     uint64_t slots = profile->duration_ns / profile->slice_ns;
@@ -102,18 +118,26 @@ static void add_timeline(json_object *data, const struct profile *profile)
     add_number(timeline, "slots", slots);
     add_number(timeline, "slotNs", profile->slice_ns);
     add_threads(timeline, profile);
+    add_levels(timeline, profile, slots);
 }
 
-/* Each metric in the profile's value is a series. Returns each metric's, for the caller to free. */
+/* Each metric is a series, those in the profile's value first. Returns each metric's, for the
+ * caller to free. */
 static uint32_t *add_series(json_object *data, const struct profile *profile)
 {
     json_object *names = page_add(data, "series", json_object_new_array());
+    json_object *units = page_add(data, "otherUnits", json_object_new_array());
     uint32_t *series = g_new0(uint32_t, profile->metrics->len);
-    for (guint i = 0; i < profile->metrics->len; i++) {
-        const struct metric *metric = profile->metrics->pdata[i];
-        series[i] = (uint32_t)json_object_array_length(names);
-        if (metric->chosen)
+    for (int is_other = 0; is_other < 2; is_other++) {
+        for (guint i = 0; i < profile->metrics->len; i++) {
+            const struct metric *metric = profile->metrics->pdata[i];
+            if (metric->chosen == is_other)
+                continue;
+            series[i] = (uint32_t)json_object_array_length(names);
             json_object_array_add(names, json_object_new_string(metric->name));
+            if (is_other)
+                json_object_array_add(units, json_object_new_string(metric->unit));
+        }
     }
     return series;
 }
@@ -139,7 +163,9 @@ json_object *page_data_of_profile(const struct profile *profile)
         add_row(&columns, (struct row){node_of_call[tree->sides[0].call_of_stack[tally->stack]],
                                        context->thread ? context->thread->id : 0, slice.index,
                                        series[context->metric->id],
-                                       profile_value(profile, tally->context, slice.amount)});
+                                       context->metric->chosen
+                                           ? profile_value(profile, tally->context, slice.amount)
+                                           : slice.amount});
     }
     g_free(series);
     call_tree_free(tree);
@@ -158,6 +184,7 @@ json_object *page_data_of_diff(const struct diff *diff)
     page_add(comparison, "isExact",
              json_object_new_boolean(diff->before->value.is_exact && diff->after->value.is_exact));
     json_object *series = page_add(data, "series", json_object_new_array());
+    page_add(data, "otherUnits", json_object_new_array());
     json_object_array_add(series, json_object_new_string("before"));
     json_object_array_add(series, json_object_new_string("after"));
 

@@ -118,10 +118,22 @@ static uint32_t frame_of_call(struct tables *tables, const struct call *call, st
     return frame_id(tables, function, origin.kind);
 }
 
-static bool has_weight(const struct call_tree *tree, uint32_t call)
+/* The page of one profile offers all its metrics, and that of a diff only the chosen value. */
+static bool *find_weighty_calls(const struct call_tree *tree,
+                                const struct profile *const profiles[SIDES])
 {
-    const struct amount *after = tree->sides[AFTER].total;
-    return tree->sides[BEFORE].total[call].weight || (after && after[call].weight);
+    bool *has_weight = g_new0(bool, tree->count);
+    for (enum side side = BEFORE; side < SIDES && profiles[side]; side++) {
+        for (guint i = 0; i < profiles[side]->tallies->len; i++) {
+            const struct tally *tally = tally_at(profiles[side], i);
+            struct amount amount = tally_value(profiles[side], tally);
+            has_weight[tree->sides[side].call_of_stack[tally->stack]] |=
+                amount.weight || (!profiles[AFTER] && tally->amount.weight);
+        }
+    }
+    for (uint32_t call = tree->count - 1; call > 0; call--)
+        has_weight[tree->calls[call].parent] |= has_weight[call];
+    return has_weight;
 }
 
 /* The call after this one in preorder, or 0 at the end. */
@@ -137,7 +149,7 @@ static uint32_t next_call(const struct call_tree *tree, uint32_t call, uint32_t 
 }
 
 static uint32_t *add_nodes(json_object *nodes, struct tables *tables, const struct call_tree *tree,
-                           const struct origin *origins)
+                           const struct origin *origins, const bool *has_weight)
 {
     GString *depths = page_add_column(nodes, "depth"), *frames = page_add_column(nodes, "frame");
     /* The root is kept out of the table of names, where a real function could meet it. */
@@ -149,7 +161,7 @@ static uint32_t *add_nodes(json_object *nodes, struct tables *tables, const stru
     uint32_t *node_of_call = g_new0(uint32_t, tree->count);
     uint32_t count = 1, depth = 0;
     for (uint32_t call = 0; (call = next_call(tree, call, &depth));) {
-        if (!has_weight(tree, call))
+        if (!has_weight[call])
             continue;
         node_of_call[call] = count++;
         column_append(depths, depth);
@@ -176,7 +188,8 @@ uint32_t *page_add_tree(json_object *data, const struct call_tree *tree,
     tables.frame_function = page_add_column(frames, "function");
     tables.frame_kind = page_add_column(frames, "kind");
     json_object *nodes = page_add(data, "nodes", json_object_new_object());
-    uint32_t *node_of_call = add_nodes(nodes, &tables, tree, origins);
+    g_autofree bool *has_weight = find_weighty_calls(tree, profiles);
+    uint32_t *node_of_call = add_nodes(nodes, &tables, tree, origins, has_weight);
     g_free(origins);
     return node_of_call;
 }

@@ -133,14 +133,59 @@ static void add_stack(struct pools *pools, uint32_t leaf, GByteArray *frames)
     g_byte_array_append(entry, frames->data, frames->len);
 }
 
+const struct function *jfr_take_class(const struct profile *profile, uint32_t context,
+                                      uint32_t *stack)
+{
+    static const char *const of_java[] = {"alloc", "live", "lock", NULL};
+    struct stack innermost = stack_at(profile, *stack);
+    const struct source_frame *leaf =
+        *stack ? location_at(profile, innermost.location)->frames : NULL;
+    if (!leaf || leaf->kind != KIND_STUB ||
+        !g_strv_contains(of_java, context_at(profile, context)->metric->name))
+        return NULL;
+    *stack = innermost.parent;
+    return leaf->function;
+}
+
+/* As the JVM spells it: "[J" for long[], and "[Ljava/lang/String;" for java.lang.String[]. */
+static char *internal_name(const char *name)
+{
+    static const char *const primitives[] = {"byte", "char", "double", "float",
+                                             "int",  "long", "short",  "boolean"};
+    size_t length = strlen(name), dimensions = 0;
+    for (; length >= 2 && strncmp(name + length - 2, "[]", 2) == 0; length -= 2)
+        dimensions++;
+    g_autofree char *element = g_strdelimit(g_strndup(name, length), ".", '/');
+    g_autofree char *brackets = g_strnfill(dimensions, '[');
+    for (size_t i = 0; dimensions && i < G_N_ELEMENTS(primitives); i++)
+        if (strcmp(element, primitives[i]) == 0)
+            return g_strdup_printf("%s%c", brackets, "BCDFIJSZ"[i]);
+    return dimensions ? g_strdup_printf("%sL%s;", brackets, element) : g_steal_pointer(&element);
+}
+
+static void add_leaf_class(struct pools *pools, const struct function *leaf)
+{
+    g_autofree char *name = internal_name(leaf->plain_name);
+    const char *element = name + strspn(name, "[");
+    const uint64_t loader = 0, modifiers = 0;
+    JFR_PUT_NUMBERS(add_entry(pools, JFR_CLASS, jfr_class_key(leaf)), loader,
+                    symbol_key(pools, name), package_key(pools, element + (element > name)),
+                    modifiers);
+}
+
 static void add_stacks(struct pools *pools)
 {
     const struct profile *profile = pools->profile;
     bool *added = g_new0(bool, profile->stacks->len);
+    g_autoptr(GHashTable) classes = g_hash_table_new(NULL, NULL);
     g_autoptr(GByteArray) frames = g_byte_array_new();
     for (guint i = 0; i < profile->tallies->len; i++) {
         uint32_t stack = tally_at(profile, i)->stack;
-        if (!added[stack])
+        const struct function *leaf =
+            jfr_take_class(profile, tally_at(profile, i)->context, &stack);
+        if (leaf && g_hash_table_add(classes, (void *)leaf))
+            add_leaf_class(pools, leaf);
+        if (stack && !added[stack])
             add_stack(pools, stack, frames);
         added[stack] = true;
     }

@@ -26,10 +26,20 @@ enum jfr_type {
     JFR_CATEGORY,
     JFR_CONTENT_TYPE,
     JFR_TIMESTAMP,
+    JFR_TIMESPAN,
+    JFR_DATA_AMOUNT,
     JFR_EXECUTION_SAMPLE,
     JFR_WALL_CLOCK_SAMPLE,
     JFR_UNSAMPLED,
     JFR_NOTE,
+    JFR_ALLOCATION_SAMPLE,
+    JFR_LIVE_OBJECT,
+    JFR_MONITOR_ENTER,
+    JFR_THREAD_PARK,
+    JFR_MALLOC,
+    JFR_FREE,
+    JFR_NATIVE_LOCK,
+    JFR_WEIGHTED_SAMPLE,
     JFR_TYPE_END
 };
 
@@ -52,9 +62,29 @@ void jfr_put_metadata(GByteArray *out);
  * jfr_thread_key(). */
 void jfr_put_constants(GByteArray *out, const struct profile *profile);
 
+/* The body of the event, if any, for a sample of a metric that is not time or stands beside it. */
+void jfr_put_call_event(GByteArray *body, const struct profile *profile,
+                        const struct timed_sample *sample);
+
+static inline uint64_t jfr_ticks(const struct profile *profile, uint64_t time_ns)
+{
+    return time_ns - MIN(time_ns, profile->start_ns);
+}
+
 static inline uint64_t jfr_thread_key(const struct thread *thread)
 {
     return thread ? thread->id + 2 : 1;
+}
+
+/* Java's allocations and waits have a class as their innermost frame, which JFR keeps in a field of
+ * its own. This gives that frame's function, or NULL, and sets `stack` to the rest. */
+const struct function *jfr_take_class(const struct profile *profile, uint32_t context,
+                                      uint32_t *stack);
+
+/* Above the keys of the classes that hold methods. */
+static inline uint64_t jfr_class_key(const struct function *leaf)
+{
+    return leaf ? (UINT64_C(1) << 30) + leaf->id : 0;
 }
 
 #endif

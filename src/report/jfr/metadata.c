@@ -2,9 +2,9 @@
  * table of strings that comes before it. */
 #include "report/jfr/jfr.h"
 
-enum { MAX_FIELDS = 6 };
+enum { MAX_FIELDS = 8 };
 
-enum field_form { PLAIN, POOLED, ARRAY, TICKS };
+enum field_form { PLAIN, POOLED, ARRAY, TICKS, SPAN, BYTES };
 
 struct field {
     const char *name;
@@ -34,6 +34,12 @@ struct type {
     }
 
 /* clang-format off */
+#define DURATION {"duration", JFR_LONG, SPAN, "Duration"}
+#define ADDRESS {"address", JFR_LONG, PLAIN, "Address"}
+#define THREAD_AND_STACK                                                                           \
+    {"eventThread", JFR_THREAD, POOLED, "Event Thread"},                                           \
+    {"stackTrace", JFR_STACK_TRACE, POOLED, "Stack Trace"}
+
 static const struct type types[JFR_TYPE_END] = {
     [JFR_BOOLEAN] = {.name = "boolean"},
     [JFR_INT] = {.name = "int"},
@@ -78,6 +84,9 @@ static const struct type types[JFR_TYPE_END] = {
     [JFR_CATEGORY] = {"jdk.jfr.Category", ANNOTATION, NULL, {{"value", JFR_STRING, ARRAY, NULL}}},
     [JFR_CONTENT_TYPE] = {.name = "jdk.jfr.ContentType", .form = ANNOTATION},
     [JFR_TIMESTAMP] = {"jdk.jfr.Timestamp", ANNOTATION, NULL, {{"value", JFR_STRING, PLAIN, NULL}}},
+    [JFR_TIMESPAN] = {"jdk.jfr.Timespan", ANNOTATION, NULL, {{"value", JFR_STRING, PLAIN, NULL}}},
+    [JFR_DATA_AMOUNT] = {"jdk.jfr.DataAmount", ANNOTATION, NULL, {
+        {"value", JFR_STRING, PLAIN, NULL}}},
     [JFR_EXECUTION_SAMPLE] = {"jdk.ExecutionSample", EVENT, "Method Profiling Sample", {
         SAMPLE_FIELDS}},
     [JFR_WALL_CLOCK_SAMPLE] = {"profiler.WallClockSample", EVENT, "Wall Clock Sample", {
@@ -89,6 +98,36 @@ static const struct type types[JFR_TYPE_END] = {
     [JFR_NOTE] = {"sigwalk.Note", EVENT, "Profiler Warning", {
         START_TIME,
         {"text", JFR_STRING, PLAIN, "Text"}}},
+    [JFR_ALLOCATION_SAMPLE] = {"jdk.ObjectAllocationSample", EVENT, "Object Allocation Sample", {
+        START_TIME, THREAD_AND_STACK,
+        {"objectClass", JFR_CLASS, POOLED, "Object Class"},
+        {"weight", JFR_LONG, BYTES, "Sample Weight"}}},
+    [JFR_LIVE_OBJECT] = {"profiler.LiveObject", EVENT, "Live Object", {
+        START_TIME, THREAD_AND_STACK,
+        {"objectClass", JFR_CLASS, POOLED, "Object Class"},
+        {"allocationSize", JFR_LONG, BYTES, "Allocation Size"},
+        {"allocationTime", JFR_LONG, TICKS, "Allocation Time"}}},
+    [JFR_MONITOR_ENTER] = {"jdk.JavaMonitorEnter", EVENT, "Java Monitor Blocked", {
+        START_TIME, DURATION, THREAD_AND_STACK,
+        {"monitorClass", JFR_CLASS, POOLED, "Monitor Class"},
+        {"previousOwner", JFR_THREAD, POOLED, "Previous Monitor Owner"},
+        ADDRESS}},
+    [JFR_THREAD_PARK] = {"jdk.ThreadPark", EVENT, "Java Thread Park", {
+        START_TIME, DURATION, THREAD_AND_STACK,
+        {"parkedClass", JFR_CLASS, POOLED, "Class Parked On"},
+        {"timeout", JFR_LONG, PLAIN, "Park Timeout"},
+        {"until", JFR_LONG, PLAIN, "Park Until"},
+        ADDRESS}},
+    [JFR_MALLOC] = {"profiler.Malloc", EVENT, "malloc", {
+        START_TIME, THREAD_AND_STACK, ADDRESS,
+        {"size", JFR_LONG, BYTES, "Size"}}},
+    [JFR_FREE] = {"profiler.Free", EVENT, "free", {START_TIME, THREAD_AND_STACK, ADDRESS}},
+    [JFR_NATIVE_LOCK] = {"profiler.NativeLock", EVENT, "Native Lock", {
+        START_TIME, DURATION, THREAD_AND_STACK, ADDRESS}},
+    [JFR_WEIGHTED_SAMPLE] = {"sigwalk.Sample", EVENT, "Sample of Another Metric", {
+        START_TIME, THREAD_AND_STACK,
+        {"metric", JFR_STRING, PLAIN, "Metric"},
+        {"weight", JFR_LONG, PLAIN, "Weight"}}},
 };
 /* clang-format on */
 
@@ -145,11 +184,13 @@ static void put_field(struct tree *tree, const struct field *field)
                 ATTRIBUTES({"name", field->name}, {"class", type},
                            {"constantPool", field->form == POOLED ? "true" : NULL},
                            {"dimension", field->form == ARRAY ? "1" : NULL}),
-                (field->label ? 1U : 0U) + (field->form == TICKS));
+                (field->label ? 1U : 0U) + (field->form >= TICKS));
     if (field->label)
         put_annotation(tree, JFR_LABEL, field->label);
-    if (field->form == TICKS)
-        put_annotation(tree, JFR_TIMESTAMP, "TICKS");
+    if (field->form == TICKS || field->form == SPAN)
+        put_annotation(tree, field->form == TICKS ? JFR_TIMESTAMP : JFR_TIMESPAN, "TICKS");
+    if (field->form == BYTES)
+        put_annotation(tree, JFR_DATA_AMOUNT, "BYTES");
 }
 
 static void put_type(struct tree *tree, enum jfr_type index)
@@ -157,6 +198,7 @@ static void put_type(struct tree *tree, enum jfr_type index)
     static const char *const supertypes[] = {
         [ANNOTATION] = "java.lang.annotation.Annotation", [EVENT] = "jdk.jfr.Event"};
     const struct type *type = &types[index];
+    bool is_content_type = index >= JFR_TIMESTAMP && index <= JFR_DATA_AMOUNT;
     unsigned fields = 0;
     while (type->fields[fields].name)
         fields++;
@@ -164,14 +206,14 @@ static void put_type(struct tree *tree, enum jfr_type index)
     put_element(tree, "class",
                 ATTRIBUTES({"name", type->name}, {"id", id}, {"superType", supertypes[type->form]},
                            {"simpleType", type->form == SIMPLE ? "true" : NULL}),
-                fields + (type->label != NULL) + (type->form == EVENT) + (index == JFR_TIMESTAMP));
+                fields + (type->label != NULL) + (type->form == EVENT) + is_content_type);
     for (unsigned i = 0; i < fields; i++)
         put_field(tree, &type->fields[i]);
     if (type->label)
         put_annotation(tree, JFR_LABEL, type->label);
     if (type->form == EVENT)
         put_annotation(tree, JFR_CATEGORY, "Profiling");
-    if (index == JFR_TIMESTAMP)
+    if (is_content_type)
         put_annotation(tree, JFR_CONTENT_TYPE, NULL);
 }
 

@@ -2,14 +2,16 @@
 "use strict";
 
 const VIEWS = ["flame", "inverted", "functions"];
+const EVERYTHING = { series: ANY, process: ANY, thread: ANY, from: 0, to: Infinity };
 
 /** @param {string} name */
 function seriesTitle(name) {
     return name.replace("cpu", "CPU").replace(/^./, (first) => first.toUpperCase());
 }
 
-/** @param {PageData} data */
-function showHeader(data) {
+/** @param {Profile} profile */
+function showHeader(profile) {
+    const { data } = profile;
     const { counts, rows } = data;
     const command = byId("command", HTMLElement);
     command.textContent = command.title = data.command;
@@ -21,7 +23,9 @@ function showHeader(data) {
     const totals = data.series.map(() => 0);
     rows.weight.forEach((weight, row) => (totals[rows.series[row]] += weight));
     for (const [i, name] of data.series.entries())
-        facts.push([seriesTitle(name), formatWeight(totals[i], data.unit)]);
+        facts.push([seriesTitle(name), formatWeight(totals[i], profile.unitOf(i))]);
+    for (const { name, unit, bySlot } of data.timeline?.levels ?? [])
+        facts.push([`Peak ${name}`, formatWeight(Math.max(...bySlot), unit)]);
     if (counts.samples) {
         if (data.metric !== "samples") facts.push(["Samples", formatCount(counts.samples)]);
         /** @param {number} count */
@@ -45,7 +49,7 @@ class Page {
     constructor(data) {
         this.profile = new Profile(data);
         /** @type {Filter} */
-        this.filter = { series: ANY, process: ANY, thread: ANY, from: 0, to: Infinity };
+        this.filter = { ...EVERYTHING };
         this.slice = new Slice(this.profile, this.filter);
         this.everything = this.slice.whole;
         this.view = VIEWS[0];
@@ -56,7 +60,7 @@ class Page {
             this.showView("functions");
         });
         this.table = new FunctionTable(this.slice);
-        showHeader(data);
+        showHeader(this.profile);
         this.timeline = new Timeline(this.profile, this.filter, () => this.filterChanged());
         this.offerSeries();
         this.listen();
@@ -69,8 +73,14 @@ class Page {
         menu.hidden = series.length < 2;
         const prefix = comparison ? "Widths: " : "";
         menu.add(new Option(comparison ? "Widths: Both" : seriesTitle(metric), `${ANY}`));
-        series.forEach((name, i) => menu.add(new Option(prefix + seriesTitle(name), `${i}`)));
-        menu.onchange = () => this.timeline.pick({ series: Number(menu.value) });
+        for (const [i, name] of series.entries())
+            if (name !== metric) menu.add(new Option(prefix + seriesTitle(name), `${i}`));
+        menu.onchange = () => {
+            const chosen = Number(menu.value);
+            const whole = chosen < this.profile.mainSeries ? ANY : chosen;
+            this.everything = this.profile.weigh({ ...EVERYTHING, series: whole }).total[ROOT];
+            this.timeline.pick({ series: chosen });
+        };
     }
 
     listen() {

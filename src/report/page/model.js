@@ -9,6 +9,7 @@
  * @property {string} metric
  * @property {string} unit of the weights: "nanoseconds", "bytes", "count" or any other
  * @property {string[]} series the metrics, or the two sides of a comparison
+ * @property {string[]} otherUnits of the last series, which are no part of `metric`
  * @property {{normalize: boolean, isExact: boolean}} [comparison]
  * @property {Counts} counts
  * @property {string[]} modules
@@ -23,6 +24,10 @@
  * @property {number} slotNs
  * @property {{pid: number, name: string}[]} processes
  * @property {{process: number, tid: number, name: string}[]} threads
+ * @property {Level[]} levels
+ *
+ * The most that a metric such as nativelive held in each slot.
+ * @typedef {{name: string, unit: string, bySlot: number[]}} Level
  *
  * @typedef {Record<"durationNs" | "samples" | "truncated" | "guessed" | "dropped", number>} Counts
  *
@@ -45,6 +50,8 @@ class Profile {
     constructor(data) {
         const { depth, frame } = data.nodes;
         this.data = data;
+        /** How many series ANY stands for. */
+        this.mainSeries = data.series.length - data.otherUnits.length;
         this.names = data.functions.name;
         this.size = depth.length;
         this.functionOf = new Int32Array(this.size);
@@ -63,6 +70,11 @@ class Profile {
         }
     }
 
+    /** @param {number} series */
+    unitOf(series) {
+        return this.data.otherUnits[series - this.mainSeries] ?? this.data.unit;
+    }
+
     /** @param {number} fn */
     moduleOf(fn) {
         return this.data.modules[this.data.functions.module[fn]];
@@ -77,7 +89,9 @@ class Profile {
         const threads = this.data.timeline?.threads ?? [];
         for (let row = 0; row < rows.node.length; row++) {
             const thread = rows.thread[row];
-            if (filter.series !== ANY && rows.series[row] !== filter.series) continue;
+            const series = rows.series[row];
+            if (filter.series === ANY ? series >= this.mainSeries : series !== filter.series)
+                continue;
             if (filter.thread !== ANY && thread !== filter.thread) continue;
             if (filter.process !== ANY && threads[thread].process !== filter.process) continue;
             if (rows.slot[row] >= filter.from && rows.slot[row] < filter.to) visit(row);
@@ -188,6 +202,7 @@ class Slice {
      */
     constructor(profile, filter) {
         this.profile = profile;
+        this.unit = profile.unitOf(filter.series);
         this.weights = profile.weigh(filter);
         this.whole = this.weights.total[ROOT];
         const { comparison, rows } = profile.data;
@@ -221,6 +236,6 @@ class Slice {
 
     /** @param {number} weight */
     format(weight) {
-        return formatWeight(weight, this.profile.data.unit);
+        return formatWeight(weight, this.unit);
     }
 }

@@ -6,6 +6,9 @@
 /** The menu of threads has the rest. */
 const MOST_LANES = 40;
 
+/** @type {TimelineData} */
+const NO_TIMELINE = { slots: 0, slotNs: 0, processes: [], threads: [], levels: [] };
+
 class Timeline {
     /**
      * @param {Profile} profile
@@ -16,7 +19,7 @@ class Timeline {
         this.profile = profile;
         this.filter = filter;
         this.changed = changed;
-        this.data = profile.data.timeline ?? { slots: 0, slotNs: 0, processes: [], threads: [] };
+        this.data = profile.data.timeline ?? NO_TIMELINE;
         this.slots = this.data.slots;
         this.slotSeconds = this.data.slotNs / 1e9;
         this.processMenu = byId("process", HTMLSelectElement);
@@ -26,6 +29,8 @@ class Timeline {
         this.lanes = [];
         /** @type {Map<number, Float64Array>} weight by slot, for each lane's thread */
         this.histograms = new Map();
+        /** @type {HTMLCanvasElement[]} one for each of the levels */
+        this.levelCanvases = [];
         byId("timeline", HTMLElement).hidden = !this.slots;
         if (this.slots) this.start();
     }
@@ -51,6 +56,7 @@ class Timeline {
         const ticks = [0, 1, 2, 3, 4].map((i) => formatDuration((duration * i) / 4));
         byId("axis", HTMLElement).append(...ticks.map((tick) => element("span", {}, tick)));
         new ResizeObserver(() => this.paint()).observe(byId("lanes", HTMLElement));
+        this.levelCanvases = this.data.levels.map((level) => this.addLevel(level));
         this.makeLanes();
     }
 
@@ -105,6 +111,41 @@ class Timeline {
         this.lanes = shown.map((thread) => this.addLane(thread));
     }
 
+    /** @param {Level} level */
+    addLevel({ name, unit, bySlot }) {
+        const { canvas, button } = this.addLane(ANY, "levels");
+        button.textContent = `${name}: 0 to ${formatWeight(Math.max(...bySlot), unit)}`;
+        button.title = `The most ${name} at each time, in all threads`;
+        button.onclick = null;
+        canvas.onmousemove = ({ offsetX }) => {
+            const held = bySlot[Math.floor((offsetX / canvas.clientWidth) * this.slots)] ?? 0;
+            canvas.title = `${formatWeight(held, unit)} live`;
+        };
+        return canvas;
+    }
+
+    paintLevels() {
+        for (const [i, canvas] of this.levelCanvases.entries()) {
+            const { bySlot } = this.data.levels[i];
+            const context = freshContext(canvas);
+            const [step, height] = [canvas.clientWidth / this.slots, canvas.clientHeight];
+            const scale = (height - 2) / Math.max(...bySlot);
+            const outline = new Path2D();
+            bySlot.forEach((held, slot) => {
+                outline.lineTo(slot * step, height - held * scale);
+                outline.lineTo((slot + 1) * step, height - held * scale);
+            });
+            const area = new Path2D(outline);
+            area.lineTo(canvas.clientWidth, height);
+            area.lineTo(0, height);
+            context.fillStyle = themeColour("wash");
+            context.fill(area);
+            context.strokeStyle = themeColour("accent");
+            context.lineWidth = 1.5;
+            context.stroke(outline);
+        }
+    }
+
     /** @param {number} thread */
     label(thread) {
         if (thread === ANY) return "All threads";
@@ -114,9 +155,10 @@ class Timeline {
 
     /**
      * @param {number} thread
+     * @param {string} group the id of its element
      * @returns {Lane}
      */
-    addLane(thread) {
+    addLane(thread, group = "lanes") {
         const toggle = () => this.pick({ thread: thread === this.filter.thread ? ANY : thread });
         const label = this.label(thread);
         // The menu is the keyboard's way to a thread; these would be forty more stops.
@@ -139,7 +181,7 @@ class Timeline {
                 else toggle();
             };
         };
-        byId("lanes", HTMLElement).append(element("div", { className: "lane" }, button, canvas));
+        byId(group, HTMLElement).append(element("div", { className: "lane" }, button, canvas));
         return { thread, canvas, button };
     }
 
@@ -156,6 +198,7 @@ class Timeline {
         this.ends.forEach((end, i) => (end.value = `${+(range[i] * this.slotSeconds).toFixed(6)}`));
         byId("clear", HTMLButtonElement).disabled = !this.filtering;
 
+        this.paintLevels();
         const peaks = [...this.histograms.values()].map((histogram) => Math.max(...histogram));
         const threadPeak = Math.max(...peaks.slice(1));
         const [accent, quiet, wash] = ["accent", "marker", "wash"].map(themeColour);

@@ -89,6 +89,24 @@ const scenarios = {
         await shows("#tooltip", /script.grow 1.5 MiB/);
     },
 
+    async metrics() {
+        await shows(
+            "#facts",
+            /CPU 10.0 ms Alloc 7.0 MiB Live 4.0 MiB Lock 50.0 ms Nativemem 24.0 MiB/,
+        );
+        await shows("#facts", /Peak nativelive 24.0 MiB/);
+        await shows("#levels", /live: 0 to 4.0 MiB.*nativelive: 0 to 24.0 MiB/);
+        await shows("#status", /^all · 10.0 ms/);
+        await page.selectOption("#series", { label: "Nativelive" });
+        await shows("#status", /^all · 8.0 MiB/);
+        await point(2, 0.5);
+        await shows("#tooltip", /Zip.open 8.0 MiB, 100.0%/);
+        await page.selectOption("#series", { label: "Lock" });
+        await page.fill("#from", "0.35");
+        await press("Enter");
+        await shows("#picked", /Picked 20.0 ms \(40.0%\)/);
+    },
+
     async mouse() {
         await point(2, 0.5);
         await shows("#tooltip", /App.parse 800 ms, 80.0% of all self 200 ms.*C1 25.0%, C2 75.0%/);
