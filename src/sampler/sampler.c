@@ -23,6 +23,11 @@ bool sampler_is_running(void)
     return control_is_running();
 }
 
+const struct options *sampler_options(void)
+{
+    return &sampler.setup.options;
+}
+
 bool sampler_caller_is_writer(void)
 {
     return writer_is_caller(&sampler.writer);

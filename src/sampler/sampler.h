@@ -10,6 +10,9 @@ int sampler_start(const struct recording_setup *setup, char error[OPTION_ERROR_S
 /* False in a child that was made behind libc's back, or by vfork. */
 bool sampler_is_running(void);
 
+/* Those of the latest recording. */
+const struct options *sampler_options(void);
+
 bool sampler_caller_is_writer(void);
 
 /* Gives a thread a longer name than the kernel's 15 bytes. False if it is not known yet. */

@@ -2,6 +2,7 @@
 #include "agent/agent.h"
 #include "agent/hooks/hooks.h"
 #include "agent/jvm/events.h"
+#include "agent/jvm/object_events.h"
 #include "runtimes/hotspot/attach.h"
 #include "sampler/sampler.h"
 #include "trace/java/java_trace.h"
@@ -29,6 +30,7 @@ static int start(JavaVM *vm, JNIEnv *jni, const struct options *options,
     if (result == 0 && enable_java_frames()) {
         jvm_events_stop();
         jvm_events_start(vm, jni);
+        object_events_start(vm, jni);
     }
     return result;
 }
@@ -74,6 +76,7 @@ static void stop(JNIEnv *jni, const struct options *options)
     }
     sigwalk_stop();
     hooks_remove();
+    object_events_stop(jni);
     jvm_events_stop();
     walk_disable_guarded_loads();
 }

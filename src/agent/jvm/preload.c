@@ -8,6 +8,7 @@
 #include "agent/agent.h"
 #include "agent/jvm/environment.h"
 #include "agent/jvm/events.h"
+#include "agent/jvm/object_events.h"
 #include "sampler/sampler.h"
 #include "trace/java/java_trace.h"
 #include "walk/walker.h"
@@ -61,6 +62,7 @@ static void join_vm(JNIEnv *jni)
             agent_warn("%s", error);
     } else if (enable_java_frames()) {
         jvm_events_start(vm, jni);
+        object_events_start(vm, jni);
     }
 }
 

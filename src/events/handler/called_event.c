@@ -66,13 +66,16 @@ static void record(void *argument)
 
     struct sigwalk_frame *frames = workspace_frames(&events->workspaces, request->workspace);
     size_t leaves = called->leaf.pc || called->leaf.name;
-    frames[0] = leaf_of(called);
     struct sigwalk_stack stack = SIGWALK_STACK_INIT(frames + leaves, events->depth - leaves);
     struct walk_hints hints = request->slot ? request->slot->thread : (struct walk_hints){0};
     hints.tid = event.tid;
     walk_from_caller(request->registers, &hints, &stack);
     atomic_fetch_add(&channel->counters->walk_ns, read_time() - event.time_ns);
-    event.frame_count = (uint32_t)(stack.count + leaves);
+    size_t skipped = called->count_skipped ? called->count_skipped(stack.frames, stack.count) : 0;
+    frames += skipped;
+    if (leaves)
+        frames[0] = leaf_of(called);
+    event.frame_count = (uint32_t)(stack.count - skipped + leaves);
     event.stop = (uint8_t)stack.stop;
 
     struct label labels[SIGWALK_MAX_LABELS];

@@ -12,6 +12,8 @@ struct called_event {
     uint64_t amount;           /* the size of this one block, or the length of this one wait */
     struct sigwalk_frame leaf; /* goes inside the caller's stack, unless it is all zero */
     uint64_t variable; /* an address whose symbol takes the leaf's place, if it lies in a module */
+    /* How many of the innermost frames to leave out, as the way to a callback. It may be NULL. */
+    size_t (*count_skipped)(const struct sigwalk_frame *frames, size_t count);
     /* Unless it is 0, the event begins a block, which counts towards the metric's live name until
      * it is changed. It replaces any block of this metric with the same id. */
     uint64_t id;
