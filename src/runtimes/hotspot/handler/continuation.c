@@ -232,6 +232,11 @@ int step_continuation_stub(const struct vm *vm, const struct blob *blob, struct 
                             : emit_chunks(vm, continuation, freeze_under_way(vm, frame->sp));
     if (result != SIGWALK_CONTINUE)
         return result;
+    /* From JDK 24, a thread that wakes in a monitor is whole and anchored while JVMTI is told. */
+    struct anchor anchor;
+    if (frame->arrival == FROM_NATIVE && anchor_copy(vm, frame->sp, &anchor) == SIGWALK_CONTINUE &&
+        anchor.sp < entry)
+        return move_to(frame, anchor.pc, anchor.sp, anchor.fp, FROM_NATIVE);
     frame->flags = 0;
     return entry ? leave_entry(vm, frame, entry) : SIGWALK_STOP_FROZEN_FRAMES;
 }
