@@ -25,6 +25,8 @@ const struct function *intern_method(struct builder *builder, const struct name_
                                 .runtime = intern_recorded(builder, record->runtime)};
     if (!is_of_other_runtime(&function))
         function.holder = stable_class_name(builder, function.holder);
+    if (!is_of_other_runtime(&function) && !*function.holder) /* the class of an alloc event */
+        function.method = stable_class_name(builder, function.method);
     g_autofree char *name =
         g_strconcat(function.holder, *function.holder ? "." : "", function.method, NULL);
     function.name = intern_text(builder, *name ? name : "[unknown]");
