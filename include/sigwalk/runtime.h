@@ -156,6 +156,10 @@ SIGWALK_API bool sigwalk_watch_code(struct sigwalk_walk *walk, struct sigwalk_ra
 SIGWALK_API bool sigwalk_emit(struct sigwalk_walk *walk, const struct sigwalk_frame *frame,
                               size_t frame_size);
 
+/* Adds a warning to the recording, such as that a version is unknown. It copies 255 bytes of the
+ * text, and keeps the first eight warnings of a process. Any thread. */
+SIGWALK_API void sigwalk_runtime_warn(const char *text);
+
 /* Copies a name, whose null strings count as empty, and returns its id: the same for equal
  * names, and 0 when the table is full. Any thread. */
 SIGWALK_API uint32_t sigwalk_name_intern(const struct sigwalk_name *name);

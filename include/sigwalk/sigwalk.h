@@ -2,6 +2,7 @@
 #ifndef SIGWALK_SIGWALK_H
 #define SIGWALK_SIGWALK_H
 
+#include <sigwalk/go.h>
 #include <sigwalk/hotspot.h>
 #include <sigwalk/runtime.h>
 #include <sigwalk/sampler.h>

@@ -5,6 +5,8 @@
 #include "sampler/collected.h"
 #include "sampler/sampler.h"
 
+#include <sigwalk/go.h>
+
 #include <dlfcn.h>
 #include <errno.h>
 #include <stdarg.h>
@@ -107,6 +109,7 @@ int agent_start(const struct options *options, char error[OPTION_ERROR_SIZE])
                    format),
                -ENOENT;
     is_quiet = options->append;
+    sigwalk_go_attach();
     notes_set_listener(show_note);
     int result = sampler_start(&setup, error);
     if (result == 0)

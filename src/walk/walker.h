@@ -63,6 +63,9 @@ const void *walk_rule_memory(size_t *size);
 /* Copies this process's memory, or returns false. Never faults. */
 bool walk_copy(uint64_t address, void *buffer, size_t size);
 
+/* What plug-ins gave to sigwalk_runtime_warn(); NULL past the last. */
+const char *walk_warning(size_t index);
+
 /* Never call process_vm_readv again, for seccomp policies that kill. */
 void walk_forbid_kernel_copy(void);
 

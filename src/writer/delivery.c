@@ -2,6 +2,7 @@
 
 #include "os/handler/kernel.h"
 #include "os/notes.h"
+#include "walk/walker.h"
 
 #include <errno.h>
 #include <string.h>
@@ -86,6 +87,8 @@ static void add_counters_and_notes(struct delivery *delivery, struct encoder *en
         encode_counters(encoder, delivery->channel->counters, &delivery->reported);
     if (warning)
         notes_add("%s", warning);
+    for (size_t i = 0; walk_warning(i); i++)
+        notes_add("%s", walk_warning(i));
     for (; note_at(delivery->notes_written); delivery->notes_written++)
         encoder_add_note(encoder, note_at(delivery->notes_written));
 }

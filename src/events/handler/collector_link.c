@@ -141,6 +141,13 @@ void link_send_module(struct collector_link *link, struct queue *queue, uint32_t
         define_frame(link, queue, &(struct sigwalk_frame){.module = id});
 }
 
+void link_send_warnings(struct collector_link *link, struct queue *queue)
+{
+    unsigned sent = atomic_load_explicit(&link->warnings_sent, memory_order_relaxed);
+    if (walk_warning(sent) && atomic_compare_exchange_strong(&link->warnings_sent, &sent, sent + 1))
+        link_send_note(link, queue, walk_warning(sent));
+}
+
 void link_send_note(struct collector_link *link, struct queue *queue, const char *text)
 {
     if (atomic_load(&link->arena))

@@ -8,7 +8,7 @@
 struct collector_link {
     _Atomic(struct arena_header *) arena; /* NULL unless the channel is open */
     struct channel_header *header;
-    atomic_uint frame_indexes_taken;
+    atomic_uint frame_indexes_taken, warnings_sent;
     /* A bit for each id that has been defined. */
     _Atomic uint64_t metrics[1], runtimes[1], modules[MAX_MODULE_ID / 64], names[MAX_NAME_ID / 64];
 };
@@ -27,5 +27,8 @@ void link_take_frame_indexes(struct collector_link *link);
 
 void link_send_module(struct collector_link *link, struct queue *queue, uint32_t id);
 void link_send_note(struct collector_link *link, struct queue *queue, const char *text);
+
+/* Sends the next of the plug-ins' warnings, if there is one. */
+void link_send_warnings(struct collector_link *link, struct queue *queue);
 
 #endif

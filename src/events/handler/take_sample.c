@@ -111,6 +111,8 @@ HOT_IN_WALK static void take_sample(void *argument)
         event.label_count = (uint8_t)labels_copy(self, labels);
     }
     channel_submit(channel, &event, stack.frames, labels);
+    if (shared)
+        link_send_warnings(channel->link, &channel->queue);
     back_off_if_slow(source, slot, cpu_ns, walk_ns);
 
     void (*hook)(const void *, int32_t) = atomic_load(&events->hook);
