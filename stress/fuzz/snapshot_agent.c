@@ -1,11 +1,17 @@
-/* -agentpath:libsnapshot_agent.so=PREFIX saves samples of a JVM as PREFIX-N.case, for the HotSpot
- * fuzzer. The first also holds the native modules. */
+/* Saves samples as PREFIX-N.case, for the runtimes' fuzzers. The first also holds the modules. A
+ * JVM loads it by -agentpath:libsnapshot_agent.so=PREFIX, and a Go program by preload, with
+ * GO_SNAPSHOTS=PREFIX. */
 #include "fuzz/handler/case_file.h"
 #include "runtimes/hotspot/attach.h"
 #include "sampler/sampler.h"
 
+#include <sigwalk/go.h>
+
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
 
 enum { MAX_SAVED = 16, STRAY_WALKS = 200 };
 
@@ -13,7 +19,7 @@ static char prefix[PATH_MAX];
 static struct mutator mutator;
 static struct sigwalk_frame frames[TRIAL_MAX_FRAMES];
 
-static bool has_java_frame(void)
+static bool has_runtime_frame(void)
 {
     struct sigwalk_stack stack;
     mutator_run(&mutator, frames + TRIAL_MAX_FRAMES, &stack);
@@ -51,7 +57,7 @@ static void save_sample(const void *ucontext, int32_t tid)
     image_clear(&mutator.image, true);
     mutator_survey(&mutator, frames + TRIAL_MAX_FRAMES);
     mutator_undo(&mutator);
-    if (has_java_frame()) {
+    if (has_runtime_frame()) {
         widen_image();
         /* Later samples replace earlier ones, so that compiled code gets its share. */
         snprintf(path, sizeof path, "%s-%02u.case", prefix, saved ? 1 + saved % MAX_SAVED : 0);
@@ -65,12 +71,34 @@ static void discard(const struct sigwalk_sample *sample, void *data)
     (void)sample, (void)data;
 }
 
+static int start_saving(const char *wanted_prefix)
+{
+    snprintf(prefix, sizeof prefix, "%s", wanted_prefix);
+    sampler_set_hook(save_sample);
+    return sigwalk_start(
+        &(struct sigwalk_config){.size = sizeof(struct sigwalk_config), .callback = discard});
+}
+
 int Agent_OnLoad(void *vm, const char *options, void *reserved)
 {
     (void)vm, (void)reserved;
     char problem[256];
-    snprintf(prefix, sizeof prefix, "%s", options);
-    sampler_set_hook(save_sample);
-    struct sigwalk_config config = {.size = sizeof config, .callback = discard};
-    return hotspot_attach(problem, sizeof problem) || sigwalk_start(&config);
+    return hotspot_attach(problem, sizeof problem) || start_saving(options);
+}
+
+/* Go replaces every handler as it starts, so ours must come after. */
+static void *start_after_go(void *wanted_prefix)
+{
+    usleep(300000);
+    if (sigwalk_go_attach() || start_saving(wanted_prefix))
+        abort();
+    return NULL;
+}
+
+__attribute__((constructor)) static void start_in_go(void)
+{
+    pthread_t thread;
+    char *wanted_prefix = getenv("GO_SNAPSHOTS");
+    if (wanted_prefix)
+        pthread_create(&thread, NULL, start_after_go, wanted_prefix);
 }

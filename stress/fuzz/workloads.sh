@@ -18,3 +18,12 @@ use_jdk() {
     flock "$classes" make -s -C "$SIGWALK_SOURCE/stress/jvm" OUT="$classes" JAVA_HOME="$1"
     java=("$1/bin/java" -cp "$classes" -Djava.library.path="$classes")
 }
+
+# Writes, for each image in $SNAPSHOTS, an input that picks it and does no damage yet.
+seed_each_snapshot() {
+    local count index
+    count=$(find "$SNAPSHOTS" -name '*.case' | wc -l)
+    for ((index = 0; index < count; index++)); do
+        printf '%b' "$(printf '\\x%02x\\x%02x' $((index % 256)) $((index / 256)))" >"$index"
+    done
+}

@@ -22,7 +22,4 @@ for index in "${!homes[@]}"; do
     done
 done
 
-count=$(find "$SNAPSHOTS" -name '*.case' | wc -l)
-for ((index = 0; index < count; index++)); do
-    printf '%b' "$(printf '\\x%02x\\x%02x' $((index % 256)) $((index / 256)))" >"$index"
-done
+seed_each_snapshot

@@ -152,7 +152,8 @@ static int leave_switch(const struct go_view *view, struct go_state *state,
         if (thread->vdso_sp)
             return move_to(cursor, thread->vdso_pc, thread->vdso_sp, 0, 0);
     }
-    return is_interrupted ? leave_by_size(view, site, cursor) : SIGWALK_STOP_BAD_RUNTIME_FRAME;
+    return is_interrupted || on_goroutine ? leave_by_size(view, site, cursor)
+                                          : SIGWALK_STOP_BAD_RUNTIME_FRAME;
 }
 
 int go_leave_frame(const struct go_view *view, struct go_state *state, const struct go_site *site,

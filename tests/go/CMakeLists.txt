@@ -1,0 +1,1 @@
+sigwalk_add_tests(go)
