@@ -131,6 +131,21 @@ struct sigwalk_range {
     uint64_t start, end; /* addresses in the process being walked; `end` is just past it */
 };
 
+enum { SIGWALK_MAX_RANGES = 32 };
+
+/* Copies up to SIGWALK_MAX_RANGES ranges into `buffer`, end to end. Where each sigwalk_read() costs
+ * a system call, this costs one in all. Returns how many it copied before one failed. */
+SIGWALK_API size_t sigwalk_read_ranges(struct sigwalk_walk *walk,
+                                       const struct sigwalk_range *ranges, size_t count,
+                                       void *buffer);
+
+/* For `after_native` only. Runs the rest of the walk on a copy, from the native frame's caller, and
+ * throws the frames away. The plug-in is called as usual, with a copy of its state, which ends up
+ * in `state`. Returns why that walk ended. It cannot be nested: then it is SIGWALK_STOP_WORK_LIMIT.
+ */
+SIGWALK_API enum sigwalk_reason sigwalk_look_ahead(struct sigwalk_walk *walk, void *state,
+                                                   size_t state_size);
+
 /* The id of the module at `address` in the process being walked, or 0. */
 SIGWALK_API uint32_t sigwalk_find_module(struct sigwalk_walk *walk, uint64_t address);
 
@@ -142,6 +157,11 @@ SIGWALK_API bool sigwalk_find_symbol(struct sigwalk_walk *walk, uint32_t module,
  * slow, and fails if the file is gone or has been replaced. */
 SIGWALK_API bool sigwalk_find_section(struct sigwalk_walk *walk, uint32_t module, const char *name,
                                       struct sigwalk_range *range);
+
+/* Finds the piece of code that holds `pc`, by its module's unwind table. A function that the
+ * compiler split into hot and cold parts is several pieces. */
+SIGWALK_API bool sigwalk_find_code(struct sigwalk_walk *walk, uint64_t pc,
+                                   struct sigwalk_range *range);
 
 /* For `inspect` only. From now on, frames in this part of the module go to `step` in place of the
  * native walker. Where ranges overlap, the latest holds. False if the range is empty or leaves the

@@ -49,11 +49,13 @@ static bool read_registers(int32_t tid, struct sigwalk_registers *registers)
     return registers->pc != 0;
 }
 
-static bool walk_sleeper(struct events *events, int32_t tid, struct event *event)
+static bool walk_sleeper(struct events *events, const struct thread_slot *slot, struct event *event)
 {
+    int32_t tid = slot->thread.tid;
     struct sigwalk_registers registers;
     if (!read_registers(tid, &registers))
         return false;
+    registers.thread_pointer = walk_thread_pointer_of(atomic_load(&slot->pthread));
     struct sigwalk_stack stack = SIGWALK_STACK_INIT(events->writer_frames, events->depth);
     uint64_t start_ns = read_time();
     /* No stack bounds: the thread may end, and its stack go, during the walk. */
@@ -94,7 +96,7 @@ static void look_at(struct events *events, const struct source *source, struct t
     if (kept && kept->event.tid == tid && kept->cpu_ns == cpu_ns) {
         event = kept->event;
         frames = kept->frames;
-    } else if (walk_sleeper(events, tid, &event) && read_clock(thread_clock(tid)) == cpu_ns) {
+    } else if (walk_sleeper(events, slot, &event) && read_clock(thread_clock(tid)) == cpu_ns) {
         read_thread_name(slot, event.thread_name);
         keep_stack(slot, cpu_ns, &event, frames);
     } else {

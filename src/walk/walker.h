@@ -25,6 +25,9 @@ static inline int32_t tid_from_libc(void)
  * pointer, this is no thread's pthread_t. */
 uint64_t walk_own_pthread(void);
 
+/* The thread pointer of the thread with this pthread_t; 0 for 0. */
+uint64_t walk_thread_pointer_of(uint64_t pthread);
+
 /* Sets the bounds of the calling thread's stack, or zeroes them if they cannot be found. Not
  * signal-safe: on any thread but the first, libc may call malloc. */
 void walk_find_own_stack(struct walk_hints *hints);

@@ -113,6 +113,7 @@ void fuzz_on_sample(const void *ucontext, int32_t tid)
         (struct trial){.registers.size = sizeof trial->registers, .capacity = TRIAL_MAX_FRAMES};
     sigwalk_registers_from_context(ucontext, &trial->registers);
     trial->registers.tid = tid;
+    trial->registers.thread_pointer = cpu_thread_pointer();
     image_clear(&workspace->mutator.image, true);
     uint64_t signal_number = fuzz_session.tally->signals++;
     workspace->random = fuzz_session.seed ^ next_random(&signal_number);

@@ -110,6 +110,39 @@ HOT_IN_WALK bool memory_read(struct memory *memory, uint64_t address, void *buff
     return memory_read_own(memory, address, buffer, size);
 }
 
+/* Returns how many ranges it copied whole. */
+static size_t kernel_copy_ranges(struct memory *memory, const struct sigwalk_range *ranges,
+                                 size_t count, void *buffer)
+{
+    struct iovec to = {buffer, 0}, from[SIGWALK_MAX_RANGES];
+    for (size_t i = 0; i < count; i++) {
+        from[i] = (struct iovec){(void *)ranges[i].start, ranges[i].end - ranges[i].start};
+        to.iov_len += from[i].iov_len;
+    }
+    long copied = cpu_syscall(SYS_process_vm_readv, memory_own_tid(memory), (long)&to, 1,
+                              (long)from, (long)count, 0);
+    size_t whole = 0;
+    for (; whole < count && copied >= (long)from[whole].iov_len; whole++)
+        copied -= (long)from[whole].iov_len;
+    return whole;
+}
+
+size_t memory_read_ranges(struct memory *memory, const struct sigwalk_range *ranges, size_t count,
+                          void *buffer)
+{
+    bool is_by_kernel = count && !memory->reader && !is_guarded(memory) &&
+                        !atomic_load_explicit(&kernel_copy_forbidden, memory_order_relaxed);
+    size_t copied = is_by_kernel ? kernel_copy_ranges(memory, ranges, count, buffer) : 0;
+    uint8_t *next = buffer;
+    for (size_t i = 0; i < count; i++) {
+        size_t size = ranges[i].end - ranges[i].start;
+        if (i >= copied && !memory_read(memory, ranges[i].start, next, size))
+            return i;
+        next += size;
+    }
+    return count;
+}
+
 HOT_IN_WALK void memory_admit_page(struct memory *memory, uint64_t address)
 {
     uint64_t page = address - address % MEMORY_PAGE, word;

@@ -51,6 +51,11 @@ static inline bool range_holds(uint64_t start, uint64_t size, uint64_t address, 
 /* Reads through the walk's reader, if it has one. */
 bool memory_read(struct memory *memory, uint64_t address, void *buffer, size_t size);
 
+/* As sigwalk_read_ranges(). */
+struct sigwalk_range;
+size_t memory_read_ranges(struct memory *memory, const struct sigwalk_range *ranges, size_t count,
+                          void *buffer);
+
 /* Reads the process being walked, bypassing any reader that stands in for its stack. Code and CFI
  * always come from here, so such a reader cannot put anything into a cache. */
 bool memory_read_process(struct memory *memory, uint64_t address, void *buffer, size_t size);

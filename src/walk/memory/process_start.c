@@ -34,3 +34,8 @@ uint64_t walk_own_pthread(void)
 {
     return cpu_thread_pointer() + process_start()->descriptor_offset;
 }
+
+uint64_t walk_thread_pointer_of(uint64_t pthread)
+{
+    return pthread ? pthread - process_start()->descriptor_offset : 0;
+}

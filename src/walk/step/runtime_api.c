@@ -1,5 +1,5 @@
 /* What a plug-in's callbacks may call. */
-#include "walk/step/walk.h"
+#include "walk/step/code.h"
 
 static inline bool read_for_runtime(struct memory *memory, uint64_t address, void *buffer,
                                     size_t size)
@@ -18,6 +18,13 @@ HOT_IN_WALK bool sigwalk_read(struct sigwalk_walk *walk, uint64_t address, void 
 HOT_IN_WALK bool sigwalk_read_word(struct sigwalk_walk *walk, uint64_t address, uint64_t *word)
 {
     return read_for_runtime(&walk->memory, address, word, sizeof *word);
+}
+
+size_t sigwalk_read_ranges(struct sigwalk_walk *walk, const struct sigwalk_range *ranges,
+                           size_t count, void *buffer)
+{
+    return memory_read_ranges(&walk->memory, ranges,
+                              count < SIGWALK_MAX_RANGES ? count : SIGWALK_MAX_RANGES, buffer);
 }
 
 HOT_IN_WALK bool sigwalk_read_register(struct sigwalk_walk *walk, unsigned number, uint64_t *value)
@@ -100,6 +107,36 @@ bool sigwalk_find_section(struct sigwalk_walk *walk, uint32_t module, const char
                           struct sigwalk_range *range)
 {
     return find_in_module(walk, module, name, range, elf_find_section);
+}
+
+bool sigwalk_find_code(struct sigwalk_walk *walk, uint64_t pc, struct sigwalk_range *range)
+{
+    struct module_cfi cfi;
+    const struct module *module = modules_find(&walk->memory, &walk->checked, pc);
+    if (!module || code_find_entry(&cfi, walk, module, pc) != CFI_OK)
+        return false;
+    *range = (struct sigwalk_range){cfi.entry.start, cfi.entry.end};
+    return true;
+}
+
+enum sigwalk_reason sigwalk_look_ahead(struct sigwalk_walk *walk, void *state, size_t state_size)
+{
+    enum { BATCH = 64 };
+    if (walk->calls.is_ahead || state_size > SIGWALK_RUNTIME_STATE_SIZE)
+        return SIGWALK_STOP_WORK_LIMIT;
+    uint64_t pcs[BATCH];
+    struct sigwalk_walk ahead = *walk;
+    ahead.calls.is_ahead = true;
+    enum sigwalk_reason stop = SIGWALK_STOP_DEPTH_LIMIT;
+    for (size_t count = walk->output.count;
+         stop == SIGWALK_STOP_DEPTH_LIMIT && count < walk->output.capacity; count += BATCH) {
+        ahead.output = (struct walk_output){(uint8_t *)pcs, sizeof *pcs, 0, BATCH};
+        ahead.scan.last_count = 0;
+        stop = walk_run(&ahead);
+    }
+    ahead.calls.current = walk->calls.current;
+    memcpy(state, sigwalk_walk_state(&ahead), state_size);
+    return stop;
 }
 
 /* A return address may be just past the end of its module. */

@@ -23,7 +23,9 @@ int sigwalk_runtime_register(const struct sigwalk_runtime *runtime)
         if (id == SIGWALK_MAX_RUNTIMES)
             return -ENOSPC;
     } while (!atomic_compare_exchange_weak(&last_id, &id, id + 1));
-    names_reserve();
+    /* One that only inspects may never find its runtime, and must then cost nothing. */
+    if (copy.claims)
+        names_reserve();
     runtimes[++id] = copy;
     published |= 1U << id;
     if (copy.inspect)

@@ -25,6 +25,7 @@ struct runtime_calls {
     uint16_t stack_switches;
     uint32_t stepped;          /* a bit for each id that has stepped, and so must keep its state */
     uint32_t inspected_module; /* during `inspect` */
+    bool is_ahead;             /* this is the copy that sigwalk_look_ahead() runs */
 };
 
 struct scanned_frame {
