@@ -101,7 +101,9 @@ static void mark_unwanted_stacks(struct builder *builder)
     for (size_t i = 0; i < profile->functions->len; i++) {
         const struct function *function = g_ptr_array_index(profile->functions, i);
         for (size_t bit = 0; bit < filter->patterns->len; bit++)
-            if (g_regex_match(filter->patterns->pdata[bit], function->name, 0, NULL))
+            if (g_regex_match(filter->patterns->pdata[bit], function->name, 0, NULL) ||
+                (function->plain_name != function->name &&
+                 g_regex_match(filter->patterns->pdata[bit], function->plain_name, 0, NULL)))
                 of_function[i] |= UINT64_C(1) << bit;
     }
 

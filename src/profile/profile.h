@@ -43,7 +43,7 @@ struct function {
     /* A runtime's methods have all three and its stubs have `method`. Otherwise they are empty. */
     const char *holder, *method, *signature;
     const char *runtime;    /* the plug-in that named it, such as HotSpot; empty for native code */
-    const char *plain_name; /* `name`, without the " [RUNTIME]" that tells equal names apart */
+    const char *plain_name; /* `name`, without the " (FILE)" or " [RUNTIME]" added to it */
 };
 
 struct source_frame {
@@ -264,6 +264,11 @@ static inline bool is_time_unit(const char *unit)
 static inline bool is_of_other_runtime(const struct function *function)
 {
     return *function->runtime && strcmp(function->runtime, "HotSpot") != 0;
+}
+
+static inline bool is_python(const struct function *function)
+{
+    return strcmp(function->runtime, "CPython") == 0;
 }
 
 static inline struct stack stack_at(const struct profile *profile, size_t index)

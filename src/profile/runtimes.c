@@ -49,8 +49,80 @@ enum code_kind kind_of_method(const struct function *function, unsigned frame_ki
     }
 }
 
+/* Orders by runtime, name and then the file read backwards, so that like endings are neighbours. */
+static int compare_namesakes(const void *left, const void *right)
+{
+    const struct function *a = *(struct function *const *)left,
+                          *b = *(struct function *const *)right;
+    int order = strcmp(a->runtime, b->runtime);
+    order = order ? order : strcmp(a->plain_name, b->plain_name);
+    size_t in_a = strlen(a->file), in_b = strlen(b->file);
+    while (!order && in_a && in_b)
+        order = a->file[--in_a] - b->file[--in_b];
+    return order ? order : (in_a > 0) - (in_b > 0);
+}
+
+/* How many bytes from the end of its file tell `function` from `other`; 0 if none are needed. */
+static size_t telling_length(const struct function *function, const struct function *other)
+{
+    if (function->runtime != other->runtime || function->plain_name != other->plain_name)
+        return 0;
+    size_t own = strlen(function->file), theirs = strlen(other->file), shared = 0;
+    while (shared < MIN(own, theirs) &&
+           function->file[own - shared - 1] == other->file[theirs - shared - 1])
+        shared++;
+    return shared + 1;
+}
+
+/* The shortest run of a path's last parts that has `length` bytes, with the slash before it. */
+static const char *path_ending(const char *path, size_t length)
+{
+    const char *start = path + strlen(path) - MIN(length, strlen(path));
+    while (start > path && *start != '/')
+        start--;
+    return *start == '/' && length <= strlen(start) ? start + 1 : start;
+}
+
+static size_t least_telling_length(const struct function *function)
+{
+    if (!is_python(function))
+        return 0;
+    /* A package is known by its folder. */
+    bool is_package = g_str_has_suffix(function->file, "/__init__.py") ||
+                      g_str_has_suffix(function->file, "/__main__.py");
+    return is_package ? strlen("/__init__.py") + 1 : 1;
+}
+
+static void add_files_to_names(struct builder *builder)
+{
+    const GPtrArray *all = builder->profile->functions;
+    g_autoptr(GPtrArray) sorted = g_ptr_array_new();
+    for (size_t i = 0; i < all->len; i++) {
+        struct function *function = all->pdata[i];
+        if (is_of_other_runtime(function) && *function->file)
+            g_ptr_array_add(sorted, function);
+    }
+    g_ptr_array_sort(sorted, compare_namesakes);
+    struct function **functions = (struct function **)sorted->pdata;
+    /* Overloads in one file lie together, from `first` up to `past`. */
+    for (size_t first = 0, past = 0; first < sorted->len;) {
+        const struct function *function = functions[first];
+        while (past < sorted->len && compare_namesakes(&functions[first], &functions[past]) == 0)
+            past++;
+        size_t before = first > 0 ? telling_length(function, functions[first - 1]) : 0;
+        size_t after = past < sorted->len ? telling_length(function, functions[past]) : 0;
+        size_t length = MAX(least_telling_length(function), MAX(before, after));
+        g_autofree char *name =
+            g_strdup_printf("%s (%s)", function->name, path_ending(function->file, length));
+        for (; first < past; first++)
+            if (length)
+                functions[first]->name = intern_text(builder, name);
+    }
+}
+
 void qualify_shared_names(struct builder *builder)
 {
+    add_files_to_names(builder);
     const GPtrArray *functions = builder->profile->functions;
     g_autoptr(GHashTable) runtime_of_name = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) shared_names = g_hash_table_new(NULL, NULL);

@@ -10,9 +10,11 @@ const struct function *intern_method(struct builder *builder, const struct name_
 /* `frame_kind` is an enum sigwalk_frame_kind other than native, or an unknown number. */
 enum code_kind kind_of_method(const struct function *function, unsigned frame_kind);
 
-/* Reports tell functions apart by name. Where a runtime's function has the name of native code or
- * of another runtime's, this adds the runtime to it, as "main [CPython]". HotSpot's names stay,
- * so that they match collapsed text and older captures. Call it once every function is named. */
+/* Reports tell functions apart by name. Where a runtime has one name in several files, this adds as
+ * much of the path as sets them apart, as "run (web/app.js)". Python's names say nothing of their
+ * module, so they always get it. A name that native code or another runtime also has then gets its
+ * runtime, as "main [tiny_vm]". HotSpot's names stay, so that they match collapsed text and older
+ * captures. Call it once every function is named. */
 void qualify_shared_names(struct builder *builder);
 
 #endif

@@ -16,8 +16,12 @@ const struct function *intern_function(struct builder *builder, struct function 
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         *texts[i] = *texts[i] ? *texts[i] : builder->empty;
 
-    uint64_t key[] = {OBJECT_FUNCTION, (uintptr_t)function.name, (uintptr_t)function.mapping,
-                      (uintptr_t)function.signature, (uintptr_t)function.runtime};
+    uint64_t key[] = {OBJECT_FUNCTION,
+                      (uintptr_t)function.name,
+                      (uintptr_t)function.mapping,
+                      (uintptr_t)function.signature,
+                      (uintptr_t)function.runtime,
+                      is_of_other_runtime(&function) ? (uintptr_t)function.file : 0};
     bool is_new;
     struct function *stored = intern_object(builder, key, sizeof key, sizeof *stored, &is_new);
     if (is_new) {

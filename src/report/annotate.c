@@ -35,11 +35,15 @@ static const char *find_name(const GPtrArray *rows, const char *wanted, GError *
     g_autoptr(GPtrArray) all = g_ptr_array_new();
     g_autoptr(GPtrArray) endings = g_ptr_array_new();
     for (size_t i = 0; i < rows->len; i++) {
-        char *name = (char *)((const struct row *)rows->pdata[i])->frame->function->name;
+        const struct function *function = ((const struct row *)rows->pdata[i])->frame->function;
+        char *name = (char *)function->name;
         if (strcmp(name, wanted) == 0)
             return name;
         g_ptr_array_add(all, name);
-        if (ends_with_part(name, wanted) && !g_ptr_array_find(endings, name, NULL))
+        bool is_meant = strcmp(function->plain_name, wanted) == 0 ||
+                        ends_with_part(function->plain_name, wanted) ||
+                        ends_with_part(name, wanted);
+        if (is_meant && !g_ptr_array_find(endings, name, NULL))
             g_ptr_array_add(endings, name);
     }
     if (endings->len == 1)

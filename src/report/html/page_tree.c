@@ -12,6 +12,7 @@ enum page_kind {
     PAGE_BASELINE,
     PAGE_OTHER_JIT,
     PAGE_INLINED,
+    PAGE_PYTHON,
     PAGE_MARKER,
     PAGE_KINDS
 };
@@ -37,6 +38,8 @@ struct tables {
 
 static enum page_kind kind_of(const struct location *location, const struct source_frame *frame)
 {
+    if (is_python(frame->function))
+        return PAGE_PYTHON;
     switch (frame->kind) {
     case KIND_NATIVE:
         return PAGE_NATIVE;

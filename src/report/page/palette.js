@@ -12,6 +12,7 @@ const KINDS = [
     { colour: "c1", label: "Baseline" },
     { colour: "c2", label: "JIT" },
     { colour: "inlined", label: "Inlined" },
+    { colour: "python", label: "Python" },
     { colour: "marker", label: "Marker" },
 ];
 const MARKER = KINDS.length - 1;
