@@ -17,6 +17,7 @@ Debian or Ubuntu packages that they need.
   demo                  profile a real program, and write a flame graph
   test [CTEST OPTIONS]  run the tests; -R PATTERN picks some
   test --all-jdks       run the JVM tests on JDK 8, 11, 17, 21 and 25
+  test --all-runtimes   run the tests of the other runtimes on each supported version
   test --arch aarch64   cross-build, and run the tests under emulation
   lint [FILE...]        run the formatters and linters
   packages              only install the packages that demo and test need
@@ -96,6 +97,14 @@ run_tests() {
     --all-jdks)
         build_tests
         stress/jvm/all-jdks.sh "${@:2}"
+        ;;
+    --all-runtimes)
+        build_tests
+        local script status=0
+        for script in stress/*/all-versions.sh; do
+            "$script" "${@:2}" || status=1
+        done
+        return "$status"
         ;;
     --arch)
         [[ -x stress/cross/${2-}.sh ]] || die "--arch takes aarch64, not '${2-}'"

@@ -2,6 +2,7 @@
 #ifndef SIGWALK_SIGWALK_H
 #define SIGWALK_SIGWALK_H
 
+#include <sigwalk/cpython.h>
 #include <sigwalk/go.h>
 #include <sigwalk/hotspot.h>
 #include <sigwalk/runtime.h>

@@ -5,6 +5,7 @@
 #include "sampler/collected.h"
 #include "sampler/sampler.h"
 
+#include <sigwalk/cpython.h>
 #include <sigwalk/go.h>
 
 #include <dlfcn.h>
@@ -110,6 +111,7 @@ int agent_start(const struct options *options, char error[OPTION_ERROR_SIZE])
                -ENOENT;
     is_quiet = options->append;
     sigwalk_go_attach();
+    sigwalk_cpython_attach();
     notes_set_listener(show_note);
     int result = sampler_start(&setup, error);
     if (result == 0)

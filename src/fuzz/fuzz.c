@@ -8,6 +8,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <sigwalk/cpython.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -70,6 +71,7 @@ static void start_replay(struct tally *tally)
     } else if (alone) {
         if (layout.version)
             hotspot_register(&layout);
+        sigwalk_cpython_attach();
         fuzz_replay(NULL, 0);
     } else {
         sampler_set_hook(fuzz_replay);

@@ -1,10 +1,12 @@
 /* Saves samples as PREFIX-N.case, for the runtimes' fuzzers. The first also holds the modules. A
- * JVM loads it by -agentpath:libsnapshot_agent.so=PREFIX, and a Go program by preload, with
- * GO_SNAPSHOTS=PREFIX. */
+ * JVM loads it by -agentpath:libsnapshot_agent.so=PREFIX, and Go or Python by preload, with
+ * GO_SNAPSHOTS=PREFIX or PYTHON_SNAPSHOTS=PREFIX. */
+#include "cpu.h"
 #include "fuzz/handler/case_file.h"
 #include "runtimes/hotspot/attach.h"
 #include "sampler/sampler.h"
 
+#include <sigwalk/cpython.h>
 #include <sigwalk/go.h>
 
 #include <pthread.h>
@@ -54,6 +56,7 @@ static void save_sample(const void *ucontext, int32_t tid)
                                    .capacity = TRIAL_MAX_FRAMES};
     sigwalk_registers_from_context(ucontext, &mutator.trial.registers);
     mutator.trial.registers.tid = tid;
+    mutator.trial.registers.thread_pointer = cpu_thread_pointer();
     image_clear(&mutator.image, true);
     mutator_survey(&mutator, frames + TRIAL_MAX_FRAMES);
     mutator_undo(&mutator);
@@ -101,4 +104,11 @@ __attribute__((constructor)) static void start_in_go(void)
     char *wanted_prefix = getenv("GO_SNAPSHOTS");
     if (wanted_prefix)
         pthread_create(&thread, NULL, start_after_go, wanted_prefix);
+}
+
+__attribute__((constructor)) static void start_in_python(void)
+{
+    const char *wanted_prefix = getenv("PYTHON_SNAPSHOTS");
+    if (wanted_prefix && (sigwalk_cpython_attach() || start_saving(wanted_prefix)))
+        abort();
 }

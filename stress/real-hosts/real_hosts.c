@@ -31,7 +31,7 @@ static const struct real_host hosts[] = {
     {"make", "make", 0.99, false, {
         {";main;toplev::main;.*;execute_pass_list;", 0.5}}},
     {"python", "/usr/bin/python3", 0.99, false, {
-        {";Py_BytesMain;.*;_PyEval_EvalFrameDefault", 0.85}}},
+        {";Py_BytesMain;.*;<module> \\(", 0.85}}},
     {"node", "node", 0.15, false, {
         {"^_start;.*;node::Start;.*;v8::[^;]*::Call;.*fibonacci", 0.1},
         {";node::worker::Worker::Run;.*fibonacci", 0.1},

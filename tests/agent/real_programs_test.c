@@ -34,6 +34,7 @@ TEST(real, python3)
         "for i in range(40): t = json.dumps([{\"k\": str(j) * 3} for j in range(10000)]); "
         "print(zlib.crc32(re.sub(\"1+\", \"x\", t).encode()), len(json.loads(t)))'");
     ASSERT_SHARE(collapsed(""), "^_start;__libc_start_main;.*;Py_BytesMain;", 0.9);
+    ASSERT_SHARE(collapsed(""), ";<module> \\(<string>\\)", 0.8);
 }
 
 TEST(real, sqlite3)

@@ -24,19 +24,20 @@ bool parse_case_row(enum case_table table, char *line, struct case_row *row)
 {
     enum { MOST_FIELDS = 6 };
     char *fields[MOST_FIELDS], *end;
-    size_t count = table == JVM_CASES ? MOST_FIELDS : MOST_FIELDS - 1;
+    static const size_t counts[] = {[HOST_CASES] = 5, [JVM_CASES] = 6, [RUNTIME_CASES] = 3};
+    size_t count = counts[table];
     line[strcspn(line, "\n")] = '\0';
     for (size_t i = 0; i < count; i++)
         if (!(fields[i] = strsep(&line, "\t")) || !*fields[i])
             return false;
-    /* Both tables end with the stack, its share, and why. */
+    /* The stack comes before its share and why, except in the runtimes' table. */
     row->name = fields[0];
-    row->stack = fields[count - 3];
+    row->stack = fields[table == RUNTIME_CASES ? 2 : count - 3];
     row->least_share = strtod(fields[count - 2], &end);
     row->flags = table == JVM_CASES && strcmp(fields[2], "-") != 0 ? fields[2] : "";
     return !line && !*end && row->least_share >= 0 && row->least_share <= 1 &&
-           (table == JVM_CASES ? parse_jdks(fields[1], row)
-                               : parse_integer(fields[1], &row->status));
+           (table != JVM_CASES || parse_jdks(fields[1], row)) &&
+           (table != HOST_CASES || parse_integer(fields[1], &row->status));
 }
 
 static void fail_with(const void *message)
@@ -66,10 +67,10 @@ static bool join_run(struct case_row *rows, struct case_row *row)
 void each_case_run(enum case_table table, void (*take)(const struct case_row *first))
 {
     enum { MAX_ROWS = 1024 };
-    static struct case_row all_rows[JVM_CASES + 1][MAX_ROWS];
+    static struct case_row all_rows[RUNTIME_CASES + 1][MAX_ROWS];
     struct case_row *rows = all_rows[table];
     bool starts_run[MAX_ROWS];
-    const char *folder = table == JVM_CASES ? "jvm" : "hosts";
+    const char *folder = (const char *[]){"hosts", "jvm", "runtimes"}[table];
     FILE *file = fopen(text_of("%s/stress/%s/cases.tsv", SOURCE_DIR, folder), "r");
     size_t count = 0, lines = 0;
     for (char *line = NULL; file && getline(&line, &(size_t){0}, file) > 0; line = NULL) {

@@ -1,5 +1,4 @@
-/* The tables stress/hosts/cases.tsv and stress/jvm/cases.tsv: which stacks each program must show.
- */
+/* The tables stress/{hosts,jvm,runtimes}/cases.tsv: which stacks each program must show. */
 #ifndef CASES_H
 #define CASES_H
 
@@ -16,7 +15,7 @@ struct case_row {
     const struct case_row *next; /* of the same run: with the same name and flags */
 };
 
-enum case_table { HOST_CASES, JVM_CASES };
+enum case_table { HOST_CASES, JVM_CASES, RUNTIME_CASES };
 
 /* Calls `take` with the first row of each run. A malformed row is registered as a test that fails,
  * so call this from a function marked BEFORE_TESTS. */

@@ -1,0 +1,4 @@
+add_library(python_oracle MODULE python/oracle.c)
+target_link_libraries(python_oracle PRIVATE sigwalk_core)
+# oracle_call() must keep a frame of its own.
+target_compile_options(python_oracle PRIVATE -fno-optimize-sibling-calls)
