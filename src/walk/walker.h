@@ -12,6 +12,7 @@ struct walk_hints {
     /* A stack that stays mapped during the walk. Any of its pages may be protected. */
     uint64_t stack_low, stack_high;
     int32_t tid;
+    bool takes_faults; /* the walker is known to run with SIGSEGV and SIGBUS unblocked */
 };
 
 /* The calling thread's kernel id with no system call, or 0: libc makes a clock id from it. */

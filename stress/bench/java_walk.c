@@ -99,7 +99,7 @@ static void JNICALL on_thread(jvmtiEnv *jvmti, JNIEnv *jni, jthread java_thread)
     pthread_attr_destroy(&attributes);
     struct thread *thread = calloc(1, sizeof *thread);
     thread->jni = jni;
-    thread->hints = (struct walk_hints){(uint64_t)low, (uint64_t)low + size, gettid()};
+    thread->hints = (struct walk_hints){(uint64_t)low, (uint64_t)low + size, gettid(), false};
     atomic_signal_fence(memory_order_release);
     self = thread;
 }

@@ -14,6 +14,7 @@ struct request {
     const struct cpu_registers *registers;
     const struct thread_slot *slot;
     uint64_t workspace, weight;
+    bool takes_faults;
 };
 
 /* Once the queue is half full, each further sixteenth halves the share of events that are kept, and
@@ -69,6 +70,7 @@ static void record(void *argument)
     struct sigwalk_stack stack = SIGWALK_STACK_INIT(frames + leaves, events->depth - leaves);
     struct walk_hints hints = request->slot ? request->slot->thread : (struct walk_hints){0};
     hints.tid = event.tid;
+    hints.takes_faults = request->takes_faults;
     walk_from_caller(request->registers, &hints, &stack);
     atomic_fetch_add(&channel->counters->walk_ns, read_time() - event.time_ns);
     size_t skipped = called->count_skipped ? called->count_skipped(stack.frames, stack.count) : 0;
@@ -102,8 +104,10 @@ uint64_t events_record_call(struct events *events, const struct called_event *ev
     if (!atomic_load(&events->is_active) || channel_gate(events->channel) != GATE_OPEN)
         return 0;
     /* No handler of the host's may run on our stack: it might scan it, or never return. */
-    uint64_t mask = change_signal_mask(SIG_BLOCK, ~(signal_bit(SIGSEGV) | signal_bit(SIGBUS)));
-    struct request request = {events, event, registers, slot, wait_for_workspace(events), 0};
+    uint64_t faults = signal_bit(SIGSEGV) | signal_bit(SIGBUS);
+    uint64_t mask = change_signal_mask(SIG_BLOCK, ~faults);
+    struct request request = {events, event,           registers, slot, wait_for_workspace(events),
+                              0,      !(mask & faults)};
     struct channel *channel = events->channel;
     if (atomic_load(&events->is_active) && channel->metrics[event->metric].name[0]) {
         if (request.workspace) {

@@ -75,7 +75,7 @@ enum verdict trial_run(const struct trial *trial, const struct sigwalk_reader *r
     *stack =
         (struct sigwalk_stack)SIGWALK_STACK_INIT(frames_end - trial->capacity, trial->capacity);
     errno = ECHRNG; /* which nothing in a walk would set */
-    struct walk_hints hints = {trial->stack_low, trial->stack_high, 0};
+    struct walk_hints hints = {.stack_low = trial->stack_low, .stack_high = trial->stack_high};
     if (trial->live)
         walk_from_registers(&trial->registers, &hints, stack);
     else if (sigwalk_walk_registers(&trial->registers, reader, stack) != 0)

@@ -84,8 +84,9 @@ HOT_IN_WALK bool guard_is_ready(struct memory *memory)
         install(memory);
     if (state != GUARD_INSTALLED)
         return false;
-    uint64_t blocked = UINT64_MAX;
-    cpu_syscall(SYS_rt_sigprocmask, SIG_BLOCK, 0, (long)&blocked, sizeof blocked, 0, 0);
+    uint64_t blocked = memory->takes_faults ? 0 : UINT64_MAX;
+    if (blocked)
+        cpu_syscall(SYS_rt_sigprocmask, SIG_BLOCK, 0, (long)&blocked, sizeof blocked, 0, 0);
     for (size_t i = 0; i < 2; i++) {
         struct kernel_action action = action_of(signals[i]);
         if (blocked >> (signals[i] - 1) & 1 || action.handler != on_fault ||

@@ -16,6 +16,7 @@ struct memory {
     const struct sigwalk_reader *reader; /* NULL for this process's memory as it is now */
     uint64_t live_start, live_size;      /* pages of the stack that this walk has probed */
     enum memory_method method;
+    bool takes_faults;      /* as in walk_hints */
     int32_t own_tid;        /* 0 until it is needed */
     uint64_t block_address; /* of the last block that the kernel copied; 1 for none */
     uint8_t block[MEMORY_BLOCK];
@@ -33,6 +34,7 @@ static inline void memory_init(struct memory *memory, const struct sigwalk_reade
     memory->reader = reader;
     memory->live_start = memory->live_size = 0;
     memory->method = MEMORY_UNDECIDED;
+    memory->takes_faults = false;
     memory->own_tid = 0;
     memory_forget(memory);
 }

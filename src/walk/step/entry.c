@@ -45,6 +45,7 @@ static enum sigwalk_reason begin_in_caller(struct sigwalk_walk *walk,
 {
     uint64_t own_pc;
     begin(walk, hints, NULL, true);
+    walk->memory.takes_faults = walk->hints.takes_faults;
     uint64_t sp = walk->cursor.sp;
     walk->self = (uint64_t)pthread_self();
     uint64_t end = own_stack_end(sp, walk->self, tid_from_libc());
