@@ -12,16 +12,21 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-enum { INTERVALS_PER_PERIOD = 4, STRATUM_BITS = 10 };
+enum { COARSE_INTERVALS = 2, FINE_INTERVALS = 16 }; /* in a period */
+enum { LARGE_OBJECT = 16 << 10, DOUBTFUL_SHARE = 16, SPREAD_INTERVALS = 6, STRATUM_BITS = 10 };
 enum { DEFAULT_INTERVAL = 512 << 10 }; /* the JVM's, which has no call to read it */
 
 static atomic_bool is_on, is_following;
 static _Atomic uint64_t last_id;
 
-static int64_t interval; /* the mean distance between the JVM's samples */
+/* The mean distance between the JVM's samples. It may go from coarse to fine, once. */
+static _Atomic int64_t current_interval;
+static int64_t coarse_interval, fine_interval;
+static _Atomic int64_t coarse_bytes, doubtful_bytes;
 
-/* For each platform thread: how much of its count has been given to samples, plus an interval and
- * 1. A thread that is older than the recording has NULL. */
+/* For each platform thread: how much of its count has been given to samples, plus the offset.
+ * A thread that is older than the recording has NULL. */
+#define CHARGED_OFFSET (INT64_C(1) << 40)
 static pthread_key_t charged_key;
 static bool has_counts;
 
@@ -47,13 +52,15 @@ void allocations_start(jvmtiEnv *jvmti, JNIEnv *jni, uint64_t period, bool follo
     if (has_counts)
         pthread_key_delete(charged_key);
     has_counts = allocated_bytes_find(jvmti, jni) && pthread_key_create(&charged_key, NULL) == 0;
-    interval = (int64_t)(period + INTERVALS_PER_PERIOD - 1) / INTERVALS_PER_PERIOD;
+    current_interval = coarse_interval = (int64_t)(period - 1) / COARSE_INTERVALS + 1;
+    fine_interval = (int64_t)(period - 1) / FINE_INTERVALS + 1;
+    coarse_bytes = doubtful_bytes = 0;
     memset(strata, 0, sizeof strata);
     is_following = follows_objects;
     is_on = true;
     if (follows_objects)
         live_objects_start(jvmti);
-    set_heap_sampling_interval(jvmti, (jint)interval);
+    set_heap_sampling_interval(jvmti, (jint)coarse_interval);
     switch_events(jvmti, JVMTI_ENABLE);
 }
 
@@ -69,15 +76,29 @@ void allocations_stop(jvmtiEnv *jvmti, JNIEnv *jni)
 
 static void set_charged(int64_t bytes)
 {
-    pthread_setspecific(charged_key, (void *)(intptr_t)(bytes + interval + 1));
+    pthread_setspecific(charged_key, (void *)(intptr_t)(bytes + CHARGED_OFFSET));
+}
+
+/* Small objects in lasting threads are sampled evenly, so only the others are worth the cost. */
+static void refine_if_doubtful(jvmtiEnv *jvmti, int64_t bytes, bool is_doubtful)
+{
+    if (current_interval == fine_interval)
+        return;
+    int64_t all = coarse_bytes += bytes;
+    if (is_doubtful && (doubtful_bytes += bytes) > all / DOUBTFUL_SHARE &&
+        doubtful_bytes > DOUBTFUL_SHARE * coarse_interval && is_on) {
+        current_interval = fine_interval;
+        set_heap_sampling_interval(jvmti, (jint)fine_interval);
+    }
 }
 
 /* A thread starts an interval in debt, which is what it leaves unsampled at its end, on average. */
 void JNICALL on_allocating_thread_start(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread)
 {
-    (void)jvmti, (void)thread;
+    (void)thread;
     if (has_counts)
-        set_charged((int64_t)allocated_bytes(jni) - interval);
+        set_charged((int64_t)allocated_bytes(jni) - current_interval);
+    refine_if_doubtful(jvmti, coarse_interval, true);
 }
 
 /* 1 - exp(-intervals), with no libm: a series for a small part, which is then doubled. */
@@ -92,19 +113,24 @@ static double chance_of_a_sample(double intervals)
     return chance;
 }
 
-/* A sample stands for its own size, and for a share of the thread's bytes that no sample has yet
- * taken. If the JVM's points lie at exponential distances, those come to one interval on average,
- * and this share makes the weight size / chance. If they do not, the total still holds. */
+/* If the JVM's points lie at exponential distances, size / chance is an unbiased weight, and the
+ * bytes that no sample has taken come to one interval on average. What they differ from that by is
+ * spread over the next few samples, so the thread's total holds even if they do not. */
 static uint64_t weigh(JNIEnv *jni, int64_t size)
 {
+    int64_t interval = current_interval;
     double intervals = (double)size / (double)interval;
-    double share = intervals / chance_of_a_sample(intervals) - intervals;
+    double expected = intervals / chance_of_a_sample(intervals);
+    int64_t weight = (int64_t)(expected * (double)interval);
     if (!has_counts)
-        return (uint64_t)(size + (int64_t)(share * (double)interval));
+        return (uint64_t)weight;
     int64_t before = (int64_t)allocated_bytes(jni) - size;
     intptr_t stored = (intptr_t)pthread_getspecific(charged_key);
-    int64_t charged = (stored ? stored - 1 : before) - interval;
-    int64_t weight = size + (before > charged ? (int64_t)(share * (double)(before - charged)) : 0);
+    int64_t charged = stored ? stored - CHARGED_OFFSET : before - interval;
+    /* A larger object is all but sure to be sampled, so none of the error is its own. */
+    if (intervals < SPREAD_INTERVALS)
+        weight += (int64_t)((double)(before - charged - interval) * expected / SPREAD_INTERVALS);
+    weight = weight > 0 ? weight : 0;
     set_charged(charged + weight);
     return (uint64_t)weight;
 }
@@ -125,6 +151,7 @@ void JNICALL on_sampled_allocation(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread,
         object_events_stop_if_over(jni);
         return;
     }
+    refine_if_doubtful(jvmti, (int64_t)weight, size >= LARGE_OBJECT);
     struct called_event event = {.metric = METRIC_ALLOC,
                                  .weight = choose(jni, (uint64_t)size, weight, period),
                                  .amount = (uint64_t)size,

@@ -1,8 +1,9 @@
 /* The event alloc, from the JVM's own sampling of the heap.
  *
- * That sampling is uneven. Before JDK 25 it misses objects that do not fit in a thread's allocation
- * buffer, and JDK 11's rate is off by up to a quarter. So it runs at a fraction of the period, its
- * samples share out the thread's exact count of bytes, and only some of them are walked. */
+ * That sampling is uneven. Before JDK 25 it errs on objects at the end of a thread's allocation
+ * buffer, JDK 11's rate is off by up to a quarter, and new threads often draw the same first point.
+ * So it runs at a fraction of the period, its samples share out the thread's exact count of bytes,
+ * and only some of them are walked. */
 #ifndef AGENT_JVM_ALLOCATIONS_H
 #define AGENT_JVM_ALLOCATIONS_H
 
