@@ -1,5 +1,7 @@
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 
 // Allocations [MEGABYTES [MODE]] allocates that much at each of several sites, and prints lines of
 // "METRIC SITE;CLASS BYTES" with what a profiler must report. The modes are in main().
@@ -98,6 +100,9 @@ public class Allocations {
         for (long done = 0; done < bytes; done += 4096) {
             held.add(leaked());
             forAWhile.add(dropped());
+            if (done % (1 << 20) == 0) {
+                Thread.yield();
+            }
         }
         System.gc();
         forAWhile.clear();
@@ -141,6 +146,11 @@ public class Allocations {
             break;
         case "leak":
             leak(bytes);
+            break;
+        case "virtual":
+            ExecutorService pool = (ExecutorService) Executors.class
+                .getMethod("newVirtualThreadPerTaskExecutor").invoke(null);
+            pool.submit(() -> leak(bytes)).get();
             break;
         case "tasks":
             tasks(bytes);

@@ -1,24 +1,28 @@
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReadWriteLock;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
 import java.util.concurrent.locks.StampedLock;
 
-// Contention [ROUNDS [platform|virtual]] makes a thread wait for each kind of lock, and prints lines
-// of "lock SITE;...;CLASS NANOSECONDS" with the waits that it timed itself. A profiler must report
-// those, and nothing for a free lock, a latch or an idle pool.
+// Contention [MILLISECONDS [platform|virtual]] makes a thread wait that long for each kind of lock,
+// and prints lines of "lock SITE;...;CLASS NANOSECONDS" with the waits that it timed itself. A
+// profiler must report those, and nothing for a free lock, a latch or an idle pool.
 public class Contention {
     private static final String LOCKS = "java.util.concurrent.locks.";
-    private static final long HOLD_MS = 20;
+    private static final int ROUNDS = 3;
 
     static final class Account {}
 
     static ExecutorService pool;
-    static volatile Thread waiter;
 
     static long monitor(Account account) {
         long start = System.nanoTime();
@@ -39,60 +43,51 @@ public class Contention {
         return monitor(account) + acquire(lock);
     }
 
-    /** Starts `wait` on the pool, and returns a while after it has blocked. */
+    /** Starts `wait` on the pool, and returns once it has blocked. */
     static Future<Long> block(Callable<Long> wait) throws InterruptedException {
-        waiter = null;
+        AtomicReference<Thread> waiter = new AtomicReference<>();
         Future<Long> waited = pool.submit(() -> {
-            waiter = Thread.currentThread();
+            waiter.set(Thread.currentThread());
             return wait.call();
         });
-        while (waiter == null || waiter.getState() == Thread.State.RUNNABLE) {
+        while (waiter.get() == null || waiter.get().getState() == Thread.State.RUNNABLE) {
             Thread.sleep(1);
         }
-        Thread.sleep(HOLD_MS);
         return waited;
     }
 
-    static long contend(Account account) throws Exception {
-        Future<Long> waited;
-        synchronized (account) {
-            waited = block(() -> monitor(account));
-        }
-        return waited.get();
-    }
-
-    static long contend(Lock held, Lock wanted) throws Exception {
+    static Future<Long> block(Lock held, Lock wanted) throws InterruptedException {
         held.lock();
-        Future<Long> waited = block(() -> acquire(wanted));
-        held.unlock();
-        return waited.get();
+        return block(() -> acquire(wanted));
     }
 
-    static void awaitLatch() throws Exception {
-        CountDownLatch latch = new CountDownLatch(1);
-        Future<Long> waited = block(() -> {
-            latch.await();
-            return 0L;
-        });
-        latch.countDown();
-        waited.get();
-    }
-
-    static void run(int rounds) throws Exception {
+    static void run(long milliseconds) throws Exception {
         Account account = new Account();
-        Lock lock = new ReentrantLock();
-        ReentrantReadWriteLock shared = new ReentrantReadWriteLock(true);
-        StampedLock stamped = new StampedLock();
+        Lock plain = new ReentrantLock();
+        ReadWriteLock shared = new ReentrantReadWriteLock(true);
+        ReadWriteLock stamped = new StampedLock().asReadWriteLock();
         long[] waits = new long[4];
-        for (int round = 0; round < rounds; round++) {
-            waits[0] += contend(account);
-            waits[1] += contend(lock, lock);
-            waits[2] += contend(shared.writeLock(), shared.readLock());
-            waits[3] += contend(stamped.asReadLock(), stamped.asWriteLock());
+        for (int round = 0; round < ROUNDS; round++) {
+            List<Future<Long>> waiters = new ArrayList<>();
+            CountDownLatch latch = new CountDownLatch(1);
+            synchronized (account) {
+                waiters.add(block(() -> monitor(account)));
+                waiters.add(block(plain, plain));
+                waiters.add(block(shared.writeLock(), shared.readLock()));
+                waiters.add(block(stamped.readLock(), stamped.writeLock()));
+                block(() -> latch.await(1, TimeUnit.HOURS) ? 0L : 1L);
+                Thread.sleep(milliseconds / ROUNDS);
+            }
+            plain.unlock();
+            shared.writeLock().unlock();
+            stamped.readLock().unlock();
+            latch.countDown();
+            for (int i = 0; i < waits.length; i++) {
+                waits[i] += waiters.get(i).get();
+            }
         }
-        awaitLatch();
         for (int i = 0; i < 200_000; i++) {
-            free(account, lock);
+            free(account, plain);
         }
         String site = "lock Contention.acquire;...;" + LOCKS;
         System.out.println("lock Contention.monitor;Contention$Account " + waits[0]);
@@ -102,11 +97,12 @@ public class Contention {
     }
 
     public static void main(String[] args) throws Exception {
-        pool = args.length > 1 && args[1].equals("virtual")
-            ? (ExecutorService) Executors.class.getMethod("newVirtualThreadPerTaskExecutor")
-                  .invoke(null)
-            : Executors.newSingleThreadExecutor();
-        run(args.length > 0 ? Integer.parseInt(args[0]) : 10);
+        boolean virtual = args.length > 1 && args[1].equals("virtual");
+        // On JDK 21 a virtual thread keeps its carrier while it waits for a monitor.
+        System.setProperty("jdk.virtualThreadScheduler.parallelism", "2");
+        String factory = virtual ? "newVirtualThreadPerTaskExecutor" : "newCachedThreadPool";
+        pool = (ExecutorService) Executors.class.getMethod(factory).invoke(null);
+        run(args.length > 0 ? Long.parseLong(args[0]) : 1500);
         pool.shutdown();
     }
 }

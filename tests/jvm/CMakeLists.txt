@@ -11,5 +11,10 @@ add_executable(foreign_launcher foreign_vm.c)
 target_compile_definitions(foreign_launcher PRIVATE LAUNCHER)
 target_link_libraries(foreign_launcher PRIVATE foreign_vm)
 
+add_library(sampling_probe MODULE sampling_probe.c ../../src/runtimes/hotspot/tables.c)
+target_include_directories(sampling_probe PRIVATE ../../src)
+target_compile_definitions(sampling_probe PRIVATE _GNU_SOURCE)
+target_link_libraries(sampling_probe PRIVATE sigwalk_jvmti ${CMAKE_DL_LIBS})
+
 sigwalk_add_tests(jvm SOURCES programs.c ../hotspot/java.c)
-add_dependencies(jvm_tests embedder foreign_launcher sigwalk_command sigwalk_agent)
+add_dependencies(jvm_tests embedder foreign_launcher sampling_probe sigwalk_command sigwalk_agent)
