@@ -4,8 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define ALL_EVENTS "event=cpu,alloc=16k,live,lock=1ms"
-
 static int64_t weight_of(const char *collapsed, const char *pattern)
 {
     int64_t sum = 0;
@@ -88,37 +86,35 @@ TEST(object_events, all_record_together_under_record)
 
 TEST(object_events, all_record_together_by_agentpath)
 {
-    assert_all_figures(RUN_OK("%s -agentpath:$AGENT=" ALL_EVENTS " Figures", checked_java()));
+    assert_all_figures(
+        RUN_OK("%s -agentpath:$AGENT=event=cpu,alloc=16k,live,lock=1ms Figures", checked_java()));
 }
-
-/* Prints what the server prints for one request. */
-#define ASK "echo >&9; while read -r line <&8 && [[ $line != done ]]; do echo \"$line\"; done; "
-#define AGENT_LOAD "\"$jdk/bin/jcmd\" $pid JVMTI.agent_load $AGENT "
 
 TEST(object_events, all_record_together_by_a_second_attach)
 {
-    const char *printed =
-        RUN_OK("%s jdk='%s'; sigwalk record -e live,lock -p $pid -d 100ms;"
-               " " AGENT_LOAD "\"\\\"" ALL_EVENTS ",file=$PWD/sigwalk.data\\\"\" >loaded;"
-               " " ASK AGENT_LOAD "stop >loaded; " STOP_SERVER,
-               start_server(text_of("%s Figures serve", checked_java())), jdk_home());
+    /* The agent's note about the attach comes after it has switched its events on. */
+    const char *printed = RUN_OK(
+        "%s sigwalk record -e live,lock -p $pid -d 100ms -o first.data;"
+        " sigwalk record -e cpu,live,lock --alloc 16k -p $pid 9>&- & recorder=$!;"
+        " until sigwalk report 2>&1 | grep -q 'before the attach'; do kill -0 $recorder; sleep 0.2;"
+        " done; echo >&9; while read -r line <&8 && [[ $line != done ]]; do echo \"$line\"; done;"
+        " kill -INT $recorder; wait $recorder; " STOP_SERVER,
+        start_server(text_of("%s Figures serve", checked_java())));
     assert_all_figures(printed);
     ASSERT_STREQ(read_file("server.out", NULL), "");
 }
 
-/* A second agent can have the heap's sampling only if we do not, and it sees what is bound. */
-#define PROBE AGENT_LOAD_OF("$BUILD/tests/lib/libsampling_probe.so")
-#define AGENT_LOAD_OF(library) "\"$jdk/bin/jcmd\" $pid JVMTI.agent_load " library " | tail -1; "
-
 TEST(object_events, are_on_only_while_a_recording_asks_for_them)
 {
     require_sampled_allocations();
-    const char *answers = RUN_OK(
-        "%s jdk='%s'; " AGENT_LOAD "\"\\\"file=$PWD/cpu.data\\\"\" >loaded; " PROBE AGENT_LOAD
-        "stop >loaded; " AGENT_LOAD
-        "\"\\\"live,lock,file=$PWD/all.data\\\"\" >loaded; " PROBE AGENT_LOAD "stop >loaded; " PROBE
-        "sigwalk record -e live,lock -p $pid -d 100ms; " PROBE STOP_SERVER,
-        start_server(text_of("%s Figures serve", java_command())), jdk_home());
+    const char *answers =
+        RUN_OK("%s load() { '%s/bin/jcmd' $pid JVMTI.agent_load \"$@\" | tail -1; };"
+               " ask() { load $AGENT \"\\\"$1\\\"\" | grep -x 'return code: 0' >loaded; };"
+               " probe() { load $BUILD/tests/lib/libsampling_probe.so; };"
+               " ask file=$PWD/cpu.data; probe; ask stop;"
+               " ask live,lock,file=$PWD/all.data; probe; ask stop; probe;"
+               " sigwalk record -e live,lock -p $pid -d 100ms; probe; " STOP_SERVER,
+               start_server(text_of("%s Figures serve", java_command())), jdk_home());
     ASSERT_STREQ(answers, "return code: 0\nreturn code: 3\nreturn code: 0\nreturn code: 0\n");
 }
 

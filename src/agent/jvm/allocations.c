@@ -84,9 +84,9 @@ static void refine_if_doubtful(jvmtiEnv *jvmti, int64_t bytes, bool is_doubtful)
 {
     if (current_interval == fine_interval)
         return;
-    int64_t all = coarse_bytes += bytes;
-    if (is_doubtful && (doubtful_bytes += bytes) > all / DOUBTFUL_SHARE &&
-        doubtful_bytes > DOUBTFUL_SHARE * coarse_interval && is_on) {
+    int64_t all = atomic_fetch_add(&coarse_bytes, bytes);
+    int64_t doubtful = is_doubtful ? atomic_fetch_add(&doubtful_bytes, bytes) + bytes : 0;
+    if (doubtful > all / DOUBTFUL_SHARE && doubtful > DOUBTFUL_SHARE * coarse_interval && is_on) {
         current_interval = fine_interval;
         set_heap_sampling_interval(jvmti, (jint)fine_interval);
     }
@@ -159,7 +159,7 @@ void JNICALL on_sampled_allocation(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread,
     if (!event.weight)
         return;
     if (event.is_tentative)
-        event.id = ++last_id;
+        event.id = atomic_fetch_add(&last_id, 1) + 1;
     uint64_t recorded = record_class_event(jvmti, class, event);
     if (recorded && event.id)
         live_objects_follow(jni, object, event.id, recorded);
