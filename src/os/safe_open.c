@@ -32,7 +32,13 @@ static int open_in(int folder, const char *name, int flags)
 /* Opens the folder that holds the path's last part, which it copies to `name`. */
 static int open_parent(const char *path, char name[NAME_MAX + 1])
 {
-    int folder = open(path[0] == '/' ? "/" : ".", O_PATH | O_DIRECTORY | O_CLOEXEC);
+    /* Nobody can plant a link in the root, which qemu-user would swap for its own. */
+    const char *top_end = path[0] == '/' ? strchr(path + 1, '/') : NULL;
+    size_t top_length = top_end && top_end - path <= NAME_MAX ? (size_t)(top_end - path) : 0;
+    snprintf(name, NAME_MAX + 1, "%.*s", top_length ? (int)top_length : 1,
+             *path == '/' ? path : ".");
+    path += top_length;
+    int folder = open(name, O_PATH | O_DIRECTORY | O_CLOEXEC);
     for (folder = folder < 0 ? -errno : folder; folder >= 0;) {
         path += strspn(path, "/");
         size_t length = strcspn(path, "/");

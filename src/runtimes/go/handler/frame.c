@@ -30,8 +30,10 @@ static int leave_by_size(const struct go_view *view, const struct go_site *site,
     uint64_t slot = CPU_HAS_LINK && site->role != ROLE_FROM_C ? cursor->sp : top - WORD;
     bool is_interrupted = cursor->flags & SIGWALK_FRAME_INTERRUPTED;
     bool saved_fp = site->frame_size && (!is_interrupted || cursor->fp == slot - WORD);
-    bool in_link =
-        CPU_HAS_LINK && (!site->frame_size || (is_interrupted && site->role == ROLE_FROM_C));
+    /* C's entry saves the link register late, and then loses it by calling Go. */
+    const struct sigwalk_range *code = &view->program->code;
+    bool links_to_c = is_interrupted && cursor->link - code->start >= code->end - code->start;
+    bool in_link = CPU_HAS_LINK && (!site->frame_size || (site->role == ROLE_FROM_C && links_to_c));
     uint64_t pc = in_link ? cursor->link : go_word(view, slot);
     return move_to(cursor, cpu_strip_return_address(pc), top,
                    saved_fp ? go_word(view, slot - WORD) : cursor->fp, 0);
@@ -137,8 +139,11 @@ static int leave_switch(const struct go_view *view, struct go_state *state,
             return leave_more_stack(view, thread, cursor);
         break;
     case ROLE_SCHEDULER:
-    case ROLE_RESUME: /* between two goroutines, once each has switched */
-        if (on_goroutine == (site->role == ROLE_RESUME))
+        if (!on_goroutine)
+            return SIGWALK_STOP_ROOT;
+        break;
+    case ROLE_RESUME: /* which never returns, and so does not keep a link register */
+        if (on_goroutine || CPU_HAS_LINK)
             return SIGWALK_STOP_ROOT;
         break;
     case ROLE_CALL_C:
