@@ -38,6 +38,16 @@ TEST(fuzz, survives_damaged_frames_in_a_live_process)
     ASSERT_CONTAINS(outcome.err, "bad_method");
 }
 
+TEST(frames, of_a_real_program_are_whole)
+{
+    require_perf_event("task-clock");
+    const char *stats = RUN_OK("sigwalk record -e task-clock -i 500us -- " PYTHON " " PROGRAMS
+                               "/library.py 2 && sigwalk stats --json");
+    int64_t samples = json_integer(stats, "samples");
+    int64_t flawed = json_integer(stats, "guessed") + json_integer(stats, "truncated");
+    ASSERT_MSG(samples >= 500 && flawed * 200 <= samples, "%s", stats);
+}
+
 TEST(frames, under_plain_preload)
 {
     write_text("app.py", SPIN "spin()");
