@@ -8,7 +8,7 @@
 struct go_conventions {
     uint8_t instruction_unit; /* of the pcs in its tables */
     uint8_t g_register;
-    int8_t usual_g_offset;     /* from the thread pointer */
+    int16_t usual_g_offset;    /* from the thread pointer */
     uint8_t cgo_call_size;     /* the most that asmcgocall takes of the system stack */
     uint8_t cgo_call_saved_sp; /* when it was on that stack already */
     uint8_t callback_saved_sp; /* the system stack's, from before this callback */

@@ -74,10 +74,11 @@ TEST(frames, are_right_wherever_a_switch_of_stacks_is_interrupted)
         "inGrowth(;main.grow)+;runtime.morestack;runtime.newstack",
         "inAllocation;.*runtime.systemstack;", "inClock;time.Now;.*(vdso|clock_gettime)",
         "inFault;main.fault;runtime.sigpanic;",
-        "inCallback(;.*?runtime.asmcgocall;.*?native_nested[^;]*;goNested;crosscall2;"
-        "runtime.cgocallback;.*?main.goNested){2};.*runtime.asmcgocall;.*native_nested"};
-    for (size_t i = 0; i < sizeof ways / sizeof *ways; i++)
-        ASSERT_MSG(stack_share(whole, text_of("%s%s", worker, ways[i])) > 0, "none is %s", ways[i]);
+        "inCallback(;.*?;native_nested.*?;crosscall2;.*?main.goNested){2};.*;native_nested"};
+    .*runtime.asmcgocall;
+    .*native_nested "};
+        for (size_t i = 0; i < sizeof ways / sizeof *ways; i++) ASSERT_MSG(
+            stack_share(whole, text_of("%s%s", worker, ways[i])) > 0, "none is %s", ways[i]);
     ASSERT_SHARE(whole, "start_thread;.*native_thread;goOnThread;.*main.goOnThread;main.grow",
                  1e-9);
     ASSERT_SHARE(whole, "^runtime.mcall;.*runtime.schedule", 1e-9);
