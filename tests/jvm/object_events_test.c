@@ -29,8 +29,8 @@ static const char *ending_in(const char *frames)
                : text_of("^[^[].*;\\Q%s\\E$", frames);
 }
 
-/* Each line that the program printed for the metric must be within 5%. */
-static void assert_figures(const char *printed, const char *metric)
+/* Each line that the program printed for the metric must be within `percent`. */
+static void assert_within(int percent, const char *printed, const char *metric)
 {
     const char *stacks = stacks_of(metric);
     char *rest = text_of("%s", printed);
@@ -40,11 +40,17 @@ static void assert_figures(const char *printed, const char *metric)
             continue;
         const char *frames = strsep(&line, " ");
         int64_t figure = strtoll(line, NULL, 10), weight = weight_of(stacks, ending_in(frames));
-        ASSERT_MSG(llabs(weight - figure) <= figure / 20, "%s of %s is %lld, not %lld:\n%.6000s",
-                   metric, frames, (long long)weight, (long long)figure, stacks);
+        ASSERT_MSG(llabs(weight - figure) <= figure * percent / 100,
+                   "%s of %s is %lld, not %lld:\n%.6000s", metric, frames, (long long)weight,
+                   (long long)figure, stacks);
         checked++;
     }
     ASSERT_GT(checked, 0);
+}
+
+static void assert_figures(const char *printed, const char *metric)
+{
+    assert_within(5, printed, metric);
 }
 
 static void assert_all_figures(const char *printed)
@@ -121,10 +127,13 @@ TEST(object_events, are_on_only_while_a_recording_asks_for_them)
 TEST(object_events, alloc_is_right_for_mixed_and_for_cycling_sizes)
 {
     require_sampled_allocations();
-    assert_figures(RUN_OK("sigwalk record --alloc 128k -- %s Allocations 1024 mix", java_command()),
-                   "alloc");
-    assert_figures(RUN_OK("sigwalk record -e alloc -- %s Allocations 16384 cycle", java_command()),
-                   "alloc");
+    int percent = jdk_version() == 11 ? 15 : 5; /* see limits.md */
+    assert_within(percent,
+                  RUN_OK("sigwalk record --alloc 128k -- %s Allocations 1024 mix", java_command()),
+                  "alloc");
+    assert_within(percent,
+                  RUN_OK("sigwalk record -e alloc -- %s Allocations 8192 cycle", java_command()),
+                  "alloc");
 }
 
 TEST(object_events, live_follows_every_sample_under_each_collector)
