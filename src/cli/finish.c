@@ -219,6 +219,13 @@ static void save_problems(const char *path, const struct command_outcome *outcom
     }
 }
 
+static bool missed_every_sample(const struct profile *profile, const struct options *options)
+{
+    enum { INTERVALS = 25 }; /* too many to miss by chance */
+    return profile->totals.samples == 0 && !options->delay_ns &&
+           profile->totals.cpu_ns / INTERVALS > MAX(options->interval_ns, 10000000);
+}
+
 bool finish_and_sum_up(struct capture_file *file, const struct options *options,
                        const struct command_outcome *outcome, const GPtrArray *problems)
 {
@@ -238,6 +245,9 @@ bool finish_and_sum_up(struct capture_file *file, const struct options *options,
     bool is_delivered = profile && deliver(file, options, &error);
     if (error)
         complain("%s", error->message);
+    if (is_delivered && missed_every_sample(profile, options))
+        complain("warning: no sample was taken: the program blocked our signal or replaced its "
+                 "handler, as Go does unless it is built with cgo or -ldflags=-linkmode=external");
     if (is_delivered)
         print_summary(profile);
     if (is_delivered && file->report)

@@ -75,10 +75,8 @@ TEST(frames, are_right_wherever_a_switch_of_stacks_is_interrupted)
         "inAllocation;.*runtime.systemstack;", "inClock;time.Now;.*(vdso|clock_gettime)",
         "inFault;main.fault;runtime.sigpanic;",
         "inCallback(;.*?;native_nested.*?;crosscall2;.*?main.goNested){2};.*;native_nested"};
-    .*runtime.asmcgocall;
-    .*native_nested "};
-        for (size_t i = 0; i < sizeof ways / sizeof *ways; i++) ASSERT_MSG(
-            stack_share(whole, text_of("%s%s", worker, ways[i])) > 0, "none is %s", ways[i]);
+    for (size_t i = 0; i < sizeof ways / sizeof *ways; i++)
+        ASSERT_MSG(stack_share(whole, text_of("%s%s", worker, ways[i])) > 0, "none is %s", ways[i]);
     ASSERT_SHARE(whole, "start_thread;.*native_thread;goOnThread;.*main.goOnThread;main.grow",
                  1e-9);
     ASSERT_SHARE(whole, "^runtime.mcall;.*runtime.schedule", 1e-9);
@@ -117,6 +115,13 @@ TEST(frames, survive_the_fuzzer)
 {
     RUN_OK(BUILD_GO "switches" STRIPPED);
     RUN_OK("sigwalk fuzz --mutations 100 -- ./switches 2");
+}
+
+TEST(versions, a_program_with_no_cgo_is_told_what_to_do)
+{
+    RUN_OK("CGO_ENABLED=0 GOCACHE=$BUILD/go-cache ${GO:-go} build -buildmode=pie"
+           " $SOURCE/stress/go/split.go");
+    ASSERT_CONTAINS(RUN_OK("sigwalk record -- ./split 2>&1"), "-linkmode=external");
 }
 
 TEST(versions, an_unknown_one_gets_one_warning_and_no_name)

@@ -58,7 +58,7 @@ int main(int count, char **arguments)
         .size = sizeof config, .file = arguments[1], .interval_ns = 4000000};
     if (sigwalk_start(&config) != 0)
         return 1;
-    while (clock() < CLOCKS_PER_SEC / 2)
+    while (clock() < 2 * CLOCKS_PER_SEC)
         for (int i = 0; i < 10000; i++)
             vm_call(&vm, START);
     return sigwalk_stop() != 0;
