@@ -46,8 +46,8 @@ static void deliver(struct delivery *delivery, struct encoder *encoder, struct e
 static void deliver_dropped_weight(struct delivery *delivery, struct encoder *encoder)
 {
     struct channel *channel = delivery->channel;
-    for (uint8_t metric = 0; metric < MAX_METRICS; metric++) {
-        struct event event = {.kind = SIGWALK_SAMPLE_DROPPED, .metric = metric};
+    for (size_t metric = 0; metric < MAX_METRICS; metric++) {
+        struct event event = {.kind = SIGWALK_SAMPLE_DROPPED, .metric = (uint8_t)metric};
         event.weight = atomic_exchange(&channel->counters->dropped_weight[metric], 0);
         if (event.weight == 0)
             continue;

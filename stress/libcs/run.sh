@@ -12,7 +12,7 @@ for libc in "${libcs[@]}"; do
     # The command stays on this system's libc, and preloads the agent that is beside it.
     install -D "$SIGWALK_BUILD/bin/sigwalk" "$out/bin/sigwalk"
     HOSTS_DIR=$out/hosts HOSTS_SIGWALK=$out/bin/sigwalk ctest --test-dir "$SIGWALK_BUILD" \
-        -R '^hosts\.' -E "^hosts\.recorded\.($(cat "$out/left-out"))\$" \
+        -R '^hosts\.' -E "^hosts\.[a-z]+\.($(cat "$out/left-out"))\$" \
         -j "$(nproc)" --output-on-failure --no-tests=error || status=1
 done
 exit "$status"

@@ -1,7 +1,12 @@
 #!/usr/bin/env bash
-# real-hosts [NAME]     profile nginx, PostgreSQL, Redis, Go and others, and compare with bare runs
+# real-hosts [NAME]     profile nginx, PostgreSQL, Redis, Go and others, and compare; takes --all-events
 set -euo pipefail
 shopt -s nullglob
+
+if [[ ${1-} == --all-events ]]; then
+    export HOSTS_EVENTS=cpu,nativemem,nativelock,alloc,live,lock
+    shift
+fi
 
 servers=$SIGWALK_BUILD/real-hosts
 mkdir -p "$servers/bin"

@@ -1,22 +1,22 @@
 /* One test for each host in stress/hosts/cases.tsv. HOSTS_DIR names another build of the hosts,
- * and HOSTS_SIGWALK another command to record them with. */
+ * HOSTS_SIGWALK another command to record them with, and HOSTS_EVENTS other events. */
 #include "cases.h"
 #include "stacks.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static const char *setting(const char *variable, const char *usual)
 {
     return getenv(variable) ? getenv(variable) : usual;
 }
 
-static void check_host(const void *argument)
+static void check_host_under(const struct case_row *first, const char *events)
 {
-    const struct case_row *first = argument;
     const char *host =
         text_of("%s/%s", setting("HOSTS_DIR", BUILD_DIR "/tests/hosts"), first->name);
     struct outcome outcome =
-        run("%s record -i 4ms -- '%s'", setting("HOSTS_SIGWALK", "sigwalk"), host);
+        run("%s record -i 4ms -e %s -- '%s'", setting("HOSTS_SIGWALK", "sigwalk"), events, host);
     ASSERT_MSG(outcome.status == first->status, "status %d: %s", outcome.status, outcome.err);
     ASSERT_STREQ(outcome.out, "");
 
@@ -24,11 +24,30 @@ static void check_host(const void *argument)
     for (const struct case_row *row = first; row; row = row->next)
         ASSERT_SHARE(collapsed, row->stack, row->least_share);
     ASSERT_FALSE(text_matches(collapsed, "sigwalk|begin_thread"));
+    if (strstr(events, "nativemem"))
+        ASSERT_FALSE(
+            text_matches(RUN_OK("sigwalk report -f collapsed --value nativemem"), "sigwalk|hook_"));
+}
+
+static void check_host(const void *first)
+{
+    check_host_under(first, setting("HOSTS_EVENTS", "cpu"));
+}
+
+static void check_host_with_hooks(const void *first)
+{
+    /* The others allocate too little to be sampled often at the usual period. */
+    bool is_storm = strcmp(((const struct case_row *)first)->name, "malloc_storm") == 0;
+    check_host_under(first, text_of("cpu,nativemem,nativelock,alloc,live,lock %s",
+                                    is_storm ? "" : "--nativemem 4k"));
 }
 
 static void register_host(const struct case_row *first)
 {
     test_register("recorded", first->name, check_host, first, __FILE__, __LINE__);
+    /* `./build.sh hosts --all-events` runs the rest so. */
+    if (text_matches(first->name, "^(malloc_storm|loader_lock|cxx_throw|fork_child|tiny_stack)$"))
+        test_register("hooked", first->name, check_host_with_hooks, first, __FILE__, __LINE__);
 }
 
 BEFORE_TESTS static void register_hosts(void)

@@ -1,3 +1,3 @@
 if(SIGWALK_TOOLS)
-  sigwalk_add_tests(libcs)
+  sigwalk_add_tests(libcs SOURCES ../memory/figures.c)
 endif()

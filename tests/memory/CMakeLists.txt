@@ -17,3 +17,7 @@ add_library(memory_objects MODULE programs/objects.cpp)
 target_compile_features(memory_objects PRIVATE cxx_std_17)
 target_compile_definitions(memory_tests PRIVATE OBJECTS_LIBRARY="$<TARGET_FILE:memory_objects>")
 add_dependencies(memory_tests memory_objects sigwalk_command sigwalk_agent)
+
+add_executable(memory_orders ${PROJECT_SOURCE_DIR}/docs/demo/orders.c)
+target_link_libraries(memory_orders PRIVATE sqlite3 pthread)
+add_dependencies(memory_tests memory_orders)

@@ -15,13 +15,16 @@ extern const char __stop_sigwalk_allocator_hooks[] __attribute__((visibility("hi
 
 #define CALLER ((uintptr_t)__builtin_return_address(0))
 
-static inline __attribute__((always_inline)) void *counted(void *block, uint64_t size,
-                                                           uint64_t caller)
+static inline __attribute__((always_inline)) void *count_in_lane(void *block, uint64_t size,
+                                                                 uint32_t lane, uint64_t caller)
 {
-    if (!heap_passes(size))
-        heap_sample(block, size, caller);
+    if (!heap_passes(size, lane))
+        heap_sample(block, size, lane, caller);
     return block;
 }
+
+/* malloc has lane 0, and the other hooks take the rest in turn. */
+#define COUNTED(block, size) count_in_lane(block, size, 1 + __COUNTER__ % 15, CALLER)
 
 static void release(const void *block)
 {
@@ -46,7 +49,7 @@ typedef uintptr_t word;
     HOOK void *hook_##name parameters                                                              \
     {                                                                                              \
         void *block = real_##name arguments;                                                       \
-        return counted(block, block ? (bytes) : 0, CALLER);                                        \
+        return COUNTED(block, block ? (bytes) : 0);                                                \
     }
 
 /* With a size of 0, it frees the block even if it returns NULL. */
@@ -58,7 +61,7 @@ typedef uintptr_t word;
         void *block = real_##name arguments;                                                       \
         if (id)                                                                                    \
             end_resizing(old, id, block || (is_empty));                                            \
-        return counted(block, block ? (bytes) : 0, CALLER);                                        \
+        return COUNTED(block, block ? (bytes) : 0);                                                \
     }
 
 /* The usual path needs no frame. */
@@ -93,13 +96,13 @@ REAL(void *, malloc, (size_t size))
 HOOK __attribute__((noinline)) void *malloc_and_sample(size_t size, uint64_t caller)
 {
     void *block = real_malloc(size);
-    heap_sample(block, size, caller);
+    heap_sample(block, size, 0, caller);
     return block;
 }
 
 HOOK void *hook_malloc(size_t size)
 {
-    return heap_passes(size) ? real_malloc(size) : malloc_and_sample(size, CALLER);
+    return heap_passes(size, 0) ? real_malloc(size) : malloc_and_sample(size, CALLER);
 }
 
 REAL(int, posix_memalign, (void **result, size_t alignment, size_t size))
@@ -108,7 +111,7 @@ HOOK int hook_posix_memalign(void **result, size_t alignment, size_t size)
 {
     int error = real_posix_memalign(result, alignment, size);
     if (error == 0)
-        counted(*result, size, CALLER);
+        COUNTED(*result, size);
     return error;
 }
 

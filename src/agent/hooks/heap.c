@@ -9,7 +9,10 @@
 #include <errno.h>
 #include <sys/mman.h>
 
-enum { BLOCKS_PER_DOUBLING = FULL_RATE_BLOCKS / 16, IDLE_RUN = 1 << 20 };
+enum { BLOCKS_PER_DOUBLING = FULL_RATE_BLOCKS / 16 };
+
+/* Bytes to let pass while nothing is recorded. It is few, as a forked child is just about to be. */
+enum { IDLE_RUN = 4096 };
 
 struct heap *heap;
 
@@ -112,9 +115,8 @@ static uint64_t current_period(void)
     return period << (1 + excess / BLOCKS_PER_DOUBLING);
 }
 
-static uint64_t weigh(uint64_t size)
+static uint64_t weigh(uint64_t size, uint32_t counter)
 {
-    uint32_t counter = counter_for(size);
     _Atomic uint64_t *countdown = &heap->countdowns[counter];
     struct stratum *stratum = &heap->strata[counter];
     uint64_t period = current_period();
@@ -128,9 +130,10 @@ static uint64_t weigh(uint64_t size)
     return weight;
 }
 
-void heap_sample(void *block, uint64_t size, uint64_t caller)
+void heap_sample(void *block, uint64_t size, uint32_t lane, uint64_t caller)
 {
-    struct called_event event = {.metric = METRIC_NATIVEMEM, .weight = weigh(size), .amount = size};
+    struct called_event event = {
+        .metric = METRIC_NATIVEMEM, .weight = weigh(size, counter_for(size, lane)), .amount = size};
     if (!event.weight || !block || is_allocators_own_call(caller))
         return;
     /* It was freed by a call that no hook saw. */

@@ -36,18 +36,19 @@ extern struct heap *heap __attribute__((visibility("hidden")));
 bool heap_begin(bool follows_frees);
 
 /* Threads have a cache line or two each. Sizes have their own counters in those, so that sites
- * whose calls are interleaved are still sampled evenly. */
-static inline uint32_t counter_for(uint64_t size)
+ * whose calls are interleaved are still sampled evenly. So do `lane`s, for a hooked function that
+ * calls another. */
+static inline uint32_t counter_for(uint64_t size, uint32_t lane)
 {
     const uint32_t golden = 0x9e3779b1;
     return (uint32_t)cpu_thread_key() * golden >> (32 - COUNTER_BITS) ^
-           (uint32_t)size * golden >> (32 - SIZE_BITS);
+           (uint32_t)size * golden >> (32 - SIZE_BITS) ^ lane % (1 << SIZE_BITS);
 }
 
 /* Counts an allocation, or returns false if it must go to heap_sample() instead. */
-static inline bool heap_passes(uint64_t size)
+static inline bool heap_passes(uint64_t size, uint32_t lane)
 {
-    _Atomic uint64_t *countdown = &heap->countdowns[counter_for(size)];
+    _Atomic uint64_t *countdown = &heap->countdowns[counter_for(size, lane)];
     uint64_t left;
     if (__builtin_expect(__builtin_sub_overflow(
                              atomic_load_explicit(countdown, memory_order_relaxed), size, &left),
@@ -58,7 +59,7 @@ static inline bool heap_passes(uint64_t size)
 }
 
 /* `block` is NULL if the allocation failed. `caller` is the hook's return address. */
-void heap_sample(void *block, uint64_t size, uint64_t caller);
+void heap_sample(void *block, uint64_t size, uint32_t lane, uint64_t caller);
 
 static inline _Atomic uint8_t *filter_for(const void *block)
 {

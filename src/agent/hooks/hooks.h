@@ -14,6 +14,7 @@ void hooks_remove(void);
 #define COUNT_OF(array) (sizeof(array) / sizeof(array)[0])
 
 /* Defines real_NAME, which redirect() sets. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): these take a list of parameters, and a literal */
 #define REAL(type, name, parameters) static type(*real_##name) parameters;
 #define HOOKED_AS(symbol, function)                                                                \
     {.name = symbol,                                                                               \
@@ -21,6 +22,7 @@ void hooks_remove(void);
      .real = (any_function *)&real_##function},
 #define HOOKED(function) HOOKED_AS(#function, function)
 #define FOUND(function) {.name = #function, .real = (any_function *)&real_##function},
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Each returns false if the kernel refused a change, and then must be undone. */
 bool hook_allocator(void);

@@ -11,6 +11,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#undef mmap64 /* musl makes it another name for mmap, and has the symbol too */
+
 enum { MAX_PIECES = 1 << 17, MOST_NAPS = 10000, NAP_NS = 50000, KEEPS_OLD_RANGE = 4 };
 
 /* What is left of a mapping. One that was not sampled has no weight: it is here for mremap. */

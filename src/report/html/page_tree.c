@@ -191,8 +191,9 @@ uint32_t *page_add_tree(json_object *data, const struct call_tree *tree,
     tables.frame_function = page_add_column(frames, "function");
     tables.frame_kind = page_add_column(frames, "kind");
     json_object *nodes = page_add(data, "nodes", json_object_new_object());
-    g_autofree bool *has_weight = find_weighty_calls(tree, profiles);
+    bool *has_weight = find_weighty_calls(tree, profiles);
     uint32_t *node_of_call = add_nodes(nodes, &tables, tree, origins, has_weight);
+    g_free(has_weight);
     g_free(origins);
     return node_of_call;
 }

@@ -15,8 +15,9 @@
 /* Keeps the compiler from removing an allocation, or from making its call a jump. */
 static inline void *kept(void *block)
 {
-    __asm__ volatile("" : "+r"(block) : : "memory");
-    return block;
+    static void *volatile last;
+    last = block;
+    return last;
 }
 
 static inline void expect(const char *metric, const char *function, uint64_t amount)

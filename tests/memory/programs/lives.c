@@ -6,15 +6,20 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define HOLDS(name)                                                                                \
-    SITE void *name(uint64_t size)                                                                 \
-    {                                                                                              \
-        return kept(malloc(size));                                                                 \
-    }
+SITE void *early(uint64_t size)
+{
+    return kept(malloc(size));
+}
 
-HOLDS(early)
-HOLDS(passing)
-HOLDS(late)
+SITE void *passing(uint64_t size)
+{
+    return kept(malloc(size));
+}
+
+SITE void *late(uint64_t size)
+{
+    return kept(malloc(size));
+}
 
 static void pause_ms(unsigned ms)
 {

@@ -1,0 +1,1 @@
+add_executable(malloc_loop EXCLUDE_FROM_ALL malloc_loop.c)
