@@ -111,7 +111,7 @@ SIGWALK_API int sigwalk_event_record(int metric, uint64_t amount, const char *le
 
 /* Ends a block, from any thread, before its number is used again. Call it only for a block whose
  * event returned 1: others do no harm, but each takes room in the capture. Returns 0 or -EINVAL.
- * Signal-safe. */
+ * Signal-safe. If the queue is full, it waits for up to a second. */
 SIGWALK_API int sigwalk_event_release(int metric, uint64_t block);
 
 /* Counts since the last start. After a pause and a flush, or a stop, written + dropped = taken. */

@@ -10,6 +10,9 @@
 /* The runtime of a NAME record that names none, as in every capture of release 0.1. */
 #define CAPTURE_DEFAULT_RUNTIME "HotSpot"
 
+/* The name of a stub that stands for the agent's own code. */
+#define CAPTURE_OWN_TIME "[profiler]"
+
 enum {
     CAPTURE_VERSION = 2,
     CAPTURE_MAGIC_SIZE = 4,

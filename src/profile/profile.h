@@ -22,7 +22,7 @@ enum code_kind {
     KIND_BASELINE, /* the same tiers in any other runtime */
     KIND_OPTIMIZED,
     KIND_INLINED, /* a method or a native function, compiled into its caller */
-    KIND_MARKER,  /* not code: [truncated:REASON], [unsampled] or [dropped] */
+    KIND_MARKER,  /* not code: [truncated:REASON], [unsampled], [dropped] or [profiler] */
     KIND_COUNT
 };
 

@@ -45,7 +45,7 @@ enum code_kind kind_of_method(const struct function *function, unsigned frame_ki
     case SIGWALK_FRAME_INLINED:
         return KIND_INLINED;
     default:
-        return KIND_STUB;
+        return strcmp(function->name, CAPTURE_OWN_TIME) == 0 ? KIND_MARKER : KIND_STUB;
     }
 }
 

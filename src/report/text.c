@@ -101,6 +101,10 @@ void print_tiers(FILE *out, const struct profile *profile, unsigned kinds)
     /* A trace's probes cannot tell the tier, and record every method as interpreted. */
     if (profile->value.is_exact)
         kinds &= ~(1U << KIND_INTERPRETED);
+    /* A class or a lock is recorded as a stub. */
+    const struct metric *metric = metric_named(profile, profile->value.name);
+    if (metric && is_of_calls(metric))
+        kinds &= ~(1U << KIND_STUB);
     const char *before = " [";
     for (enum code_kind kind = KIND_STUB; kind <= KIND_INLINED; kind++) {
         if (kinds & 1U << kind) {

@@ -1,11 +1,13 @@
 /* Starting and stopping. */
 #include "sampler/sampler.h"
 
+#include "capture/format.h"
 #include "events/source.h"
 #include "options/file_name.h"
 #include "os/handler/kernel.h"
 #include "os/notes.h"
 #include "os/system.h"
+#include "sampler/calls.h"
 #include "sampler/control.h"
 #include "sampler/handler/signal_entry.h"
 #include "sampler/process_life.h"
@@ -43,6 +45,17 @@ static int begin_job(void)
     return 0;
 }
 
+static void show_own_time_if_hooked(const struct options *options, struct hidden_code code)
+{
+    struct events *events = &sampler.events;
+    bool is_hooked = options->nativemem_bytes || options->nativelock_ns || options->alloc_bytes ||
+                     options->lock_ns;
+    events->own_code_start = code.start;
+    events->own_code_size = is_hooked && events->source_count ? code.end - code.start : 0;
+    if (events->own_code_size)
+        events->own_code_leaf = sampler_named_leaf(CAPTURE_OWN_TIME);
+}
+
 static int start_locked(const struct recording_setup *wanted, char error[OPTION_ERROR_SIZE])
 {
     if (control_is_running())
@@ -64,6 +77,7 @@ static int start_locked(const struct recording_setup *wanted, char error[OPTION_
     int result = sources_prepare(&sampler.events, options, sampler_signal_handler, error);
     if (result != 0)
         return result;
+    show_own_time_if_hooked(options, sampler.setup.hidden);
     atomic_store(&sampler.signal,
                  sampler.events.source_count ? sampler.events.sources[0].signal : 0);
     if ((result = recording_open(false, error)) != 0)

@@ -136,7 +136,7 @@ const char *encode_counters(struct encoder *encoder, struct channel_counters *co
     encoder_add_counters(encoder, &added);
     bool is_many = reported->backoffs >= LEAST_BACKOFFS &&
                    reported->backoffs > atomic_load(&counters->taken) / SAMPLES_PER_BACKOFF;
-    return added.backoffs && is_many ? "some walks were slow for this interval, so the rate backed "
+    return added.backoffs && is_many ? "walks were too slow or too many, so the rate backed "
                                        "off; weights are still right"
                                      : NULL;
 }

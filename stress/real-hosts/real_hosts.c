@@ -102,7 +102,9 @@ static void run_host(const void *argument)
     RUN_OK("%s %s || { cat stderr >&2; false; }", as_user, work);
     const char *out = read_file("stdout", NULL), *err = read_file("stderr", NULL);
     ASSERT_MSG(*out, "the case printed nothing to compare");
-    RUN_OK("%s bin/sigwalk record -i 4ms -e ${HOSTS_EVENTS:-cpu} -- %s || { cat stderr >&2; false; }", as_user, work);
+    RUN_OK(
+        "%s bin/sigwalk record -i 4ms -e ${HOSTS_EVENTS:-cpu} -- %s || { cat stderr >&2; false; }",
+        as_user, work);
     RUN_OK("cp sigwalk.data $BUILD/real-hosts/%s.data", host->name);
     ASSERT_STREQ(read_file("stdout", NULL), out);
     ASSERT_STREQ(read_file("stderr", NULL), err);

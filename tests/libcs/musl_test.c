@@ -23,7 +23,8 @@ TEST(musl, builds_and_profiles)
     ASSERT_SHARE(profile_of("big_frame"), "^[^[].*;main;huge_outer;huge_inner;burn\\b", 0.2);
 
     /* Its calloc and posix_memalign call other hooked functions, and must count once. */
-    RUN_OK("musl-gcc -O1 -g -fno-builtin -D_GNU_SOURCE -o heap $SOURCE/tests/memory/programs/heap.c");
+    RUN_OK(
+        "musl-gcc -O1 -g -fno-builtin -D_GNU_SOURCE -o heap $SOURCE/tests/memory/programs/heap.c");
     assert_figures(RUN_OK("musl/bin/sigwalk record -e nativemem -- ./heap"));
     RUN_OK("musl-gcc -O1 -g -o waits $SOURCE/tests/memory/programs/waits.c");
     assert_figures(RUN_OK("musl/bin/sigwalk record -e nativelock -- ./waits"));

@@ -23,6 +23,10 @@ struct events {
     struct channel *channel;
     struct workspace_pool workspaces;
     size_t depth;
+    /* Our own frames are left out of stacks. Recording calls takes real time, though, which must
+     * not pass for the caller's. So then a sample that stops in this range gets this leaf. */
+    uint64_t own_code_start, own_code_size;
+    struct sigwalk_frame own_code_leaf;
     size_t source_count;
     struct source sources[MAX_SOURCES];
     const struct source *cpu_source;     /* the one that weighs by CPU time, or NULL */

@@ -101,6 +101,8 @@ HOT_IN_WALK static void take_sample(void *argument)
     walk_leave_trail(&slot->trail, &stack);
     uint64_t walk_ns = read_time() - event.time_ns;
     atomic_fetch_add(&channel->counters->walk_ns, walk_ns);
+    if (stack.count && stack.frames[0].pc - events->own_code_start < events->own_code_size)
+        stack.frames[0] = events->own_code_leaf;
     event.frame_count = (uint32_t)stack.count;
     event.stop = (uint8_t)stack.stop;
 

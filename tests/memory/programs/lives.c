@@ -54,8 +54,11 @@ static void free_millions(void)
 
 static void hold_a_million(void)
 {
-    for (int i = 0; i < 1000000; i++)
+    for (int i = 0; i < 1000000; i++) {
         late(64);
+        if (i % 4000 == 0)
+            pause_ms(1);
+    }
 }
 
 int main(int argc, char **argv)
