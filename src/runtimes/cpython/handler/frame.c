@@ -1,4 +1,4 @@
-/* Nothing about a code object is cached. When one dies, another may get its address, and its
+/* Nothing about a code object outlasts a walk. When one dies, another may get its address, and its
  * strings' addresses too: only the text tells them apart. */
 #include "runtimes/cpython/handler/frame.h"
 
@@ -122,24 +122,58 @@ static size_t fetch_codes(const struct vm *vm, const struct python_frame *frames
     return sound;
 }
 
+/* From 3.11 an instruction's address tells the code too. Before, its offset is added to the code's
+ * address, in bits that addresses leave free. 0 if it does not fit. */
+static uint64_t place_of(const struct vm *vm, const struct python_frame *frame)
+{
+    enum { ADDRESS_BITS = 48 };
+    if (vm->layout->at.code.bytecode)
+        return frame->instruction;
+    bool fits = !(frame->code >> ADDRESS_BITS) && frame->instruction <= UINT16_MAX;
+    return fits ? frame->code | frame->instruction << ADDRESS_BITS : 0;
+}
+
+static const struct shown_frame *find_shown(const struct vm *vm, const struct python_frame *frame)
+{
+    uint64_t place = place_of(vm, frame);
+    for (size_t i = 0; place && i < SHOWN_FRAMES; i++)
+        if (vm->state->shown[i].place == place)
+            return &vm->state->shown[i];
+    return NULL;
+}
+
+static int emit(const struct vm *vm, const struct shown_frame *shown, uint64_t pc, uint8_t *flags)
+{
+    struct sigwalk_frame frame = {.pc = pc,
+                                  .name = shown->name,
+                                  .position = shown->position,
+                                  .line = shown->line,
+                                  .kind = SIGWALK_FRAME_INTERPRETED,
+                                  .flags = *flags};
+    *flags = 0;
+    return sigwalk_emit(vm->walk, &frame, sizeof frame) ? SIGWALK_CONTINUE
+                                                        : SIGWALK_STOP_DEPTH_LIMIT;
+}
+
 static int emit_batch(const struct vm *vm, const struct python_frame *frames, size_t count,
                       uint64_t pc, uint8_t *flags)
 {
     struct code codes[BATCH];
     struct copies copies;
     size_t sound = fetch_codes(vm, frames, count, codes, &copies);
-    struct sigwalk_frame frame = {.pc = pc, .kind = SIGWALK_FRAME_INTERPRETED};
     for (size_t i = 0; i < sound; i++) {
         if (is_trampoline(vm, &frames[i], &codes[i]))
             continue;
-        bool is_recursive = i > 0 && frames[i].code == frames[i - 1].code;
-        if (!is_recursive && !intern_name(vm, &copies, &codes[i], &frame.name))
-            return SIGWALK_STOP_BAD_METHOD;
-        frame.position = codes[i].position;
-        frame.line = current_line(vm, &copies, &codes[i]);
-        frame.flags = *flags;
-        *flags = 0;
-        if (!sigwalk_emit(vm->walk, &frame, sizeof frame))
+        const struct shown_frame *shown = find_shown(vm, &frames[i]);
+        struct shown_frame fresh = {place_of(vm, &frames[i]), .position = codes[i].position};
+        if (!shown) {
+            if (!intern_name(vm, &copies, &codes[i], &fresh.name))
+                return SIGWALK_STOP_BAD_METHOD;
+            fresh.line = current_line(vm, &copies, &codes[i]);
+            if (fresh.position >= 0)
+                vm->state->shown[vm->state->shown_count++ % SHOWN_FRAMES] = fresh;
+        }
+        if (emit(vm, shown ? shown : &fresh, pc, flags) != SIGWALK_CONTINUE)
             return SIGWALK_STOP_DEPTH_LIMIT;
     }
     return sound == count ? SIGWALK_CONTINUE : SIGWALK_STOP_BAD_METHOD;
@@ -149,7 +183,10 @@ int frames_emit(const struct vm *vm, const struct python_frame *frames, size_t c
                 uint8_t *flags)
 {
     int result = SIGWALK_CONTINUE;
-    for (size_t i = 0; i < count && result == SIGWALK_CONTINUE; i += BATCH)
-        result = emit_batch(vm, frames + i, count - i < BATCH ? count - i : BATCH, pc, flags);
+    for (size_t i = 0, taken; i < count && result == SIGWALK_CONTINUE; i += taken) {
+        const struct shown_frame *shown = find_shown(vm, &frames[i]);
+        taken = shown ? 1 : count - i < BATCH ? count - i : BATCH;
+        result = shown ? emit(vm, shown, pc, flags) : emit_batch(vm, frames + i, taken, pc, flags);
+    }
     return result;
 }

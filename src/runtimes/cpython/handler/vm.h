@@ -9,6 +9,15 @@
 /* Limits on one walk, whatever the memory holds. */
 enum { MAX_LINKS = 1 << 16, MAX_LINE_TABLE_BYTES = 1 << 22 };
 
+/* A frame that this walk has shown. Its code is alive, so recursion need not read it again. */
+struct shown_frame {
+    uint64_t place; /* the code and the instruction; 0 in an empty entry */
+    uint32_t name, line;
+    int32_t position;
+};
+
+enum { SHOWN_FRAMES = 8 };
+
 struct walk_state {
     uint32_t module; /* of the interpreter that the rest is about; 0 before the first eval frame */
     uint32_t links_followed, line_table_bytes;
@@ -18,6 +27,8 @@ struct walk_state {
     /* 3.9 and 3.10 only. */
     bool is_counting, is_unsure;
     uint32_t eval_frames;
+    uint32_t shown_count;
+    struct shown_frame shown[SHOWN_FRAMES]; /* the latest, in a ring */
 };
 
 struct vm {
