@@ -80,15 +80,15 @@ TEST(frames, of_an_allocation_and_a_lock_wait)
 {
     const char *script = "import ctypes, threading, time\n"
                          "libc, mutex = ctypes.CDLL(None), ctypes.create_string_buffer(64)\n"
-                         "def grow(): return [bytearray(1 << 20) for _ in range(200)]\n"
+                         "def grow(): return [libc.malloc(1 << 20) for _ in range(200)]\n"
                          "def wait(): libc.pthread_mutex_lock(mutex)\n"
                          "grow()\n"
                          "wait()\n"
                          "threading.Thread(target=wait).start()\n"
                          "time.sleep(1)\n"
                          "libc.pthread_mutex_unlock(mutex)\n";
-    ASSERT_SHARE(profile("-e nativemem,nativelock", script, "nativemem"), ";grow \\(app.py\\);",
-                 0.8);
+    ASSERT_SHARE(profile("-e nativemem,nativelock", script, "nativemem --matching app.py"),
+                 ";grow \\(app.py\\);", 0.8);
     ASSERT_SHARE(RUN_OK("sigwalk report -f collapsed --value nativelock"), ";wait \\(app.py\\);",
                  0.3);
 }

@@ -24,8 +24,7 @@ bool parse_case_row(enum case_table table, char *line, struct case_row *row)
 {
     enum { MOST_FIELDS = 6 };
     char *fields[MOST_FIELDS], *end;
-    static const size_t counts[] = {[HOST_CASES] = 5, [JVM_CASES] = 6, [RUNTIME_CASES] = 3};
-    size_t count = counts[table];
+    size_t count = table == JVM_CASES ? MOST_FIELDS : table == HOST_CASES ? 5 : 3;
     line[strcspn(line, "\n")] = '\0';
     for (size_t i = 0; i < count; i++)
         if (!(fields[i] = strsep(&line, "\t")) || !*fields[i])
