@@ -30,8 +30,8 @@ TEST(nativemem, diff_and_annotate_count_bytes)
     RUN_OK("sigwalk record -e nativemem -o a -- " BIN
            "lives none && sigwalk record -e nativemem -o b -- " BIN "lives fork");
     ASSERT_TRUE(text_matches(RUN_OK("sigwalk diff --value nativelive a b"), "\\+8.0 MiB.* late"));
-    ASSERT_TRUE(text_matches(RUN_OK("sigwalk annotate --value nativelive late b"),
-                             "8.0 MiB.*return kept"));
+    ASSERT_TRUE(
+        text_matches(RUN_OK("sigwalk annotate --value nativelive late b"), "8.0 MiB.*return kept"));
 }
 
 TEST(nativemem, works_under_plain_preloading)
