@@ -87,7 +87,7 @@ TEST(frames, of_an_allocation_and_a_lock_wait)
                          "threading.Thread(target=wait).start()\n"
                          "time.sleep(1)\n"
                          "libc.pthread_mutex_unlock(mutex)\n";
-    ASSERT_SHARE(profile("-e nativemem,nativelock", script, "nativemem --matching app.py"),
+    ASSERT_SHARE(profile("-e nativemem,nativelock", script, "nativemem --include app.py"),
                  ";grow \\(app.py\\);", 0.8);
     ASSERT_SHARE(RUN_OK("sigwalk report -f collapsed --value nativelock"), ";wait \\(app.py\\);",
                  0.3);
