@@ -40,7 +40,8 @@ static const char *const stressors[] = {"sigabrt 1",
 /* Unless the agent was loaded, the comparison would show nothing. */
 static struct outcome run_recorded(const char *limits, const char *command)
 {
-    struct outcome outcome = run("%s; sigwalk record -i 4ms -e ${HOSTS_EVENTS:-cpu} -- %s", limits, command);
+    struct outcome outcome =
+        run("%s; sigwalk record -i 4ms -e ${HOSTS_EVENTS:-cpu} -- %s", limits, command);
     const char *stats = RUN_OK("sigwalk stats --json");
     ASSERT_MSG(json_integer(stats, "cpu_ns") > 0, "nothing was recorded: %s", outcome.err);
     return outcome;
