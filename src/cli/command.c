@@ -26,6 +26,12 @@ bool flag_given(const struct invocation *invocation, const char *name)
     return last_given(invocation, name) != NULL;
 }
 
+char *quote_for_shell(const char *word)
+{
+    size_t plain = strspn(word, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "/._-+=:,");
+    return plain > 0 && !word[plain] ? g_strdup(word) : g_shell_quote(word);
+}
+
 void complain(const char *format, ...)
 {
     va_list arguments;

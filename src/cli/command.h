@@ -46,6 +46,9 @@ extern const struct command *const commands[]; /* by name; ends with NULL */
 const char *flag_value(const struct invocation *invocation, const char *name);
 bool flag_given(const struct invocation *invocation, const char *name);
 
+/* The word as a shell would need it typed. g_free() it. */
+char *quote_for_shell(const char *word);
+
 /* Prints "sigwalk: ", the message and a newline on stderr. */
 __attribute__((format(printf, 1, 2))) void complain(const char *format, ...);
 

@@ -26,13 +26,10 @@ static void print_summary(const struct profile *profile)
 
 static void print_next_step(const char *path)
 {
-    g_autofree char *quoted = g_shell_quote(path);
-    bool is_plain = !path[strspn(path, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "/._-+")];
+    g_autofree char *quoted = quote_for_shell(path);
     bool is_default = strcmp(path, "sigwalk.data") == 0;
     complain("wrote %s; see it with: sigwalk report%s%s", path, is_default ? "" : " ",
-             is_default ? ""
-             : is_plain ? path
-                        : quoted);
+is_default ? "" : quoted);
 }
 
 /* A raw exit_group, a static child and the teardown of a process all use time unseen. */

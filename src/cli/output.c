@@ -29,10 +29,25 @@ static int parse_choice(const struct invocation *invocation, const char *name,
     return -1;
 }
 
-static bool parse_options(struct report_options *options, const struct invocation *invocation)
+static int parse_grouping(struct output *output, const struct invocation *invocation)
 {
-    int by = parse_choice(invocation, "by",
-                          (const char *[]){"symbol", "module", "thread", "process", "line", NULL});
+    static const char *const choices[] = {"symbol", "module", "thread", "process", "line", "program", "pool", "label:KEY", NULL};
+    const char *text = flag_value(invocation, "by");
+    size_t length = strlen("label");
+    if (!text || g_ascii_strncasecmp(text, "label", length) != 0 || !strchr(":=", text[length]))
+        return parse_choice(invocation, "by", choices);
+    if (!text[length] || !text[length + 1]) {
+        complain("--by label needs the label's key, as in --by label:route");
+        return -1;
+    }
+    output->label = text + length + 1;
+    return BY_LABEL;
+}
+
+static bool parse_options(struct output *output, const struct invocation *invocation)
+{
+    struct report_options *options = &output->options;
+    int by = parse_grouping(output, invocation);
     int sort =
         by < 0 ? -1 : parse_choice(invocation, "sort", (const char *[]){"self", "total", NULL});
     if (sort < 0)
@@ -86,11 +101,6 @@ static bool is_table(const struct report_format *format)
     return format == report_format_named("text");
 }
 
-static bool is_by_thread_or_process(enum grouping by)
-{
-    return by == BY_THREAD || by == BY_PROCESS;
-}
-
 static bool heeds_every_flag(const struct output *output, const struct invocation *invocation)
 {
     g_auto(GStrv) ignored = g_strsplit(output->format->ignores, " ", 0);
@@ -100,7 +110,7 @@ static bool heeds_every_flag(const struct output *output, const struct invocatio
             return false;
         }
     }
-    if (!is_table(output->format) || !is_by_thread_or_process(output->options.by))
+    if (!is_table(output->format) || !groups_contexts(output->options.by))
         return true;
     const char *name = flag_given(invocation, "kinds")  ? "kinds"
                        : flag_given(invocation, "sort") ? "sort"
@@ -147,14 +157,14 @@ bool output_parse(struct output *output, const struct invocation *invocation)
         return false;
     }
     output->format = parse_format(flag_value(invocation, "format"), output->path);
-    if (!output->format || !parse_options(&output->options, invocation) ||
+    if (!output->format || !parse_options(output, invocation) ||
         !heeds_every_flag(output, invocation))
         return false;
     if (output->format->is_binary && to_terminal) {
         complain("%s is a binary format: name a file with -o", output->format->name);
         return false;
     }
-    bool needs_threads = is_by_thread_or_process(output->options.by);
+    bool needs_threads = groups_contexts(output->options.by) && !output->label;
     output->detail = output->format->detail | (needs_threads ? DETAIL_THREADS : 0);
     return true;
 }

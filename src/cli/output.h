@@ -9,7 +9,7 @@
 #define TABLE_FLAGS \
     {"output", 'o', "OUT", "write to this file, whose suffix chooses the format"}, \
     {"by", 'b', "WHAT", "the table's rows, or the stacks' root: symbol (default), module, thread, " \
-                        "process or line"}, \
+                        "pool, process, program, line or label:KEY"}, \
     {"sort", 's', "WHAT", "the table's order: self (default) or total"}, \
     {"limit", 'n', "ROWS", "the table's length, or 0 for all (default: 40 on a terminal, else all)"}, \
     {"kinds", 'k', NULL, "tell interpreted, C1, C2 and inlined frames apart"}
@@ -18,6 +18,7 @@
 struct output {
     const struct report_format *format;
     struct report_options options;
+    const char *label; /* the KEY of --by label:KEY */
     unsigned detail;  /* that the profile needs */
     const char *path; /* or NULL for standard output */
 };

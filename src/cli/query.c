@@ -2,6 +2,7 @@
 
 #include "cli/debuginfod.h"
 #include "options/options.h"
+#include "profile/language.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -21,6 +22,11 @@ static const struct flag filters[] = {
     {"to", 0, "TIME", "keep samples until this long after the start"},
     {"include", 'I', "REGEX", "keep stacks with a frame that matches"},
     {"exclude", 'X', "REGEX", "leave out stacks with a frame that matches"},
+    {"focus", 0, "REGEX", "keep stacks with a frame that matches, and start them there"},
+    {"hide", 0, "REGEX", "drop the frames that match; their weight goes to the caller"},
+    {"show", 0, "REGEX", "drop all frames but those that match; the total stays"},
+    {"language", 0, "NAME", "drop all frames but those of java, python, go, js or native code"},
+    {"no-inline", 0, NULL, "count inlined code as part of the function that holds it"},
     {"nanoseconds", 0, NULL, "take the weights in collapsed input as CPU time, not as counts"},
 };
 
@@ -55,6 +61,48 @@ static bool parse_time(const struct invocation *invocation, const char *name, ui
     return false;
 }
 
+static bool parse_languages(const char *const *lists, unsigned *languages)
+{
+    g_autofree char *joined = lists ? g_strjoinv(",", (char **)lists) : NULL;
+    for (char *rest = joined, *name; (name = strsep(&rest, ","));) {
+        g_strstrip(name);
+        const char *wanted = g_ascii_strcasecmp(name, "javascript") == 0 ? "js" : name;
+        size_t i = 0;
+        while (language_names[i] && g_ascii_strcasecmp(language_names[i], wanted) != 0)
+            i++;
+        if (!language_names[i]) {
+            complain_of_unknown("--language", name, language_names);
+            return false;
+        }
+        *languages |= 1U << i;
+    }
+    return true;
+}
+
+static bool narrows(const char *name)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(filters); i++)
+        if (strcmp(filters[i].name, name) == 0)
+            return strcmp(name, "value") != 0 && strcmp(name, "nanoseconds") != 0;
+    return false;
+}
+
+static const char *describe_filters(struct query *query, const struct invocation *invocation)
+{
+    GString *text = g_string_new("");
+    for (size_t i = 0; i < invocation->flag_count; i++) {
+        const struct given_flag *flag = &invocation->flags[i];
+        if (!narrows(flag->name))
+            continue;
+        g_autofree char *value = flag->value ? quote_for_shell(flag->value) : NULL;
+        g_string_append_printf(text, "%s--%s%s%s", text->len ? " " : "", flag->name,
+                               value ? " " : "", value ? value : "");
+    }
+    char *description = g_string_free(text, false);
+    g_ptr_array_add(query->lists, description);
+    return description;
+}
+
 static struct {
     int64_t next_us;
     bool is_drawn;
@@ -82,7 +130,7 @@ static void erase_progress(void)
 static bool has_no_overridden_flag(const struct invocation *invocation)
 {
     static const char *const repeatable[] = {"thread",  "process", "label",
-                                             "include", "exclude", NULL};
+                                             "include", "exclude", "focus", "hide", "show", "language", NULL};
     for (size_t i = 0; i < invocation->flag_count; i++) {
         const struct given_flag *flag = &invocation->flags[i];
         const char *last = flag_value(invocation, flag->name);
@@ -112,6 +160,11 @@ bool query_parse(struct query *query, const struct invocation *invocation)
         .labels = values_of(query, invocation, "label"),
         .matching = values_of(query, invocation, "include"),
         .excluding = values_of(query, invocation, "exclude"),
+        .focusing = values_of(query, invocation, "focus"),
+        .hiding = values_of(query, invocation, "hide"),
+        .showing = values_of(query, invocation, "show"),
+        .no_inline = flag_given(invocation, "no-inline"),
+        .description = describe_filters(query, invocation),
         .text_is_time = flag_given(invocation, "nanoseconds"),
         .progress = isatty(STDERR_FILENO) ? draw_progress : NULL,
         /* The commands that record also load profiles, and must never wait on the network. */
@@ -119,7 +172,8 @@ bool query_parse(struct query *query, const struct invocation *invocation)
     };
     query->is_typed = invocation->is_typed;
     if (!has_no_overridden_flag(invocation) || !parse_time(invocation, "from", &request->from_ns) ||
-        !parse_time(invocation, "to", &request->to_ns))
+        !parse_time(invocation, "to", &request->to_ns) ||
+        !parse_languages(values_of(query, invocation, "language"), &request->languages))
         return false;
     if (!flag_given(invocation, "to") || request->to_ns > request->from_ns)
         return true;
@@ -135,7 +189,7 @@ void query_release(struct query *query)
 static bool has_filter(const struct profile_request *request)
 {
     return request->threads || request->processes || request->labels || request->matching ||
-           request->excluding || request->from_ns || request->to_ns;
+           request->excluding || request->focusing || request->from_ns || request->to_ns;
 }
 
 /* A day of one-minute files is more than the usual soft limit. */

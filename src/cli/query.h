@@ -7,7 +7,7 @@
 
 struct query {
     struct profile_request request;
-    GPtrArray *lists; /* that the request points to */
+    GPtrArray *lists; /* and texts, that the request points to */
     bool is_typed;
 };
 

@@ -80,6 +80,8 @@ struct builder *builder_new(const struct profile_request *request)
     };
     builder->profile->builder = builder;
     builder->empty = intern_text(builder, "");
+    builder->profile->filters = intern_text(builder, request->description ? request->description : "");
+    builder->group_label = request->group_label ? intern_text(builder, request->group_label) : NULL;
     g_array_set_size(builder->facts, 1);
     return builder;
 }

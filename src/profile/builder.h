@@ -44,6 +44,8 @@ struct builder {
     GArray *facts;             /* struct stack_facts */
     GPtrArray *origins;        /* struct origin */
     struct holdings *holdings; /* NULL until there is a metric of blocks */
+    uint32_t *shaped;          /* by stack as it was read; NULL without shaping */
+    const char *group_label;   /* the request's, interned; or NULL */
 
     /* Samples wait here while their stacks' facts are fetched into the cache. */
     struct timed_sample waiting[WAITING_SAMPLES];

@@ -33,6 +33,21 @@ static uint32_t find_call(struct folder *folder, struct call call, uint32_t name
     return id;
 }
 
+enum { REACHED = 1, HAS_VALUE = 2 };
+
+/* Filters and shaping leave stacks behind that no tally reaches. */
+static uint8_t *mark_stacks(const struct profile *profile)
+{
+    uint8_t *marks = g_new0(uint8_t, profile->stacks->len);
+    for (size_t i = 0; i < profile->tallies->len; i++) {
+        const struct tally *tally = tally_at(profile, i);
+        marks[tally->stack] |= tally_value(profile, tally).weight ? REACHED | HAS_VALUE : REACHED;
+    }
+    for (size_t i = profile->stacks->len - 1; i > 0; i--)
+        marks[stack_at(profile, i).parent] |= marks[i];
+    return marks;
+}
+
 static uint32_t *fold_stacks(struct folder *folder, const struct profile *profile)
 {
     uint32_t *names = g_new(uint32_t, profile->functions->len + 1);
@@ -40,7 +55,10 @@ static uint32_t *fold_stacks(struct folder *folder, const struct profile *profil
         names[i] = name_id(folder, ((const struct function *)profile->functions->pdata[i])->name);
 
     uint32_t *call_of_stack = g_new0(uint32_t, profile->stacks->len);
+    g_autofree uint8_t *marks = mark_stacks(profile);
     for (size_t i = 1; i < profile->stacks->len; i++) {
+        if (!marks[i])
+            continue;
         const struct location *location = location_at(profile, stack_at(profile, i).location);
         uint32_t id = call_of_stack[stack_at(profile, i).parent];
         for (size_t j = location->frame_count; j-- > 0;) {
@@ -50,6 +68,11 @@ static uint32_t *fold_stacks(struct folder *folder, const struct profile *profil
                                 .kind = (uint8_t)frame->kind,
                                 .guessed = location->guessed};
             id = find_call(folder, call, names[frame->function->id]);
+            if (marks[i] & HAS_VALUE) {
+                struct call *found = &g_array_index(folder->calls, struct call, id);
+                found->kinds |= (uint16_t)(1U << frame->kind);
+                found->any_guessed |= location->guessed;
+            }
         }
         call_of_stack[i] = id;
     }

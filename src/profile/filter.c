@@ -7,7 +7,8 @@ enum { MAX_PATTERNS = 64 };
 struct filter {
     const struct profile_request *request;
     GPtrArray *patterns;          /* GRegex */
-    uint64_t required, forbidden; /* a bit for each */
+    uint64_t of_use[PATTERN_USES]; /* a bit for each */
+    uint64_t *of_function; /* likewise: those that match it */
 };
 
 static bool add_patterns(struct filter *filter, const char *const *texts, uint64_t *bits,
@@ -31,16 +32,18 @@ struct filter *filter_new(const struct profile_request *request, GError **error)
     struct filter *filter = g_new0(struct filter, 1);
     filter->request = request;
     filter->patterns = g_ptr_array_new_with_free_func((GDestroyNotify)g_regex_unref);
-    if (add_patterns(filter, request->matching, &filter->required, error) &&
-        add_patterns(filter, request->excluding, &filter->forbidden, error))
-        return filter;
-    filter_free(filter);
-    return NULL;
+    const char *const *lists[PATTERN_USES] = {request->matching, request->excluding,
+        request->focusing, request->hiding, request->showing};
+    for (size_t use = 0; filter && use < PATTERN_USES; use++)
+        if (!add_patterns(filter, lists[use], &filter->of_use[use], error))
+            g_clear_pointer(&filter, filter_free);
+    return filter;
 }
 
 void filter_free(struct filter *filter)
 {
     g_ptr_array_unref(filter->patterns);
+    g_free(filter->of_function);
     g_free(filter);
 }
 
@@ -93,11 +96,18 @@ bool filter_wants_context(const struct filter *filter, const struct thread *thre
            is_chosen(filter->request->threads, thread->tid, thread->name);
 }
 
-static void mark_unwanted_stacks(struct builder *builder)
+bool filter_matches(const struct filter *filter, enum pattern_use use,
+                    const struct function *function)
+{
+    return filter->of_use[use] && filter->of_function[function->id] & filter->of_use[use];
+}
+
+static void match_functions(struct builder *builder)
 {
     const struct profile *profile = builder->profile;
-    const struct filter *filter = builder->filter;
-    uint64_t *of_function = g_new0(uint64_t, profile->functions->len + 1);
+    struct filter *filter = builder->filter;
+    uint64_t *of_function = filter->of_function = g_new0(uint64_t, profile->functions->len + 1);
+    uint64_t idle = filter->of_use[PATTERN_HIDE] | filter->of_use[PATTERN_SHOW];
     for (size_t i = 0; i < profile->functions->len; i++) {
         const struct function *function = g_ptr_array_index(profile->functions, i);
         for (size_t bit = 0; bit < filter->patterns->len; bit++)
@@ -105,19 +115,28 @@ static void mark_unwanted_stacks(struct builder *builder)
                 (function->plain_name != function->name &&
                  g_regex_match(filter->patterns->pdata[bit], function->plain_name, 0, NULL)))
                 of_function[i] |= UINT64_C(1) << bit;
+        idle &= ~of_function[i];
     }
+    for (size_t bit = 0; bit < filter->patterns->len; bit++)
+        if (idle >> bit & 1)
+            add_note(builder, "no frame matches '%s'", g_regex_get_pattern(filter->patterns->pdata[bit]));
+}
 
+static void mark_unwanted_stacks(struct builder *builder)
+{
+    const struct profile *profile = builder->profile;
+    const struct filter *filter = builder->filter;
+    uint64_t required = filter->of_use[PATTERN_INCLUDE], focus = filter->of_use[PATTERN_FOCUS];
     uint64_t *of_stack = g_new0(uint64_t, profile->stacks->len);
     for (size_t i = 1; i < profile->stacks->len; i++) {
         const struct location *location = location_at(profile, stack_at(profile, i).location);
         uint64_t matches = of_stack[stack_at(profile, i).parent];
         for (size_t j = 0; j < location->frame_count; j++)
-            matches |= of_function[location->frames[j].function->id];
+            matches |= filter->of_function[location->frames[j].function->id];
         of_stack[i] = matches;
         facts_of(builder, i)->unwanted =
-            (matches & (filter->required | filter->forbidden)) != filter->required;
+            (matches & (required | filter->of_use[PATTERN_EXCLUDE])) != required || (focus && !(matches & focus));
     }
-    g_free(of_function);
     g_free(of_stack);
 }
 
@@ -125,6 +144,7 @@ void filter_stacks(struct builder *builder)
 {
     if (builder->filter->patterns->len == 0)
         return;
+    match_functions(builder);
     mark_unwanted_stacks(builder);
 
     GArray *tallies = builder->profile->tallies, *slices = builder->profile->slices;

@@ -15,4 +15,17 @@ bool filter_wants_context(const struct filter *filter, const struct thread *thre
 /* Removes the tallies that the frame patterns reject, once the frames have names. */
 void filter_stacks(struct builder *builder);
 
+enum pattern_use {
+    PATTERN_INCLUDE,
+    PATTERN_EXCLUDE,
+    PATTERN_FOCUS,
+    PATTERN_HIDE,
+    PATTERN_SHOW,
+    PATTERN_USES
+};
+
+/* After filter_stacks(): whether any pattern with this use matches the function. */
+bool filter_matches(const struct filter *filter, enum pattern_use use,
+                    const struct function *function);
+
 #endif

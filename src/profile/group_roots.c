@@ -1,4 +1,4 @@
-/* Splits the stack tree by thread, process, module or line, under a root for each. */
+/* Splits the stack tree into the groups of --by, under a root for each. */
 #include "profile/builder.h"
 #include "profile/table.h"
 

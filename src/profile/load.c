@@ -2,9 +2,11 @@
 #include "capture/read/chunks.h"
 #include "profile/blind_spots.h"
 #include "profile/filter.h"
+#include "profile/groups.h"
 #include "profile/holdings.h"
 #include "profile/input.h"
 #include "profile/runtimes.h"
+#include "profile/shape.h"
 #include "profile/symbols/origin.h"
 #include "profile/totals.h"
 
@@ -189,6 +191,9 @@ static bool load(struct builder *builder, const char *const *paths, GError **err
     if (!choose_value(builder, error))
         return false;
     note_blind_spots(builder);
+    shape_stacks(builder);
+    name_pools(builder);
+    note_absent_label(builder);
     return true;
 }
 

@@ -22,8 +22,18 @@ enum code_kind {
     KIND_BASELINE, /* the same tiers in any other runtime */
     KIND_OPTIMIZED,
     KIND_INLINED, /* a method or a native function, compiled into its caller */
-    KIND_MARKER,  /* not code: [truncated:REASON], [unsampled], [dropped] or [profiler] */
+    KIND_MARKER,  /* not code: [truncated:REASON], [unsampled], [dropped], [hidden]... */
     KIND_COUNT
+};
+
+/* LANGUAGE_NONE is for markers, stubs and the frames of other runtimes. */
+enum language {
+    LANGUAGE_JAVA,
+    LANGUAGE_PYTHON,
+    LANGUAGE_GO,
+    LANGUAGE_JS,
+    LANGUAGE_NATIVE,
+    LANGUAGE_NONE
 };
 
 /* An ELF file, however many processes loaded it. Addresses are the file's own virtual ones. */
@@ -86,6 +96,7 @@ struct thread {
     uint32_t id;
     uint32_t tid;     /* 0 for time that belongs to no known thread */
     const char *name; /* the last that it had */
+    const char *pool; /* its name, with a * for each number that tells it from threads like it */
     const struct process *process;
 };
 
@@ -175,6 +186,7 @@ struct profile {
     GPtrArray *notes; /* warnings, as strings */
     const char *command;                      /* the first process's; may be empty */
     uint64_t start_ns, duration_ns, slice_ns; /* the start is since 1970; all 0 when unknown */
+    const char *filters; /* and shaping, as the flags that asked for them; empty for none */
     bool has_text_input;
     struct totals totals;
     struct value value;
@@ -205,6 +217,14 @@ struct profile_request {
     const char *const *excluding; /* none may match a frame */
     uint64_t from_ns, to_ns;      /* since the start */
     bool text_is_time;            /* collapsed input is CPU time in nanoseconds, not a count */
+    /* Shaping. Each list has regular expressions, of which any may match. */
+    const char *const *focusing; /* keeps stacks with a match, from the outermost one inwards */
+    const char *const *hiding;   /* drops the frames that match */
+    const char *const *showing;  /* drops the frames that do not */
+    unsigned languages;          /* a bit for each enum language that is kept */
+    bool no_inline;
+    const char *group_label; /* the key of BY_LABEL: contexts keep this label even without detail */
+    const char *description; /* for the profile's `filters` */
     void (*progress)(const char *step, uint64_t done, uint64_t total);
     debug_fetcher *fetch; /* without one, loading never uses the network */
 };

@@ -1,6 +1,7 @@
 /* Samples, and the processes, threads, metrics and contexts that they belong to. */
 #include "profile/builder.h"
 #include "profile/filter.h"
+#include "profile/shape.h"
 
 #include <string.h>
 
@@ -99,6 +100,10 @@ struct attribution attribute_samples(struct builder *builder, const struct metri
         context.labels = labels;
         context.label_count = (uint32_t)label_count;
     }
+    for (size_t i = 0; i < label_count && !context.label_count; i++) {
+        context.labels = &labels[2 * i];
+        context.label_count = labels[2 * i] == builder->group_label;
+    }
     return (struct attribution){intern_context(builder, context),
                                 thread.tid ? (uint64_t)thread.process->pid << 32 | thread.tid : 0};
 }
@@ -171,7 +176,8 @@ uint32_t allocation_site(const struct profile *profile, uint32_t context, uint32
         return stack;
     for (; stack_at(profile, stack).parent; stack = stack_at(profile, stack).parent) {
         const struct location *leaf = location_at(profile, stack_at(profile, stack).location);
-        if (!g_str_has_prefix(leaf->frames[leaf->frame_count - 1].function->name, "operator new"))
+        if (!g_str_has_prefix(leaf->frames[leaf->frame_count - 1].function->name, "operator new") ||
+            facts_of(profile->builder, stack_at(profile, stack).parent)->unwanted)
             break;
     }
     return stack;
@@ -183,7 +189,7 @@ static void replay(struct builder *builder, const struct timed_sample *sample)
     if (!facts_of(builder, sample->stack)->unwanted &&
         g_hash_table_contains(builder->tally_ids, pair_key(sample->stack, sample->context))) {
         struct timed_sample shown = *sample;
-        shown.stack = allocation_site(builder->profile, sample->context, sample->stack);
+        shown.stack = shaped_stack(builder, allocation_site(builder->profile, sample->context, sample->stack));
         builder->visit(&shown, builder->visit_data);
     }
 }

@@ -103,7 +103,7 @@ static void add_context(struct stream *stream, const struct context_record *reco
 {
     struct builder *builder = stream->builder;
     /* Labels such as trace ids never repeat, so they are read only when something needs them. */
-    bool needed = builder->request->labels || builder->request->detail & DETAIL_LABELS;
+    bool needed = builder->request->labels || builder->group_label || builder->request->detail & DETAIL_LABELS;
     const char *labels[2 * MAX_LABELS];
     size_t count = 0;
     for (struct record_text key, value;

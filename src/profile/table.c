@@ -1,9 +1,12 @@
 #include "profile/table.h"
 
+#include "profile/groups.h"
+
 #include <inttypes.h>
 
 struct entry {
     struct row row;
+    uint32_t index; /* among the rows */
     uint32_t open_calls; /* on the path to the stack being visited */
 };
 
@@ -39,6 +42,7 @@ static struct entry *find_entry(struct table *table, char *name, const char *det
     }
     entry = g_new0(struct entry, 1);
     entry->row = (struct row){.name = name, .detail = detail};
+    entry->index = table->rows->len;
     g_hash_table_insert(table->entries, key, entry);
     g_ptr_array_add(table->rows, entry);
     return entry;
@@ -162,40 +166,42 @@ static void add_frames(struct table *table, const struct profile *profile, enum 
     g_free(nodes);
 }
 
-/* Two runs have different ids, so a diff goes by name alone. */
-static char *spell_thread(const struct thread *thread, bool by_thread, bool is_diff)
+static struct entry *entry_of_context(struct table *table, const struct profile *profile,
+                                      const struct context *context)
 {
-    const char *name = by_thread && *thread->name ? thread->name : thread->process->name;
-    uint32_t id = by_thread ? thread->tid : thread->process->pid;
-    if (id == 0 || !*name)
-        name = "[unknown]";
-    return is_diff || id == 0 ? g_strdup(name) : g_strdup_printf("%s (%u)", name, id);
+    return find_entry(table, context_group_name(profile, context, table->by, table->is_diff),
+                      table->by == BY_THREAD ? context->thread->process->name : "", 0);
 }
 
-static struct entry *entry_of_thread(struct table *table, const struct thread *thread)
+static void count_member(struct table *table, struct entry *entry, const struct thread *thread,
+                         GHashTable *counted)
 {
-    bool by_thread = table->by == BY_THREAD;
-    return find_entry(table, spell_thread(thread, by_thread, table->is_diff),
-                      by_thread ? thread->process->name : "", 0);
+    if (table->is_diff || (table->by != BY_PROGRAM && table->by != BY_POOL))
+        return;
+    uint32_t id = table->by == BY_POOL ? thread->tid : thread->process->pid;
+    entry->row.members += id && g_hash_table_add(counted, pair_key(entry->index, id));
 }
 
-static void add_threads(struct table *table, const struct profile *profile, enum side side)
+static void add_contexts(struct table *table, const struct profile *profile, enum side side)
 {
-    struct entry **by_thread = g_new0(struct entry *, profile->threads->len + 1);
+    g_autoptr(GHashTable) counted = pair_table_new();
+    struct entry **by_context = g_new0(struct entry *, profile->contexts->len + 1);
     for (size_t i = 0; i < profile->tallies->len; i++) {
         const struct context *context = context_at(profile, tally_at(profile, i)->context);
         struct amount value = tally_value(profile, tally_at(profile, i));
-        struct entry **entry = &by_thread[context->thread->id];
+        struct entry **entry = &by_context[context->id];
         if (value.weight == 0)
             continue;
-        if (!*entry)
-            *entry = entry_of_thread(table, context->thread);
+        if (!*entry) {
+            *entry = entry_of_context(table, profile, context);
+            count_member(table, *entry, context->thread, counted);
+        }
         amount_add(&(*entry)->row.self[side], value);
         amount_add(&(*entry)->row.total[side], value);
         if (side == BEFORE && is_off_cpu(context->metric))
             (*entry)->row.off_cpu += value.weight;
     }
-    g_free(by_thread);
+    g_free(by_context);
 }
 
 GPtrArray *table_new(const struct profile *profile, const struct profile *after, enum grouping by,
@@ -205,7 +211,7 @@ GPtrArray *table_new(const struct profile *profile, const struct profile *after,
     struct table table = {by, split_by_kind, after != NULL, entries,
                           g_ptr_array_new_with_free_func(free_row)};
     void (*add)(struct table *, const struct profile *, enum side) =
-        by == BY_THREAD || by == BY_PROCESS ? add_threads : add_frames;
+        groups_contexts(by) ? add_contexts : add_frames;
     add(&table, profile, BEFORE);
     if (after)
         add(&table, after, AFTER);
@@ -215,8 +221,8 @@ GPtrArray *table_new(const struct profile *profile, const struct profile *after,
 char *group_name(const struct profile *profile, const struct tally *tally, enum grouping by,
                  bool is_diff)
 {
-    if (by == BY_THREAD || by == BY_PROCESS)
-        return spell_thread(context_at(profile, tally->context)->thread, by == BY_THREAD, is_diff);
+    if (groups_contexts(by))
+        return context_group_name(profile, context_at(profile, tally->context), by, is_diff);
     const struct location *leaf = location_at(profile, stack_at(profile, tally->stack).location);
     if (by == BY_MODULE)
         return g_strdup(module_name(leaf, leaf->frames));

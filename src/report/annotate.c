@@ -171,6 +171,7 @@ bool annotate(struct annotation annotation, GError **error)
             continue;
         print_self_and_total(&annotation, row->self->weight, row->total->weight);
         print_row_name(annotation.out, annotation.profile, row);
+        fputc('\n', annotation.out);
     }
     annotate_by(&annotation, BY_LINE);
     annotate_by(&annotation, BY_LOCATION);

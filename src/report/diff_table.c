@@ -79,6 +79,7 @@ void print_diff_table(FILE *out, const struct diff *diff, const struct report_op
         print_change(out, diff, changed->row->self, changed->self);
         print_change(out, diff, changed->row->total, changed->total);
         print_row_name(out, diff->after, changed->row);
+        fputc('\n', out);
     }
     print_rows_left(out, changes->len - shown);
 }

@@ -98,6 +98,8 @@ void print_amount(FILE *out, const struct profile *profile, uint64_t weight)
 
 void print_tiers(FILE *out, const struct profile *profile, unsigned kinds)
 {
+    if (kinds & (1U << KIND_NATIVE | 1U << KIND_VM))
+        return;
     /* A trace's probes cannot tell the tier, and record every method as interpreted. */
     if (profile->value.is_exact)
         kinds &= ~(1U << KIND_INTERPRETED);
@@ -118,12 +120,10 @@ void print_tiers(FILE *out, const struct profile *profile, unsigned kinds)
 
 void print_row_name(FILE *out, const struct profile *profile, const struct row *row)
 {
-    const unsigned native = 1U << KIND_NATIVE | 1U << KIND_VM;
     fputs(row->name, out);
-    print_tiers(out, profile, row->kinds & native ? 0 : row->kinds);
+    print_tiers(out, profile, row->kinds);
     if (*row->detail && !(g_str_has_prefix(row->name, row->detail) && strstr(row->name, "+0x")))
         fprintf(out, "  (%s)", row->detail);
-    fputc('\n', out);
 }
 
 void print_rows_left(FILE *out, size_t count)
@@ -147,10 +147,10 @@ static int compare_rows(const void *left, const void *right, void *options)
 
 void print_table(FILE *out, const struct profile *profile, const struct report_options *options)
 {
-    static const char *const titles[] = {"Function", "Module", "Thread", "Process", "Line"};
+    static const char *const titles[] = {"Function", "Module", "Thread", "Process", "Line", "Program", "Pool", "Label"};
     g_autoptr(GPtrArray) rows = table_new(profile, NULL, options->by, options->kinds);
     g_ptr_array_sort_with_data(rows, compare_rows, (void *)options);
-    bool has_self = options->by != BY_THREAD && options->by != BY_PROCESS;
+    bool has_self = !groups_contexts(options->by);
     bool has_off_cpu = strcmp(profile->value.name, "wall") == 0;
     fprintf(out, "%s%18s  %s%s\n", has_self ? "              Self  " : "", "Total",
             has_off_cpu ? "    On CPU     Off CPU  " : "", titles[options->by]);
@@ -167,6 +167,9 @@ void print_table(FILE *out, const struct profile *profile, const struct report_o
                     spell_quantity(on, row->total->weight - row->off_cpu, UNIT_NANOSECONDS),
                     spell_quantity(off, row->off_cpu, UNIT_NANOSECONDS));
         print_row_name(out, profile, row);
+        if (row->members > 1)
+            fprintf(out, "  (%u %s)", row->members, options->by == BY_POOL ? "threads" : "processes");
+        fputc('\n', out);
     }
     print_rows_left(out, rows->len - shown);
 }

@@ -19,10 +19,11 @@ void print_heading(FILE *out, const struct profile *profile);
 enum { AMOUNT_WIDTH = 20 };
 void print_amount(FILE *out, const struct profile *profile, uint64_t weight);
 
-/* Names the tiers among `kinds`, which has a bit for each enum code_kind, as " [c1, c2]". */
+/* Names the tiers among `kinds`, which has a bit for each enum code_kind, as " [c1, c2]". A
+ * native function that also ran as itself gets none. */
 void print_tiers(FILE *out, const struct profile *profile, unsigned kinds);
 
-/* A row's name, its tiers, its detail and the end of the line. */
+/* A row's name, its tiers and its detail. */
 void print_row_name(FILE *out, const struct profile *profile, const struct row *row);
 
 /* Ends a table that was cut short. */

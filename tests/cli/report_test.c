@@ -60,9 +60,20 @@ TEST(report, groups_by_module_thread_process_and_line)
 TEST(report, a_tree_has_the_heaviest_callee_first_with_its_tier)
 {
     make_capture();
-    ASSERT_STREQ(RUN_OK("sigwalk report -f tree --min 5%% | tail -n +5 | cut -c 41-"),
+    ASSERT_STREQ(RUN_OK("sigwalk report -f tree --kinds --min 5%% | tail -n +5 | cut -c 41-"),
                  "App.main [interpreted]\n App.walk [c1]\n  App.walk [c2]\n   App.leaf [inlined]\n"
                  " [unknown] [guessed]\n[truncated:no_cfi]\n [unknown]\n");
+}
+
+TEST(report, a_tree_splits_a_method_by_tier_only_on_request)
+{
+    struct made *made = made_open("sigwalk.data", 10, "app", 0);
+    made_sample(made, made_method(made, 0, "A.f", SIGWALK_FRAME_BASELINE, 0, 1), 0, 10 * MS);
+    made_sample(made, made_method(made, 0, "A.f", SIGWALK_FRAME_OPTIMIZED, 0, 1), 0, 30 * MS);
+    made_close(made);
+    ASSERT_STREQ(squeezed("report -f tree | tail -n +5"),
+                 "100.00% 40.0 ms 100.00% 40.0 ms A.f [c1, c2]\n");
+    ASSERT_STREQ(squeezed("report -f tree -k | tail -n +5 | cut -c 41-"), "A.f [c2]\nA.f [c1]\n");
 }
 
 TEST(report, collapsed_stacks_carry_markers_and_kinds)

@@ -37,7 +37,7 @@ static void push_callees(GArray *pending, const struct call_tree *tree, struct p
 static bool write_tree(const struct profile *profile, const struct report_options *options,
                        FILE *out, G_GNUC_UNUSED GError **error)
 {
-    struct call_tree *tree = call_tree_new(profile, NULL, true);
+    struct call_tree *tree = call_tree_new(profile, NULL, options->kinds);
     double least = options->min_share * (double)profile->value.total.weight;
     print_heading(out, profile);
     fprintf(out, "%18s  %18s  Function\n", "Total", "Self");
@@ -54,8 +54,8 @@ static bool write_tree(const struct profile *profile, const struct report_option
         if (level >= DEEPEST_INDENT)
             fprintf(out, "+%u ", level - level % DEEPEST_INDENT);
         fprintf(out, "%*s%s", (int)(level % DEEPEST_INDENT), "", call->name);
-        print_tiers(out, profile, 1U << call->kind);
-        fputs(call->guessed ? " [guessed]\n" : "\n", out);
+        print_tiers(out, profile, call->kinds);
+        fputs(call->any_guessed ? " [guessed]\n" : "\n", out);
         push_callees(pending, tree, next, least);
     }
     call_tree_free(tree);
