@@ -48,7 +48,16 @@ static bool reconcile(struct profile *profile, const char *path, uint64_t charge
         g_strdup_printf("the last %s of CPU time were lost when the command was killed",
                         spell_quantity((char[QUANTITY_SIZE]){0}, missing_ns, UNIT_NANOSECONDS));
     complain("warning: %s", note);
-    return profile_save_note(path, note, error);
+    return profile_save_note(path, note, error) && profile_save_told(path, note, error);
+}
+
+static bool save_told(const struct profile *profile, const char *path, GError **error)
+{
+    for (size_t i = 0; i < profile->notes->len; i++)
+        if (!is_information(profile->notes->pdata[i]) &&
+            !profile_save_told(path, profile->notes->pdata[i], error))
+            return false;
+    return true;
 }
 
 /* Adds the symbols and the missing time. Returns NULL, having said why, if it cannot be read. */
@@ -57,10 +66,11 @@ static struct profile *complete(const char *path, uint64_t charged_ns, bool was_
 {
     query_parse(query, &(struct invocation){0});
     query->request.detail = DETAIL_ALL_METRICS;
+    query->request.repeats_notes = true;
     struct profile *profile = query_load(query, (char *[]){(char *)path, NULL});
     g_autoptr(GError) error = NULL;
-    if (profile && !(profile_save_symbols(profile, path, &error) &&
-                     reconcile(profile, path, charged_ns, was_killed, &error)))
+    if (profile && !(profile_save_symbols(profile, path, &error) && save_told(profile, path, &error) &&
+ reconcile(profile, path, charged_ns, was_killed, &error)))
         complain("warning: %s", error->message);
     return profile;
 }

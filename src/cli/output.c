@@ -7,10 +7,11 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { TERMINAL_ROWS = 40 };
+enum { TERMINAL_ROWS = 40, USUAL_WIDTH = 80 };
 
 static const double default_min_percent = 0.5;
 
@@ -27,6 +28,31 @@ static int parse_choice(const struct invocation *invocation, const char *name,
     g_autofree char *what = g_strconcat("--", name, NULL);
     complain_of_unknown(what, text, choices);
     return -1;
+}
+
+/* Leaves `count` alone if the flag is absent. */
+static bool parse_count(const struct invocation *invocation, const char *name, const char *of,
+                        size_t *count)
+{
+    const char *text = flag_value(invocation, name);
+    guint64 number = *count;
+    if (text && !g_ascii_string_to_unsigned(text, 10, 0, G_MAXSIZE, &number, NULL)) {
+        complain("--%s takes a number of %s, not '%s'", name, of, text);
+        return false;
+    }
+    *count = number;
+    return true;
+}
+
+static size_t terminal_width(void)
+{
+    struct winsize size = {0};
+    guint64 columns = USUAL_WIDTH;
+    if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col)
+        return size.ws_col;
+    if (g_getenv("COLUMNS"))
+        g_ascii_string_to_unsigned(g_getenv("COLUMNS"), 10, 1, G_MAXUINT16, &columns, NULL);
+    return columns;
 }
 
 static int parse_grouping(struct output *output, const struct invocation *invocation)
@@ -55,14 +81,12 @@ static bool parse_options(struct output *output, const struct invocation *invoca
     options->by = (enum grouping)by;
     options->by_total = sort == 1;
     options->kinds = flag_given(invocation, "kinds");
-
-    const char *limit = flag_value(invocation, "limit"), *min = flag_value(invocation, "min");
-    guint64 rows = options->limit;
-    if (limit && !g_ascii_string_to_unsigned(limit, 10, 0, G_MAXSIZE, &rows, NULL)) {
-        complain("--limit takes a number of rows, not '%s'", limit);
+    options->callers_of = flag_value(invocation, "callers");
+    if (!parse_count(invocation, "limit", "rows", &options->limit) ||
+        !parse_count(invocation, "width", "columns", &options->width))
         return false;
-    }
-    options->limit = rows;
+
+    const char *min = flag_value(invocation, "min");
     char *end = NULL;
     options->min_share = (min ? g_ascii_strtod(min, &end) : default_min_percent) / 100;
     if (min && (end == min || end[strspn(end, " %")] ||
@@ -101,23 +125,33 @@ static bool is_table(const struct report_format *format)
     return format == report_format_named("text");
 }
 
-static bool heeds_every_flag(const struct output *output, const struct invocation *invocation)
+/* `names` has spaces between them. */
+static bool lacks_flags(const struct invocation *invocation, const char *names, const char *what)
 {
-    g_auto(GStrv) ignored = g_strsplit(output->format->ignores, " ", 0);
+    g_auto(GStrv) ignored = g_strsplit(names, " ", 0);
     for (char **name = ignored; *name; name++) {
         if (flag_given(invocation, *name)) {
-            complain("--%s has no effect on the %s format", *name, output->format->name);
+            complain("--%s has no effect on %s", *name, what);
             return false;
         }
     }
-    if (!is_table(output->format) || !groups_contexts(output->options.by))
+    return true;
+}
+
+static bool heeds_every_flag(const struct output *output, const struct invocation *invocation)
+{
+    g_autofree char *format = g_strdup_printf("the %s format", output->format->name);
+    bool is_tree = output->format == report_format_named("tree");
+    if (!lacks_flags(invocation, output->format->ignores, format))
+        return false;
+    if (!is_table(output->format))
+        return lacks_flags(invocation, is_tree ? "callers" : "callers width", format);
+    if (output->options.callers_of)
+        return lacks_flags(invocation, "by kinds sort", "--callers");
+    if (!groups_contexts(output->options.by))
         return true;
-    const char *name = flag_given(invocation, "kinds")  ? "kinds"
-                       : flag_given(invocation, "sort") ? "sort"
-                                                        : NULL;
-    if (name)
-        complain("--%s has no effect on a table by %s", name, flag_value(invocation, "by"));
-    return !name;
+    g_autofree char *table = g_strconcat("a table by ", flag_value(invocation, "by"), NULL);
+    return lacks_flags(invocation, "kinds sort", table);
 }
 
 /* `record -o` names the capture, so it is an easy slip to give `report -o` the same. */
@@ -145,6 +179,7 @@ bool output_parse(struct output *output, const struct invocation *invocation)
     *output = (struct output){.path = g_strcmp0(path, "-") == 0 ? NULL : path};
     bool to_terminal = !output->path && isatty(STDOUT_FILENO);
     output->options.limit = to_terminal ? TERMINAL_ROWS : 0;
+    output->options.width = to_terminal ? terminal_width() : 0;
     if (output->path && would_destroy_input(path, invocation)) {
         complain("-o %s would overwrite a capture or an input; name another file", path);
         return false;

@@ -27,6 +27,7 @@ static const struct flag filters[] = {
     {"show", 0, "REGEX", "drop all frames but those that match; the total stays"},
     {"language", 0, "NAME", "drop all frames but those of java, python, go, js or native code"},
     {"no-inline", 0, NULL, "count inlined code as part of the function that holds it"},
+    {"signatures", 0, NULL, "tell C++ and Java overloads apart by their parameters"},
     {"nanoseconds", 0, NULL, "take the weights in collapsed input as CPU time, not as counts"},
 };
 
@@ -164,6 +165,7 @@ bool query_parse(struct query *query, const struct invocation *invocation)
         .hiding = values_of(query, invocation, "hide"),
         .showing = values_of(query, invocation, "show"),
         .no_inline = flag_given(invocation, "no-inline"),
+        .signatures = flag_given(invocation, "signatures"),
         .description = describe_filters(query, invocation),
         .text_is_time = flag_given(invocation, "nanoseconds"),
         .progress = isatty(STDERR_FILENO) ? draw_progress : NULL,
@@ -214,11 +216,20 @@ struct profile *query_read(struct query *query, char *const *paths)
     return profile;
 }
 
-static void print_warnings(const struct query *query, const struct profile *profile)
+static bool has_note(const struct profile *profile, const char *note)
 {
-    for (size_t i = 0; i < profile->notes->len; i++)
-        if (!is_information(profile->notes->pdata[i]))
-            complain("warning: %s", (const char *)profile->notes->pdata[i]);
+    return profile && g_ptr_array_find_with_equal_func(profile->notes, note, g_str_equal, NULL);
+}
+
+/* `earlier` has had its warnings printed, or is NULL. */
+static void print_warnings(const struct query *query, const struct profile *profile,
+                           const struct profile *earlier)
+{
+    for (size_t i = 0; i < profile->notes->len; i++) {
+        const char *note = profile->notes->pdata[i];
+        if (!is_information(note) && !was_told(profile, note) && !has_note(earlier, note))
+            complain("warning: %s", note);
+    }
     if (profile->tallies->len == 0 && has_filter(&query->request))
         complain("warning: no samples pass the filters");
 }
@@ -233,9 +244,9 @@ bool query_accept(const struct query *query, const struct profile *profile,
     }
     /* A command that asks for a report has shown the capture's warnings already. */
     if (query->is_typed)
-        print_warnings(query, profile);
+        print_warnings(query, profile, NULL);
     if (other)
-        print_warnings(query, other);
+        print_warnings(query, other, profile);
     return true;
 }
 
@@ -243,6 +254,6 @@ struct profile *query_load(struct query *query, char *const *paths)
 {
     struct profile *profile = query_read(query, paths);
     if (profile)
-        print_warnings(query, profile);
+        print_warnings(query, profile, NULL);
     return profile;
 }

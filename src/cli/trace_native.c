@@ -74,12 +74,12 @@ static void complain_not_found(struct lookup *lookup, const GPtrArray *files)
     complain("for a library that is opened later, or another process, give --root FILE:FUNCTION");
 }
 
-static void complain_ambiguous(const struct lookup *lookup)
+static void complain_ambiguous(const char *wanted, const GArray *all)
 {
-    complain("'%s' is ambiguous; give one of these as --root:", lookup->wanted);
-    for (guint i = 0; i < lookup->found->len; i++) {
+    complain("'%s' is ambiguous; give one of these as --root:", wanted);
+    for (guint i = 0; i < all->len; i++) {
         const struct found_function *found =
-            &g_array_index(lookup->found, struct found_function, i);
+            &g_array_index(all, struct found_function, i);
         complain("  %s:0x%" PRIx64 "  (%s)", found->path, found->address, found->symbol);
     }
 }
@@ -114,6 +114,15 @@ static bool set_root(struct options *options, const char *path, uint64_t address
     return false;
 }
 
+bool set_method_of_any_class(struct options *options)
+{
+    g_autofree char *pattern = g_strconcat("*.", options->root, NULL);
+    if (g_strlcpy(options->root, pattern, sizeof options->root) < sizeof options->root)
+        return true;
+    complain("the root's name is too long");
+    return false;
+}
+
 static bool resolve_name(const char *name, const GPtrArray *files, struct options *options)
 {
     struct lookup *lookup = lookup_new(name);
@@ -121,11 +130,14 @@ static bool resolve_name(const char *name, const GPtrArray *files, struct option
     /* As for the loader, the first file to define a name wins. */
     for (guint i = 0; i < files->len && !lookup->found->len; i++)
         lookup_in_file(lookup, files->pdata[i]);
-    const struct found_function *found = (const void *)lookup->found->data;
-    if (lookup->found->len == 0)
+    const GArray *all = lookup->found->len ? lookup->found : lookup->endings;
+    const struct found_function *found = (const void *)all->data;
+    if (all->len == 0 && g_str_has_suffix(files->pdata[0], "/java"))
+        resolved = set_method_of_any_class(options);
+    else if (all->len == 0)
         complain_not_found(lookup, files);
-    else if (lookup->found->len > 1)
-        complain_ambiguous(lookup);
+    else if (all->len > 1)
+        complain_ambiguous(name, all);
     else
         resolved = set_root(options, found->path, found->address);
     lookup_free(lookup);

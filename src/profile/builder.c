@@ -73,6 +73,7 @@ struct builder *builder_new(const struct profile_request *request)
         .tally_ids = pair_table_new(),
         .slice_ids = pair_table_new(),
         .note_set = pair_table_new(),
+        .told = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .tids = pair_table_new(),
         .pids = pair_table_new(),
         .facts = g_array_new(false, true, sizeof(struct stack_facts)),
@@ -101,7 +102,7 @@ void builder_free(struct builder *builder)
                         builder->facts};
     GHashTable *tables[] = {builder->objects,   builder->stack_ids, builder->tally_ids,
                             builder->slice_ids, builder->note_set,  builder->tids,
-                            builder->pids};
+                            builder->pids, builder->told};
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
         g_hash_table_unref(tables[i]);
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
@@ -174,19 +175,6 @@ const char *intern_text(struct builder *builder, const char *text)
 const char *intern_recorded(struct builder *builder, struct record_text text)
 {
     return intern_bytes(builder, text.bytes, text.size);
-}
-
-void add_note(struct builder *builder, const char *format, ...)
-{
-    if (builder->pass != PASS_COUNT)
-        return;
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    char *note = (char *)intern_text(builder, text);
-    if (g_hash_table_add(builder->note_set, note))
-        g_ptr_array_add(builder->profile->notes, note);
 }
 
 void show_progress(const struct builder *builder, const char *step, uint64_t done, uint64_t total)

@@ -40,6 +40,7 @@ struct builder {
     GPtrArray *blocks;
     const char *empty;
     GHashTable *objects, *stack_ids, *tally_ids, *slice_ids, *note_set;
+    GHashTable *told; /* the notes that were shown, without their digits */
     GHashTable *tids, *pids;   /* that passed the filters */
     GArray *facts;             /* struct stack_facts */
     GPtrArray *origins;        /* struct origin */
@@ -123,6 +124,10 @@ void settle_tallies(struct builder *builder);
 
 /* Adds a warning, once. */
 G_GNUC_PRINTF(2, 3) void add_note(struct builder *builder, const char *format, ...);
+
+/* A note with this before it says that the user has seen the rest. */
+#define TOLD_PREFIX "told: "
+void add_recorded_note(struct builder *builder, const char *text);
 
 void show_progress(const struct builder *builder, const char *step, uint64_t done, uint64_t total);
 

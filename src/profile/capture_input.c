@@ -32,7 +32,7 @@ static void add_outside_records(struct builder *builder, struct record_reader *r
         if (record.tag == RECORD_SYMBOLS)
             add_saved_symbols(builder, &record.symbols, reader);
         else if (record.tag == RECORD_NOTE)
-            add_note(builder, "%s", intern_recorded(builder, record.note));
+            add_recorded_note(builder, intern_recorded(builder, record.note));
     }
 }
 

@@ -46,6 +46,12 @@ bool profile_save_note(const char *path, const char *text, GError **error)
     return appender_close(&appender, error);
 }
 
+bool profile_save_told(const char *path, const char *note, GError **error)
+{
+    g_autofree char *text = g_strconcat(TOLD_PREFIX, note, NULL);
+    return profile_save_note(path, text, error);
+}
+
 static const struct process *last_image_of_first_process(const struct profile *profile)
 {
     const struct process *first = NULL, *last = NULL;

@@ -15,4 +15,7 @@ bool profile_save_unsampled(const struct profile *profile, const char *path, uin
 
 bool profile_save_note(const char *path, const char *text, GError **error);
 
+/* Appends that the user has seen a warning, so that later commands need not repeat it. */
+bool profile_save_told(const char *path, const char *note, GError **error);
+
 #endif

@@ -182,6 +182,8 @@ static bool load(struct builder *builder, const char *const *paths, GError **err
     settle_tallies(builder);
     set_span(builder);
     name_addresses(builder);
+    if (builder->request->signatures)
+        add_parameters_to_methods(builder);
     qualify_shared_names(builder);
     credit_calls_to_callees(builder);
     filter_stacks(builder);

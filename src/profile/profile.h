@@ -223,6 +223,8 @@ struct profile_request {
     const char *const *showing;  /* drops the frames that do not */
     unsigned languages;          /* a bit for each enum language that is kept */
     bool no_inline;
+    bool signatures; /* adds their parameters to the names of C++ functions and Java methods */
+    bool repeats_notes; /* makes was_told() false */
     const char *group_label; /* the key of BY_LABEL: contexts keep this label even without detail */
     const char *description; /* for the profile's `filters` */
     void (*progress)(const char *step, uint64_t done, uint64_t total);
@@ -270,6 +272,9 @@ static inline bool is_of_calls(const struct metric *metric)
     static const char *const names[] = {"nativemem", "alloc", "lock", "nativelock", NULL};
     return metric->is_live || g_strv_contains(names, metric->name);
 }
+
+/* Whether the command that made the input has shown this note to the user. */
+bool was_told(const struct profile *profile, const char *note);
 
 /* NULL if the profile lacks it. */
 const struct metric *metric_named(const struct profile *profile, const char *name);

@@ -142,3 +142,40 @@ void qualify_shared_names(struct builder *builder)
         function->name = intern_text(builder, name);
     }
 }
+
+/* Appends the type at the start of a descriptor, without its package. Returns the rest. */
+static const char *append_java_type(GString *name, const char *descriptor)
+{
+    static const char letters[] = "BCDFIJSZ";
+    static const char *const primitives[] = {"byte", "char", "double", "float",
+                                             "int",  "long", "short",  "boolean"};
+    size_t dimensions = strspn(descriptor, "[");
+    const char *type = descriptor + dimensions, *end = type + strcspn(type, ";)");
+    const char *primitive = *type ? strchr(letters, *type) : NULL;
+    if (primitive) {
+        g_string_append(name, primitives[primitive - letters]);
+    } else if (end > type) {
+        const char *slash = memrchr(type, '/', (size_t)(end - type));
+        const char *start = (slash ? slash : type) + 1;
+        g_string_append_len(name, start, end - start);
+    }
+    while (dimensions-- > 0)
+        g_string_append(name, "[]");
+    return primitive ? type + 1 : end + (*end == ';');
+}
+
+void add_parameters_to_methods(struct builder *builder)
+{
+    const GPtrArray *functions = builder->profile->functions;
+    for (size_t i = 0; i < functions->len; i++) {
+        struct function *function = functions->pdata[i];
+        if (is_of_other_runtime(function) || *function->signature != '(')
+            continue;
+        g_autoptr(GString) name = g_string_append_c(g_string_new(function->name), '(');
+        for (const char *rest = function->signature + 1; *rest && *rest != ')';) {
+            g_string_append(name, rest > function->signature + 1 ? ", " : "");
+            rest = append_java_type(name, rest);
+        }
+        function->name = intern_text(builder, g_string_append_c(name, ')')->str);
+    }
+}

@@ -17,4 +17,7 @@ enum code_kind kind_of_method(const struct function *function, unsigned frame_ki
  * captures. Call it once every function is named. */
 void qualify_shared_names(struct builder *builder);
 
+/* Adds their parameters to Java's methods, as in "java.lang.String.indexOf(String, int)". */
+void add_parameters_to_methods(struct builder *builder);
+
 #endif

@@ -1,6 +1,7 @@
 #include "profile/table.h"
 
 #include "profile/groups.h"
+#include "profile/own_code.h"
 
 #include <inttypes.h>
 
@@ -143,6 +144,22 @@ static void leave(struct entry **entries)
         (*entries)->open_calls--;
 }
 
+static void move_sleep_to_own_code(const struct profile *profile, GPtrArray *by_location,
+                                   enum side side)
+{
+    g_autofree struct own_frame *own = find_own_frames(profile);
+    for (size_t i = 0; i < profile->tallies->len; i++) {
+        const struct tally *tally = tally_at(profile, i);
+        struct amount value = tally_value(profile, tally);
+        if (!value.weight || !is_off_cpu(context_at(profile, tally->context)->metric))
+            continue;
+        struct entry **from = by_location->pdata[stack_at(profile, tally->stack).location];
+        struct entry **to = by_location->pdata[stack_at(profile, own[tally->stack].stack).location];
+        amount_add(&from[0]->row.self[side], (struct amount){-value.weight, -value.samples});
+        amount_add(&to[own[tally->stack].index]->row.self[side], value);
+    }
+}
+
 /* Visits each stack once, depth first, so that the cost does not grow with the stacks' depth. */
 static void add_frames(struct table *table, const struct profile *profile, enum side side)
 {
@@ -163,6 +180,8 @@ static void add_frames(struct table *table, const struct profile *profile, enum 
         }
         id = next;
     }
+    if (nodes[0].off_cpu && (table->by == BY_SYMBOL || table->by == BY_LINE))
+        move_sleep_to_own_code(profile, by_location, side);
     g_free(nodes);
 }
 
@@ -179,7 +198,10 @@ static void count_member(struct table *table, struct entry *entry, const struct 
     if (table->is_diff || (table->by != BY_PROGRAM && table->by != BY_POOL))
         return;
     uint32_t id = table->by == BY_POOL ? thread->tid : thread->process->pid;
-    entry->row.members += id && g_hash_table_add(counted, pair_key(entry->index, id));
+    if (id && g_hash_table_add(counted, pair_key(entry->index, id))) {
+        entry->row.members++;
+        entry->row.detail = table->by == BY_POOL ? "threads" : "processes";
+    }
 }
 
 static void add_contexts(struct table *table, const struct profile *profile, enum side side)

@@ -1,11 +1,9 @@
 #include "report/annotate.h"
 
-#include "profile/nearest.h"
+#include "profile/function_names.h"
 #include "report/text.h"
 
 #include <string.h>
-
-enum { SUGGESTIONS = 5 };
 
 void print_self_and_total(const struct annotation *annotation, uint64_t self, uint64_t total)
 {
@@ -21,45 +19,6 @@ void print_self_and_total(const struct annotation *annotation, uint64_t self, ui
 void print_columns(const struct annotation *annotation, const char *rest)
 {
     fprintf(annotation->out, "%18s  %18s  %s\n", "Self", "Total", rest);
-}
-
-static bool ends_with_part(const char *name, const char *part)
-{
-    return g_str_has_suffix(name, part) && strlen(name) > strlen(part) &&
-           strchr(".:$", name[strlen(name) - strlen(part) - 1]);
-}
-
-/* The full name that `wanted` stands for among the rows, or NULL. */
-static const char *find_name(const GPtrArray *rows, const char *wanted, GError **error)
-{
-    g_autoptr(GPtrArray) all = g_ptr_array_new();
-    g_autoptr(GPtrArray) endings = g_ptr_array_new();
-    for (size_t i = 0; i < rows->len; i++) {
-        const struct function *function = ((const struct row *)rows->pdata[i])->frame->function;
-        char *name = (char *)function->name;
-        if (strcmp(name, wanted) == 0)
-            return name;
-        g_ptr_array_add(all, name);
-        bool is_meant = strcmp(function->plain_name, wanted) == 0 ||
-                        ends_with_part(function->plain_name, wanted) ||
-                        ends_with_part(name, wanted);
-        if (is_meant && !g_ptr_array_find(endings, name, NULL))
-            g_ptr_array_add(endings, name);
-    }
-    if (endings->len == 1)
-        return endings->pdata[0];
-
-    GPtrArray *choices = endings->len ? endings : all;
-    g_ptr_array_add(choices, NULL);
-    g_autofree char *nearest =
-        nearest_names(wanted, (const char *const *)choices->pdata, SUGGESTIONS);
-    if (choices == endings)
-        fail(error, "'%s' ends %u names; give more of it, as in %s", wanted, endings->len - 1,
-             nearest);
-    else
-        fail(error, "no function named '%s' has any weight in this profile%s%s", wanted,
-             nearest ? "; the nearest are " : "", nearest ? nearest : "");
-    return NULL;
 }
 
 static int compare_numbers(uint64_t a, uint64_t b)
@@ -101,7 +60,7 @@ static int compare_places(const void *left, const void *right)
 static void annotate_bytecodes(const struct annotation *annotation, struct row *const *rows,
                                size_t count)
 {
-    fprintf(annotation->out, "\n%s%s\n", annotation->function, rows[0]->frame->function->signature);
+    fprintf(annotation->out, "\n%s%s\n", rows[0]->frame->function->plain_name, rows[0]->frame->function->signature);
     print_columns(annotation, "Bytecode index");
     for (size_t i = 0; i < count; i++) {
         print_self_and_total(annotation, rows[i]->self->weight, rows[i]->total->weight);
@@ -159,7 +118,7 @@ static void annotate_by(const struct annotation *annotation, enum grouping by)
 bool annotate(struct annotation annotation, GError **error)
 {
     g_autoptr(GPtrArray) rows = table_new(annotation.profile, NULL, BY_SYMBOL, false);
-    annotation.function = find_name(rows, annotation.function, error);
+    annotation.function = find_function_name(rows, annotation.function, error);
     if (!annotation.function)
         return false;
 
@@ -170,8 +129,7 @@ bool annotate(struct annotation annotation, GError **error)
         if (row->frame->function->name != annotation.function)
             continue;
         print_self_and_total(&annotation, row->self->weight, row->total->weight);
-        print_row_name(annotation.out, annotation.profile, row);
-        fputc('\n', annotation.out);
+        print_row_name(annotation.out, annotation.profile, row, 0);
     }
     annotate_by(&annotation, BY_LINE);
     annotate_by(&annotation, BY_LOCATION);

@@ -1,3 +1,4 @@
+#include "report/fit.h"
 #include "report/text.h"
 
 #include <math.h>
@@ -78,8 +79,7 @@ void print_diff_table(FILE *out, const struct diff *diff, const struct report_op
         const struct changed_row *changed = &g_array_index(changes, struct changed_row, i);
         print_change(out, diff, changed->row->self, changed->self);
         print_change(out, diff, changed->row->total, changed->total);
-        print_row_name(out, diff->after, changed->row);
-        fputc('\n', out);
+        print_row_name(out, diff->after, changed->row, room_left(options->width, 2 * strlen(columns)));
     }
     print_rows_left(out, changes->len - shown);
 }

@@ -1,5 +1,7 @@
 #include "report/text.h"
 
+#include "report/fit.h"
+
 #include <inttypes.h>
 #include <string.h>
 
@@ -76,6 +78,17 @@ static void print_peak(FILE *out, const struct profile *profile)
             us % 1000000);
 }
 
+static void print_told_warnings(FILE *out, const struct profile *profile)
+{
+    uint64_t count = 0;
+    for (size_t i = 0; i < profile->notes->len; i++)
+        count += was_told(profile, profile->notes->pdata[i]);
+    if (count == 0)
+        return;
+    print_count(out, "\nNotes:   ", count, "note", "notes");
+    fputs(" from the recording; see 'sigwalk stats'", out);
+}
+
 void print_heading(FILE *out, const struct profile *profile)
 {
     enum { LONGEST_COMMAND = 200 };
@@ -87,6 +100,7 @@ void print_heading(FILE *out, const struct profile *profile)
     fputs("Total:   ", out);
     print_totals(out, profile);
     print_peak(out, profile);
+    print_told_warnings(out, profile);
     fputs("\n\n", out);
 }
 
@@ -96,7 +110,7 @@ void print_amount(FILE *out, const struct profile *profile, uint64_t weight)
             spell_quantity((char[QUANTITY_SIZE]){0}, weight, profile->value.unit));
 }
 
-void print_tiers(FILE *out, const struct profile *profile, unsigned kinds)
+void append_tiers(GString *text, const struct profile *profile, unsigned kinds)
 {
     if (kinds & (1U << KIND_NATIVE | 1U << KIND_VM))
         return;
@@ -110,20 +124,31 @@ void print_tiers(FILE *out, const struct profile *profile, unsigned kinds)
     const char *before = " [";
     for (enum code_kind kind = KIND_STUB; kind <= KIND_INLINED; kind++) {
         if (kinds & 1U << kind) {
-            fprintf(out, "%s%s", before, code_kind_name(kind));
+            g_string_append_printf(text, "%s%s", before, code_kind_name(kind));
             before = ", ";
         }
     }
     if (*before == ',')
-        fputc(']', out);
+        g_string_append_c(text, ']');
 }
 
-void print_row_name(FILE *out, const struct profile *profile, const struct row *row)
+void print_tiers(FILE *out, const struct profile *profile, unsigned kinds)
 {
-    fputs(row->name, out);
-    print_tiers(out, profile, row->kinds);
-    if (*row->detail && !(g_str_has_prefix(row->name, row->detail) && strstr(row->name, "+0x")))
-        fprintf(out, "  (%s)", row->detail);
+    g_autoptr(GString) text = g_string_new("");
+    append_tiers(text, profile, kinds);
+    fputs(text->str, out);
+}
+
+void print_row_name(FILE *out, const struct profile *profile, const struct row *row, size_t room)
+{
+    g_autoptr(GString) suffix = g_string_new("");
+    append_tiers(suffix, profile, row->kinds);
+    if (row->members > 1)
+        g_string_append_printf(suffix, "  (%u %s)", row->members, row->detail);
+    else if (!row->members && *row->detail && !(g_str_has_prefix(row->name, row->detail) && strstr(row->name, "+0x")))
+        g_string_append_printf(suffix, "  (%s)", row->detail);
+    print_fitted(out, row->name, suffix->str, room);
+    fputc('\n', out);
 }
 
 void print_rows_left(FILE *out, size_t count)
@@ -152,8 +177,9 @@ void print_table(FILE *out, const struct profile *profile, const struct report_o
     g_ptr_array_sort_with_data(rows, compare_rows, (void *)options);
     bool has_self = !groups_contexts(options->by);
     bool has_off_cpu = strcmp(profile->value.name, "wall") == 0;
-    fprintf(out, "%s%18s  %s%s\n", has_self ? "              Self  " : "", "Total",
-            has_off_cpu ? "    On CPU     Off CPU  " : "", titles[options->by]);
+    size_t used = (size_t)fprintf(out, "%s%18s  %s", has_self ? "              Self  " : "", "Total",
+            has_off_cpu ? "    On CPU     Off CPU  " : "");
+    fprintf(out, "%s\n", titles[options->by]);
 
     size_t shown = options->limit ? MIN(options->limit, rows->len) : rows->len;
     for (size_t i = 0; i < shown; i++) {
@@ -166,10 +192,7 @@ void print_table(FILE *out, const struct profile *profile, const struct report_o
             fprintf(out, "%10s  %10s  ",
                     spell_quantity(on, row->total->weight - row->off_cpu, UNIT_NANOSECONDS),
                     spell_quantity(off, row->off_cpu, UNIT_NANOSECONDS));
-        print_row_name(out, profile, row);
-        if (row->members > 1)
-            fprintf(out, "  (%u %s)", row->members, options->by == BY_POOL ? "threads" : "processes");
-        fputc('\n', out);
+        print_row_name(out, profile, row, room_left(options->width, used));
     }
     print_rows_left(out, rows->len - shown);
 }

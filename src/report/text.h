@@ -23,13 +23,17 @@ void print_amount(FILE *out, const struct profile *profile, uint64_t weight);
  * native function that also ran as itself gets none. */
 void print_tiers(FILE *out, const struct profile *profile, unsigned kinds);
 
-/* A row's name, its tiers and its detail. */
-void print_row_name(FILE *out, const struct profile *profile, const struct row *row);
+/* The same, added to a text. */
+void append_tiers(GString *text, const struct profile *profile, unsigned kinds);
+
+/* A row's name, its tiers, its detail and the end of the line. `room` is as for print_fitted(). */
+void print_row_name(FILE *out, const struct profile *profile, const struct row *row, size_t room);
 
 /* Ends a table that was cut short. */
 void print_rows_left(FILE *out, size_t count);
 
 void print_table(FILE *out, const struct profile *profile, const struct report_options *options);
+bool print_callers(FILE *out, const struct profile *profile, const struct report_options *options, GError **error);
 void print_diff_table(FILE *out, const struct diff *diff, const struct report_options *options);
 void print_stats(FILE *out, const struct profile *profile, bool as_json);
 

@@ -29,7 +29,19 @@ TEST(finish, time_that_the_agent_could_not_see_is_unsampled)
 TEST(finish, time_lost_to_a_kill_is_a_warning)
 {
     build_burner("-static", "raise(SIGKILL)");
-    run("sigwalk record -- sh -c 'sleep 0.3; exec ./burner'");
-    ASSERT_TRUE(
-        text_matches(run("sigwalk report").err, "the last [0-9.]+ ms of CPU time were lost"));
+    const char *warning = "the last [0-9.]+ ms of CPU time were lost";
+    ASSERT_TRUE(text_matches(run("sigwalk record -- sh -c 'sleep 0.3; exec ./burner'").err, warning));
+    ASSERT_TRUE(text_matches(run("sigwalk stats").err, warning));
+}
+
+TEST(finish, a_warning_is_given_once_and_kept)
+{
+    build_burner("-static", "return 0");
+    const char *warning = "statically linked";
+    ASSERT_CONTAINS(run("sigwalk record -- sh -c './burner; :'").err, warning);
+    struct outcome report = run("sigwalk report; sigwalk diff sigwalk.data sigwalk.data");
+    ASSERT_STREQ(report.err, "");
+    ASSERT_CONTAINS(report.out, "from the recording; see 'sigwalk stats'\n");
+    ASSERT_CONTAINS(run("sigwalk stats").err, warning);
+    ASSERT_CONTAINS(RUN_OK("sigwalk report -f html"), warning);
 }

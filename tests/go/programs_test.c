@@ -130,7 +130,7 @@ TEST(versions, an_unknown_one_gets_one_warning_and_no_name)
     const char *ways[] = {"sigwalk record -- ./split", "LD_PRELOAD=$AGENT ./split"};
     for (size_t i = 0; i < 2; i++) {
         RUN_OK("%s", ways[i]);
-        ASSERT_STREQ(RUN_OK("sigwalk report 2>&1 | grep -c 'warning.*go1\\.99'"), "1\n");
+        ASSERT_STREQ(RUN_OK("sigwalk stats 2>&1 | grep -c 'warning.*go1\\.99'"), "1\n");
         ASSERT_LACKS(RUN_OK("sigwalk report -f collapsed"), "main.");
     }
 }

@@ -95,5 +95,5 @@ TEST(programs, an_attach_does_not_tax_virtual_threads)
     const char *collapsed = RUN_OK("sigwalk report -f collapsed --by thread");
     ASSERT_SHARE(collapsed, "^[^;]*ForkJoinPool-1-worker-1.*Virtual\\.yieldAndBurn", 0.01);
     ASSERT_LACKS(collapsed, "JvmtiVTMSTransitionDisabler::VTMS_vthread");
-    ASSERT_CONTAINS(RUN_OK("sigwalk report 2>&1"), "virtual threads were already in use");
+    ASSERT_CONTAINS(RUN_OK("sigwalk stats 2>&1"), "virtual threads were already in use");
 }

@@ -32,7 +32,7 @@ TEST(attach, repeats_and_leaves_the_jvm_as_it_was)
                                       " test ! -e /tmp/.attach_pid$pid; " STOP_SERVER,
            server(""));
     expect_server_profile();
-    ASSERT_CONTAINS(RUN_OK("sigwalk report 2>&1"), "-XX:+DebugNonSafepoints");
+    ASSERT_CONTAINS(RUN_OK("sigwalk stats 2>&1"), "-XX:+DebugNonSafepoints");
 }
 
 TEST(attach, needs_no_signal_or_note_with_the_right_flags)
@@ -40,7 +40,7 @@ TEST(attach, needs_no_signal_or_note_with_the_right_flags)
     RUN_OK("%s" RECORD_A_WHILE("$pid") STOP_SERVER,
            server("-Xrs -XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints"));
     expect_server_profile();
-    ASSERT_LACKS(RUN_OK("sigwalk report 2>&1"), "before the attach");
+    ASSERT_LACKS(RUN_OK("sigwalk stats 2>&1"), "before the attach");
 }
 
 TEST(attach, ends_with_the_jvm)

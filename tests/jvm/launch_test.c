@@ -14,7 +14,7 @@ static void expect_brief_profile(void)
     const char *stacks = RUN_OK("sigwalk report -f collapsed --thread '" BURNER "'");
     ASSERT_SHARE(stacks, "start_thread;.*JavaCalls::call_helper;.*Brief\\.burn", 0.9);
     ASSERT_SHARE(stacks, "Brief\\.burn;Brief\\.loop;Brief\\.leaf$", 0.4);
-    ASSERT_LACKS(RUN_OK("sigwalk report 2>&1"), "DebugNonSafepoints");
+    ASSERT_LACKS(RUN_OK("sigwalk stats 2>&1"), "DebugNonSafepoints");
 }
 
 TEST(preload, adds_nothing_to_the_output)

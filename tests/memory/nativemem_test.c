@@ -141,7 +141,7 @@ TEST(nativemem, past_its_limits_the_rate_falls_and_totals_hold)
 {
     ASSERT_EQ(live(0, "--nativemem 1", "many").status, 0);
     ASSERT_LT(llabs(weight_in("--value nativelive", ";late$") - 64000000), 3200000);
-    ASSERT_TRUE(text_matches(run("sigwalk report").err, "lowered its rate|rate backed off"));
+    ASSERT_TRUE(text_matches(run("sigwalk stats").err, "lowered its rate|rate backed off"));
 }
 
 TEST(nativemem, an_allocator_that_is_linked_in_is_named)

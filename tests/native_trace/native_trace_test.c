@@ -151,6 +151,14 @@ TEST(root, may_be_in_a_library)
     ASSERT_STREQ(counts("calls"), "plugin_root 2\n");
 }
 
+TEST(root, may_be_the_end_of_a_name)
+{
+    trace("--root escape", "throw");
+    ASSERT_TRUE(text_matches(counts("calls"), "^shop::escape 1\n"));
+    trace("--root 'fail(int)'", "throw");
+    ASSERT_TRUE(text_matches(counts("calls"), "^shop::fail 2\n"));
+}
+
 TEST(root, may_be_chosen_at_load_time)
 {
     trace("--root strcmp", "known");

@@ -133,7 +133,7 @@ TEST(symbols, are_spelled_as_in_the_source)
         {"", ""},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
-        ASSERT_STREQ(spell_symbol(cases[i][0]), cases[i][1]);
+        ASSERT_STREQ(spell_symbol(cases[i][0], false), cases[i][1]);
 }
 
 TEST(symbols, the_public_alias_is_chosen)
@@ -330,12 +330,12 @@ TEST(symbols, rust_names_outside_ascii_are_spelled_whole)
 {
     ASSERT_STREQ(
         spell_symbol("_ZN65_$LT$names..Gr$uf6$$udf$e$LT$_$C$T$GT$$u20$as$u20$names..Work$GT$"
-                     "2go17h0123456789abcdefE"),
+                     "2go17h0123456789abcdefE", false),
         "<names::Größe<_,T> as names::Work>::go");
-    ASSERT_STREQ(spell_symbol("_ZN5names15_$u65e5$$u672c$17h0123456789abcdefE.llvm.42"),
+    ASSERT_STREQ(spell_symbol("_ZN5names15_$u65e5$$u672c$17h0123456789abcdefE.llvm.42", false),
                  "names::日本");
-    ASSERT_STREQ(spell_symbol("_RNvC5namesu9Gre_6ka8i"), "names::Größe");
-    ASSERT_STREQ(spell_symbol("_ZN5names5a$LT$Ev"), "names::a$LT$");
+    ASSERT_STREQ(spell_symbol("_RNvC5namesu9Gre_6ka8i", false), "names::Größe");
+    ASSERT_STREQ(spell_symbol("_ZN5names5a$LT$Ev", false), "names::a$LT$");
 }
 
 /* An older elfutils cannot read some forms. The user must then be told, once, and by any report. */

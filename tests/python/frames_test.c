@@ -137,7 +137,7 @@ static void check_refusal(const char *version, const char *warning)
     for (size_t i = 0; i < 2; i++) {
         RUN_OK("%s $BUILD/tests/bin/python_embedder $BUILD/tests/lib/libfalse_python_%s.so ''",
                starts[i], version);
-        const char *warnings = RUN_OK("sigwalk report 2>&1 | grep Python");
+        const char *warnings = RUN_OK("sigwalk stats 2>&1 | grep Python");
         ASSERT_EQ(count_lines(warnings), 1);
         ASSERT_MSG(text_matches(warnings, warning), "%s", warnings);
         ASSERT_SHARE(RUN_OK("sigwalk report -f collapsed"), "^_start;.*;PyRun_SimpleString", 0.7);

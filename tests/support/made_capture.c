@@ -133,7 +133,7 @@ uint32_t made_method(struct made *made, uint32_t parent, const char *name,
     uint32_t name_id = begin_definition(made, RECORD_NAME);
     chunk_put_bytes(&made->chunk, name, dot ? (size_t)(dot - name) : 0);
     chunk_put_string(&made->chunk, dot ? dot + 1 : name);
-    chunk_put_string(&made->chunk, "()V");
+    chunk_put_string(&made->chunk, made->signature ? made->signature : "()V");
     chunk_put_string(&made->chunk, "Made.java");
     if (made->runtime)
         chunk_put_string(&made->chunk, made->runtime);

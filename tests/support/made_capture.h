@@ -16,6 +16,7 @@ struct made {
     uint32_t pid, stream, last_id, metric, context;
     uint16_t dictionary;
     const char *runtime; /* of later methods; NULL leaves the field out, as release 0.1 does */
+    const char *signature; /* of later methods; NULL for ()V */
     uint64_t last_us, last_weight;
 };
 

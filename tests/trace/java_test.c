@@ -197,6 +197,14 @@ TEST(root, may_be_spelled_in_several_ways)
     }
 }
 
+TEST(root, may_be_the_end_of_a_name)
+{
+    RUN_OK("sigwalk trace --root Square.area -- %s Counts virtual", java());
+    ASSERT_TRUE(text_matches(calls(), "^Square.area [0-9]+\n"));
+    RUN_OK("sigwalk trace --root unrelated -- %s Lazy", java());
+    ASSERT_STREQ(calls(), "Lazy.unrelated 1\n");
+}
+
 static void expect_complaint(const char *root, const char *complaint)
 {
     struct outcome outcome = run("sigwalk trace --root '%s' -- %s Lazy", root, java());

@@ -18,6 +18,7 @@ static int run(const struct invocation *invocation)
     struct query query;
     int status = EXIT_USAGE;
     if (query_parse(&query, invocation)) {
+        query.request.repeats_notes = true;
         struct profile *profile = query_read(&query, invocation->operands);
         if (!profile) {
             status = EXIT_FAILURE;
@@ -37,7 +38,7 @@ const struct command stats_command = {
     .operands = "[FILE...]",
     .description = "Counts the samples of a capture (by default, sigwalk.data): those that reached "
                    "their thread's root, those with a guessed frame, those truncated, by reason, "
-                   "and those dropped.",
+                   "and those dropped. It also repeats the warnings that were given when it was recorded.",
     .example = "sigwalk stats sigwalk.data --json",
     .flag_at = flag_at,
     .run = run,

@@ -37,6 +37,11 @@ static bool wants_java(const struct options *options)
     return !root_names_file(options->root) && java_trace_wanted(options);
 }
 
+static bool is_bare_name(const char *root)
+{
+    return *root && !strpbrk(root, ".:#");
+}
+
 static bool check_options(const struct options *options, bool attaches)
 {
     bool is_java = wants_java(options);
@@ -97,6 +102,7 @@ static int run(const struct invocation *invocation)
     if (!options_from_flags(invocation, FOR_TRACE, &options) ||
         !join_patterns(invocation, "include", options.include) ||
         !join_patterns(invocation, "exclude", options.exclude) ||
+        (attaches && is_bare_name(options.root) && !set_method_of_any_class(&options)) ||
         !check_options(&options, attaches))
         return EXIT_USAGE;
     g_autofree char *path = capture_path(&options);

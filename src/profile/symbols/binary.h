@@ -28,6 +28,7 @@ struct binary {
     Dwfl_Callbacks callbacks;
     char *debug_path;
     debug_fetcher *fetch;
+    bool with_parameters; /* in the names that it gives; false until its user sets it */
 };
 
 struct named_frame {

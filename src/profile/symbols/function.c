@@ -75,8 +75,9 @@ static bool has_fde(struct binary *binary, uint64_t address, bool *is_signal_fra
 
 /* Assembly may have neither .size nor CFI. Where no symbol is missing, it runs on to the next one.
  * `extent` comes in with the start of the last FDE before the address. */
-static char *unsized_function(struct symbol_table *symbols, uint64_t address, struct extent *extent)
+static char *unsized_function(struct binary *binary, uint64_t address, struct extent *extent)
 {
+    struct symbol_table *symbols = binary_symbols(binary);
     const struct symbol *symbol = symbol_before(symbols, address);
     bool runs_on = symbol && symbols->has_locals && symbol->reach <= symbol->start &&
                    symbol->start > extent->start;
@@ -87,7 +88,7 @@ static char *unsized_function(struct symbol_table *symbols, uint64_t address, st
     bool is_last = symbol == symbol_before(symbols, UINT64_MAX);
     *extent =
         (struct extent){symbol->start, is_last ? address + LONGEST_INSTRUCTION : symbol[1].start};
-    return spell_symbol(symbol->name);
+    return spell_symbol(symbol->name, binary->with_parameters);
 }
 
 static bool is_writable(const struct binary *binary, uint64_t address)
@@ -104,7 +105,7 @@ static char *variable_name(struct binary *binary, uint64_t address, struct exten
 {
     const struct symbol *symbol = symbol_covering(binary_variables(binary), address);
     *extent = (struct extent){address, address + 1};
-    g_autofree char *name = symbol ? spell_symbol(symbol->name) : NULL;
+    g_autofree char *name = symbol ? spell_symbol(symbol->name, binary->with_parameters) : NULL;
     return !symbol || symbol->start == address
                ? g_steal_pointer(&name)
                : g_strdup_printf("%s+%" G_GUINT64_FORMAT, name, address - symbol->start);
@@ -116,7 +117,7 @@ char *binary_function(struct binary *binary, uint64_t address, struct extent *ex
     const struct symbol *symbol = symbol_covering(symbols, address);
     if (symbol) {
         *extent = (struct extent){symbol->start, symbol->start + symbol->size};
-        return spell_symbol(symbol->name);
+        return spell_symbol(symbol->name, binary->with_parameters);
     }
     if (is_writable(binary, address))
         return variable_name(binary, address, extent);
@@ -127,9 +128,9 @@ char *binary_function(struct binary *binary, uint64_t address, struct extent *ex
 
     bool is_signal_frame = false;
     if (!between_fdes(binary, address, extent) || !has_fde(binary, address, &is_signal_frame))
-        return unsized_function(symbols, address, extent);
+        return unsized_function(binary, address, extent);
     /* A symbol with no size still names the FDE that starts with it. That of a signal
      * trampoline starts a byte early, so that it holds the return address less one. */
     symbol = symbol_before(symbols, extent->start + is_signal_frame);
-    return symbol && symbol->start >= extent->start ? spell_symbol(symbol->name) : NULL;
+    return symbol && symbol->start >= extent->start ? spell_symbol(symbol->name, binary->with_parameters) : NULL;
 }

@@ -17,6 +17,7 @@ struct search {
     const uint64_t *addresses;
     size_t count;
     uint64_t bias;
+    bool with_parameters;
     uint32_t *innermost; /* scope of each address, plus 1 */
     GArray *scopes;
     GHashTable *names; /* by the address of the entry that declares the function */
@@ -138,13 +139,13 @@ static void append_qualifiers(GString *name, Dwarf_Die *target)
     }
 }
 
-static char *spell_function(Dwarf_Die *call, Dwarf_Die *declaration, bool is_cxx)
+static char *spell_function(Dwarf_Die *call, Dwarf_Die *declaration, bool is_cxx, bool with_parameters)
 {
     /* In C a linkage name is an internal alias, such as glibc's __GI_memcpy. */
     const char *symbol = text_attribute(call, DW_AT_linkage_name);
     symbol = symbol ? symbol : text_attribute(call, DW_AT_MIPS_linkage_name);
     if (symbol && (g_str_has_prefix(symbol, "_Z") || g_str_has_prefix(symbol, "_R")))
-        return spell_symbol(symbol);
+        return spell_symbol(symbol, with_parameters);
 
     /* gcc gives none to C++ functions that are private to their file. */
     const char *plain = text_attribute(call, DW_AT_name);
@@ -161,7 +162,7 @@ static const char *function_name(struct search *search, Dwarf_Die *unit, Dwarf_D
     if (!name) {
         int language = dwarf_srclang(unit);
         bool is_c = language == DW_LANG_C89 || language == DW_LANG_C99 || language == DW_LANG_C11;
-        name = spell_function(call, &declaration, !is_c);
+        name = spell_function(call, &declaration, !is_c, search->with_parameters);
         g_hash_table_insert(search->names, declaration.addr, name);
     }
     return name;
@@ -211,6 +212,7 @@ bool binary_inlines(struct binary *binary, const uint64_t *addresses, size_t cou
     Dwarf *dwarf = binary_dwarf(binary, &search.bias);
     if (!dwarf)
         return true;
+    search.with_parameters = binary->with_parameters;
     search.innermost = g_new0(uint32_t, count);
     search.scopes = g_array_new(false, false, sizeof(struct scope));
     search.names = g_hash_table_new_full(NULL, NULL, NULL, g_free);

@@ -1,5 +1,6 @@
 #include "profile/symbols/lookup.h"
 
+#include "profile/function_names.h"
 #include "profile/nearest.h"
 #include "profile/symbols/binary.h"
 
@@ -15,17 +16,33 @@ static void clear_found(void *found)
 struct lookup *lookup_new(const char *wanted)
 {
     struct lookup *lookup = g_new(struct lookup, 1);
-    *lookup = (struct lookup){wanted, g_array_new(false, false, sizeof(struct found_function)),
+    *lookup = (struct lookup){wanted, g_array_new(false, false, sizeof(struct found_function)), g_array_new(false, false, sizeof(struct found_function)),
                               g_ptr_array_new_with_free_func(g_free)};
     g_array_set_clear_func(lookup->found, clear_found);
+    g_array_set_clear_func(lookup->endings, clear_found);
     return lookup;
 }
 
 void lookup_free(struct lookup *lookup)
 {
     g_array_unref(lookup->found);
+    g_array_unref(lookup->endings);
     g_ptr_array_unref(lookup->other_names);
     g_free(lookup);
+}
+
+static bool is_named(const struct symbol *symbol, const char *name, const char *wanted)
+{
+    return strcmp(name, wanted) == 0 || strcmp(symbol->name, wanted) == 0;
+}
+
+static void add_found(GArray *all, const char *path, const struct symbol *symbol)
+{
+    for (size_t i = 0; i < all->len; i++)
+        if (g_array_index(all, struct found_function, i).address == symbol->start)
+            return;
+    struct found_function found = {path, symbol->start, symbol->size, g_strdup(symbol->name)};
+    g_array_append_val(all, found);
 }
 
 bool lookup_in_file(struct lookup *lookup, const char *path)
@@ -34,18 +51,17 @@ bool lookup_in_file(struct lookup *lookup, const char *path)
     if (!binary)
         return false;
     const GArray *symbols = binary_symbols(binary)->symbols;
-    g_autoptr(GHashTable) addresses = g_hash_table_new(NULL, NULL);
+    bool takes_endings = lookup->endings->len == 0, has_parameters = g_str_has_suffix(lookup->wanted, ")") || g_str_has_suffix(lookup->wanted, " const");
     for (size_t i = 0; i < symbols->len; i++) {
         const struct symbol *symbol = &g_array_index(symbols, struct symbol, i);
-        char *name = spell_symbol(symbol->name);
-        bool matches =
-            strcmp(name, lookup->wanted) == 0 || strcmp(symbol->name, lookup->wanted) == 0;
+        char *name = spell_symbol(symbol->name, has_parameters);
         g_ptr_array_add(lookup->other_names, name);
-        if (!matches || strstr(symbol->name, ".cold") ||
-            !g_hash_table_add(addresses, GSIZE_TO_POINTER(symbol->start)))
+        if (strstr(symbol->name, ".cold"))
             continue;
-        struct found_function found = {path, symbol->start, symbol->size, g_strdup(symbol->name)};
-        g_array_append_val(lookup->found, found);
+        if (is_named(symbol, name, lookup->wanted))
+            add_found(lookup->found, path, symbol);
+        else if (takes_endings && is_short_name(name, lookup->wanted))
+            add_found(lookup->endings, path, symbol);
     }
     binary_close(binary);
     return true;

@@ -16,10 +16,11 @@ struct found_function {
 struct lookup {
     const char *wanted;
     GArray *found; /* struct found_function: one for each address */
+    GArray *endings; /* the same, for those that it is short for, in the first file that has any */
     GPtrArray *other_names;
 };
 
-/* `wanted` is a name such as ns::Type::method, or a symbol. */
+/* `wanted` is a name such as ns::Type::method, the end of one, or a symbol. */
 struct lookup *lookup_new(const char *wanted);
 void lookup_free(struct lookup *lookup);
 

@@ -85,7 +85,7 @@ static void name_from_binary(struct builder *builder, struct origin *origin, str
 
     for (size_t i = 0; i < sites->len; i++) {
         struct site *site = sites->pdata[i];
-        if (site->must_save || (site->frames && quality <= origin->quality))
+        if (site->must_save || (site->frames && quality <= origin->quality && !binary->with_parameters))
             continue;
         name_plainly(builder, origin, site, function_name(&naming, site->address));
         site->must_save = true;
@@ -104,7 +104,7 @@ static bool name_the_rest(struct builder *builder, struct origin *origin)
             continue;
         const struct symbol *symbol =
             origin->exports ? symbol_covering(origin->exports, site->address) : NULL;
-        g_autofree char *name = symbol ? spell_symbol(symbol->name) : NULL;
+        g_autofree char *name = symbol ? spell_symbol(symbol->name, builder->request->signatures) : NULL;
         name_plainly(builder, origin, site,
                      name              ? intern_text(builder, name)
                      : origin->process ? intern_text(builder, "[unknown]")
@@ -122,11 +122,23 @@ static bool is_all_named(const struct origin *origin)
     return true;
 }
 
-/* Saved names stand, unless debug information has been installed since they were saved. */
+static bool has_cxx_names(const struct origin *origin)
+{
+    for (size_t i = 0; i < origin->sites->len; i++) {
+        const struct site *site = origin->sites->pdata[i];
+        if (site->frames && strstr(site->frames->function->name, "::"))
+            return true;
+    }
+    return false;
+}
+
+/* Saved names stand, unless debug information has been installed since they were saved. They have
+ * no parameters, so those always come from the file. */
 static void name_module(struct builder *builder, struct origin *origin)
 {
     bool all_named = is_all_named(origin);
-    if (all_named && origin->quality == NAMES_FROM_DWARF)
+    bool signatures = builder->request->signatures;
+    if (all_named && origin->quality == NAMES_FROM_DWARF && !signatures)
         return;
     const char *problem;
     struct binary *binary = binary_open(&origin->file, &problem);
@@ -135,7 +147,8 @@ static void name_module(struct builder *builder, struct origin *origin)
             binary_dwarf(binary, &(uint64_t){0}) ? NAMES_FROM_DWARF : NAMES_FROM_SYMBOLS;
         if (quality != NAMES_FROM_DWARF)
             note_unread_zstd(builder, binary);
-        if (!all_named || quality > origin->quality)
+        binary->with_parameters = signatures;
+        if (!all_named || quality > origin->quality || (signatures && quality == origin->quality))
             name_from_binary(builder, origin, binary, quality);
         binary_close(binary);
     } else if (name_the_rest(builder, origin)) {
@@ -143,6 +156,8 @@ static void name_module(struct builder *builder, struct origin *origin)
         add_note(builder, "%s %s, so %s shown as %s+0xOFFSET", origin->mapping.path, problem,
                  origin->exports ? "all but its exported functions are" : "its code is",
                  origin->mapping.name);
+    } else if (signatures && has_cxx_names(origin)) {
+        add_note(builder, "%s %s, so its names have no parameters", origin->mapping.path, problem);
     }
 }
 

@@ -102,6 +102,6 @@ char *binary_plt_entry(struct binary *binary, uint64_t address, struct extent *e
                     : binary->machine == EM_AARCH64 ? aarch64_slot(code, size, extent->start)
                                                     : 0;
     const char *target = slot ? symbol_in_slot(binary, slot) : NULL;
-    g_autofree char *name = target ? spell_symbol(target) : NULL;
+    g_autofree char *name = target ? spell_symbol(target, false) : NULL;
     return name ? g_strconcat(name, "@plt", NULL) : NULL;
 }

@@ -142,11 +142,12 @@ static bool is_legacy_rust(const char *symbol)
     return g_str_has_prefix(symbol, "_ZN") && hash && strspn(hash + 3, "0123456789abcdef") == 16;
 }
 
-char *spell_symbol(const char *symbol)
+char *spell_symbol(const char *symbol, bool with_parameters)
 {
+    int style = DMGL_AUTO | DMGL_ANSI | (with_parameters ? DMGL_PARAMS | DMGL_RET_DROP : 0);
     char *name = g_strndup(symbol, strcspn(symbol, "@"));
     cut_clone_suffix(name);
-    char *demangled = name[0] == '_' ? cplus_demangle(name, DMGL_AUTO | DMGL_ANSI) : NULL;
+    char *demangled = name[0] == '_' ? cplus_demangle(name, style) : NULL;
     if (!demangled)
         return name;
     GString *text = is_legacy_rust(name) ? finish_rust_name(demangled) : g_string_new(demangled);

@@ -31,6 +31,6 @@ const struct symbol *symbol_before(struct symbol_table *table, uint64_t address)
 
 /* A symbol's name as reports show it: demangled, with no arguments, version or clone suffix.
  * g_free() it. */
-char *spell_symbol(const char *symbol);
+char *spell_symbol(const char *symbol, bool with_parameters);
 
 #endif

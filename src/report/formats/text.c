@@ -1,8 +1,10 @@
 #include "report/text.h"
 
 static bool write_text(const struct profile *profile, const struct report_options *options,
-                       FILE *out, G_GNUC_UNUSED GError **error)
+                       FILE *out, GError **error)
 {
+    if (options->callers_of)
+        return print_callers(out, profile, options, error);
     print_heading(out, profile);
     print_table(out, profile, options);
     return true;

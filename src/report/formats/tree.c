@@ -1,4 +1,5 @@
 /* The call tree, from the roots down, with the heaviest callee first. */
+#include "report/fit.h"
 #include "report/text.h"
 
 #include <stdlib.h>
@@ -34,6 +35,21 @@ static void push_callees(GArray *pending, const struct call_tree *tree, struct p
               sizeof(struct pending), lightest_first);
 }
 
+static void print_call(FILE *out, const struct profile *profile, const struct call *call,
+                       uint32_t level, size_t width)
+{
+    /* Half of what the numbers leave is kept for names. */
+    uint32_t room = (uint32_t)room_left(width, (size_t)2 * AMOUNT_WIDTH);
+    uint32_t deepest = room ? MIN(room / 2, DEEPEST_INDENT) : DEEPEST_INDENT;
+    int used = level >= deepest ? fprintf(out, "+%u ", level - level % deepest) : 0;
+    used += fprintf(out, "%*s", (int)(level % deepest), "");
+    g_autoptr(GString) suffix = g_string_new("");
+    append_tiers(suffix, profile, call->kinds);
+    g_string_append(suffix, call->any_guessed ? " [guessed]" : "");
+    print_fitted(out, call->name, suffix->str, room_left(room, (size_t)used));
+    fputc('\n', out);
+}
+
 static bool write_tree(const struct profile *profile, const struct report_options *options,
                        FILE *out, G_GNUC_UNUSED GError **error)
 {
@@ -47,15 +63,9 @@ static bool write_tree(const struct profile *profile, const struct report_option
     while (pending->len > 0) {
         struct pending next = g_array_index(pending, struct pending, pending->len - 1);
         g_array_set_size(pending, pending->len - 1);
-        const struct call *call = &tree->calls[next.call];
-        uint32_t level = next.depth - 1;
         print_amount(out, profile, next.total);
         print_amount(out, profile, tree->sides->self[next.call].weight);
-        if (level >= DEEPEST_INDENT)
-            fprintf(out, "+%u ", level - level % DEEPEST_INDENT);
-        fprintf(out, "%*s%s", (int)(level % DEEPEST_INDENT), "", call->name);
-        print_tiers(out, profile, call->kinds);
-        fputs(call->any_guessed ? " [guessed]\n" : "\n", out);
+        print_call(out, profile, &tree->calls[next.call], next.depth - 1, options->width);
         push_callees(pending, tree, next, least);
     }
     call_tree_free(tree);

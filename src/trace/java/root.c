@@ -96,10 +96,20 @@ static bool has_parameters(const struct java_method *method, const char *wanted)
            parameters_are(descriptor, false, wanted);
 }
 
+/* Whether the class has the root's name once some packages or outer classes are left out. */
+static bool ends_with_class(const struct root *root, const struct java_class *class)
+{
+    const char *name = class->name->text.start;
+    size_t length = strlen(name), wanted = strlen(root->class_name);
+    return length > wanted && plain(name[length - wanted - 1]) == '.' &&
+           same_name(name + length - wanted, root->class_name);
+}
+
 static bool names_class(const struct root *root, const struct java_class *class)
 {
     if (!root->is_pattern)
-        return same_name(class->name->text.start, root->class_name);
+        return same_name(class->name->text.start, root->class_name) ||
+               (!root->class_seen && !class->hidden && ends_with_class(root, class));
     const char *name = dotted_name(class);
     return !class->hidden && fnmatch(root->class_name, name, 0) == 0 &&
            class_is_shown(name, root->options->include, root->options->exclude);
@@ -123,7 +133,7 @@ static size_t count_matches(const struct root *root, struct vm *vm, struct java_
 
 void root_look_in(struct root *root, struct vm *vm, struct java_class *class)
 {
-    root->class_seen |= names_class(root, class);
+    root->class_seen |= names_class(root, class) && (root->is_pattern || !ends_with_class(root, class));
     size_t matches = count_matches(root, vm, class);
     if (matches == 1 || (matches > 1 && root->is_pattern))
         for (size_t i = 0; i < class->method_count; i++)

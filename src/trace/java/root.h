@@ -12,7 +12,7 @@ struct root {
     char class_name[OPTION_TEXT_SIZE], method_name[OPTION_TEXT_SIZE];
     char parameters[OPTION_TEXT_SIZE]; /* from "(" on, with no spaces; or empty */
     bool is_pattern;
-    bool class_seen;
+    bool class_seen; /* by its whole name. Until then, that may be the end of another's */
 };
 
 /* Reads "pkg.Class.method", perhaps with "(int, String)" or "(ILjava/lang/String;)V" after it.
