@@ -47,6 +47,7 @@ struct builder {
     struct holdings *holdings; /* NULL until there is a metric of blocks */
     uint32_t *shaped;          /* by stack as it was read; NULL without shaping */
     const char *group_label;   /* the request's, interned; or NULL */
+    const char *default_value; /* that an input asks for, or NULL */
 
     /* Samples wait here while their stacks' facts are fetched into the cache. */
     struct timed_sample waiting[WAITING_SAMPLES];
@@ -64,6 +65,7 @@ void *builder_alloc(struct builder *builder, size_t size);
 enum object_type {
     OBJECT_FUNCTION,
     OBJECT_LOCATION,
+    OBJECT_IMPORTED_LOCATION,
     OBJECT_PROCESS,
     OBJECT_THREAD,
     OBJECT_METRIC,

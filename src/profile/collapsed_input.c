@@ -38,8 +38,7 @@ static enum code_kind take_kind(char *name)
 {
     static const char letters[] = "01ji";
     static const enum code_kind kinds[] = {KIND_INTERPRETED, KIND_C1, KIND_C2, KIND_INLINED};
-    if (g_str_has_prefix(name, "[truncated:") || strcmp(name, "[unsampled]") == 0 ||
-        strcmp(name, "[dropped]") == 0)
+    if (is_marker_name(name))
         return KIND_MARKER;
     size_t length = strlen(name), suffix = strlen("_[j]");
     if (length <= suffix || !g_str_has_prefix(name + length - suffix, "_[") ||
@@ -69,7 +68,7 @@ static void add_line(struct text *text, struct line line)
             continue;
         kind = take_kind(name);
         const struct function *function =
-            intern_function(builder, (struct function){.name = intern_text(builder, name)});
+            intern_function(builder, (struct function){.name = intern_text(builder, name), .is_imported = true});
         struct source_frame frame = {function, builder->empty, 0, kind};
         stack = intern_stack(builder, stack, intern_location(builder, frame, -1, false));
     }

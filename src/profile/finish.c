@@ -94,10 +94,7 @@ static struct symbols_writer begin_symbols(struct chunk *chunk, const struct ori
         subject.stream = origin->process->stream;
         return symbols_begin(chunk, &subject);
     }
-    g_autoptr(GString) build_id = g_string_new("");
-    for (const char *hex = origin->file.build_id; hex[0] && hex[1]; hex += 2)
-        g_string_append_c(build_id,
-                          (char)(g_ascii_xdigit_value(hex[0]) * 16 + g_ascii_xdigit_value(hex[1])));
+    g_autoptr(GString) build_id = parse_build_id(origin->file.build_id);
     subject.module =
         (struct recorded_module){.path = {origin->file.path, strlen(origin->file.path)},
                                  .build_id = {build_id->str, build_id->len},

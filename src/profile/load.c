@@ -4,7 +4,7 @@
 #include "profile/filter.h"
 #include "profile/groups.h"
 #include "profile/holdings.h"
-#include "profile/input.h"
+#include "profile/pprof/message.h"
 #include "profile/runtimes.h"
 #include "profile/shape.h"
 #include "profile/symbols/origin.h"
@@ -51,13 +51,19 @@ static bool has_chunk(const struct input *input)
     return found;
 }
 
+/* It has no magic number, so only reading it all can tell. */
+static bool is_plain_pprof(const struct input *input)
+{
+    g_autoptr(Pprof__Profile) message = pprof_message_read(input, NULL);
+    return message != NULL;
+}
+
 static bool identify(struct input *input, GError **error)
 {
     static const struct {
         const char *magic, *what;
     } foreign[] = {
         {"PERFILE2", "a perf.data file"},
-        {"\x1f\x8b", "a gzip file, perhaps a pprof profile"},
         {"FLR", "a JFR recording"},
         {"\177ELF", "a program or library"},
     };
@@ -70,13 +76,19 @@ static bool identify(struct input *input, GError **error)
     if (memcmp(head, CAPTURE_MAGIC, MIN((size_t)size, CAPTURE_MAGIC_SIZE)) == 0 || has_chunk(input))
         return true;
 
-    input->is_text = strlen(head) == (size_t)size || g_str_has_prefix(head, "\xff\xfe") ||
-                     g_str_has_prefix(head, "\xfe\xff");
+    bool has_nul = strlen(head) < (size_t)size;
+    if (g_str_has_prefix(head, GZIP_MAGIC) ||
+        ((has_nul || strpbrk(head, "\1\2\3\4\x08\x10\x12")) && is_plain_pprof(input))) {
+        input->kind = INPUT_PPROF;
+        return true;
+    }
+    input->kind = INPUT_COLLAPSED;
+    bool is_text = !has_nul || g_str_has_prefix(head, "\xff\xfe") || g_str_has_prefix(head, "\xfe\xff");
     const char *what = "binary data of another kind";
     for (size_t i = 0; i < G_N_ELEMENTS(foreign); i++)
         if (g_str_has_prefix(head, foreign[i].magic))
             what = foreign[i].what;
-    return input->is_text ||
+    return is_text ||
            fail(error, "%s is not a sigwalk capture: it is %s", input->name, what);
 }
 
@@ -94,17 +106,19 @@ static bool open_input(struct builder *builder, const char *path, GError **error
     else if (opened && !S_ISCHR(status.st_mode))
         opened = spool(&input);
     opened = opened ? identify(&input, error) : fail_to_read(&input, errno, error);
-    builder->profile->has_text_input |= input.is_text;
+    builder->profile->has_text_input |= input.kind == INPUT_COLLAPSED;
     g_array_append_val(builder->inputs, input);
     return opened;
 }
 
 static bool run_pass(struct builder *builder, enum pass pass, GError **error)
 {
+    static bool (*const readers[])(struct builder *, const struct input *, GError **) = {
+        [INPUT_CAPTURE] = read_capture, [INPUT_COLLAPSED] = read_collapsed, [INPUT_PPROF] = read_pprof};
     builder->pass = pass;
     for (size_t i = 0; i < builder->inputs->len; i++) {
         const struct input *input = &g_array_index(builder->inputs, struct input, i);
-        if (!(input->is_text ? read_collapsed : read_capture)(builder, input, error))
+        if (!readers[input->kind](builder, input, error))
             return false;
     }
     holdings_settle(builder);
@@ -125,6 +139,11 @@ static bool plan_times(struct builder *builder, GError **error)
     bool has_range = request->from_ns || request->to_ns;
     if (!has_range && !(request->detail & DETAIL_TIMELINE))
         return true;
+    for (size_t i = 0; i < builder->inputs->len; i++) {
+        const struct input *input = &g_array_index(builder->inputs, struct input, i);
+        if (input->kind == INPUT_PPROF)
+            return !has_range || fail(error, "a time range needs captures: %s has no times for its samples", input->name);
+    }
     if (!run_pass(builder, PASS_FIND_START, error))
         return false;
     if (builder->first_ns == 0)

@@ -54,6 +54,7 @@ struct function {
     const char *holder, *method, *signature;
     const char *runtime;    /* the plug-in that named it, such as HotSpot; empty for native code */
     const char *plain_name; /* `name`, without the " (FILE)" or " [RUNTIME]" added to it */
+    bool is_imported; /* from pprof or collapsed text, which do not tell its runtime */
 };
 
 struct source_frame {
@@ -231,7 +232,7 @@ struct profile_request {
     debug_fetcher *fetch; /* without one, loading never uses the network */
 };
 
-/* Reads and merges captures and collapsed text. `paths` ends with NULL; "-" is standard input.
+/* Reads and merges captures, pprof and collapsed text. `paths` ends with NULL; "-" is standard input.
  * The request must outlive the profile. Returns NULL and sets `error` when it cannot; its code is
  * an errno if a file could not be read, else 0. */
 struct profile *profile_load(const char *const *paths, const struct profile_request *request,

@@ -128,6 +128,8 @@ void qualify_shared_names(struct builder *builder)
     g_autoptr(GHashTable) shared_names = g_hash_table_new(NULL, NULL);
     for (size_t i = 0; i < functions->len; i++) {
         const struct function *function = functions->pdata[i];
+        if (function->is_imported)
+            continue;
         const char *runtime = g_hash_table_lookup(runtime_of_name, function->name);
         if (!runtime)
             g_hash_table_insert(runtime_of_name, (char *)function->name, (char *)function->runtime);

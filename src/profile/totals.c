@@ -143,9 +143,9 @@ void add_up(struct builder *builder)
     g_free(truncated);
 }
 
-static bool is_part_of(const struct metric *metric, const char *value)
+static bool is_part_of(const struct profile *profile, const struct metric *metric, const char *value)
 {
-    if (strcmp(value, "wall") == 0)
+    if (strcmp(value, "wall") == 0 && !metric_named(profile, "wall"))
         return is_off_cpu(metric) || strcmp(metric->name, "cpu") == 0;
     return strcmp(metric->name, value) == 0;
 }
@@ -178,6 +178,8 @@ static GPtrArray *values_of(const struct profile *profile)
                                 (char *)((struct metric *)profile->metrics->pdata[i])->name);
     if (has_wall || values->len == 0)
         g_ptr_array_insert(values, 0, has_wall ? "wall" : "cpu");
+    if (g_ptr_array_remove(values, (char *)profile->builder->default_value))
+        g_ptr_array_insert(values, 0, (char *)profile->builder->default_value);
     g_ptr_array_add(values, "samples");
     g_ptr_array_add(values, NULL);
     return values;
@@ -188,7 +190,7 @@ static const char *unit_of(const struct profile *profile, const char *value)
 {
     for (size_t i = 0; i < profile->metrics->len; i++) {
         const struct metric *metric = g_ptr_array_index(profile->metrics, i);
-        if (is_part_of(metric, value))
+        if (is_part_of(profile, metric, value))
             return metric->unit;
     }
     return UNIT_NANOSECONDS;
@@ -214,7 +216,7 @@ bool choose_value(struct builder *builder, GError **error)
     g_autoptr(GString) left_out = g_string_new("");
     for (size_t i = 0; i < profile->metrics->len; i++) {
         struct metric *metric = g_ptr_array_index(profile->metrics, i);
-        metric->chosen = is_part_of(metric, counts_samples ? names[0] : name);
+        metric->chosen = is_part_of(profile, metric, counts_samples ? names[0] : name);
         if (metric->chosen && (metric->period || strcmp(metric->name, "cpu") == 0))
             value->is_exact = false;
         if (!metric->chosen && !is_secondary(metric))

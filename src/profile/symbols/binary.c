@@ -227,3 +227,11 @@ const uint8_t *binary_bytes(const struct binary *binary, uint64_t address, size_
     }
     return NULL;
 }
+
+GString *parse_build_id(const char *hex)
+{
+    GString *bytes = g_string_new("");
+    for (; g_ascii_isxdigit(hex[0]) && g_ascii_isxdigit(hex[1]); hex += 2)
+        g_string_append_c(bytes, (char)(g_ascii_xdigit_value(hex[0]) * 16 + g_ascii_xdigit_value(hex[1])));
+    return bytes;
+}

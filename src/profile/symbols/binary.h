@@ -89,5 +89,6 @@ char *debug_folders(void);
 
 /* g_free() it. */
 char *spell_build_id(const uint8_t *bytes, size_t size);
+GString *parse_build_id(const char *hex);
 
 #endif

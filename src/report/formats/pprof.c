@@ -1,4 +1,5 @@
 /* The gzipped protobuf of `go tool pprof` and of fleet profilers. */
+#include "profile/pprof/message.h"
 #include "report/pprof/tables.h"
 #include "report/report.h"
 
@@ -75,11 +76,17 @@ static void write_header(struct pprof *pprof, const struct profile *profile, str
     if (columns.wall != SIZE_MAX)
         write_sample_type(pprof, "wall", UNIT_NANOSECONDS);
 
-    g_autofree int64_t *comments = g_new(int64_t, profile->notes->len + 1);
+    g_autofree int64_t *comments = g_new(int64_t, profile->notes->len + profile->metrics->len + 1);
     if (*profile->command)
         comments[header.n_comment++] = pprof_string(pprof, profile->command);
     for (guint i = 0; i < profile->notes->len; i++)
         comments[header.n_comment++] = pprof_string(pprof, profile->notes->pdata[i]);
+    for (guint i = 0; i < profile->metrics->len; i++) {
+        const char *name = ((const struct metric *)profile->metrics->pdata[i])->name;
+        g_autofree char *renamed = g_strconcat(type_name(profile, name), PPROF_RENAMED, name, NULL);
+        if (!g_str_equal(type_name(profile, name), name))
+            comments[header.n_comment++] = pprof_string(pprof, renamed);
+    }
     header.comment = comments;
     header.period_type = &period;
     header.default_sample_type = pprof_string(pprof, type_name(profile, profile->value.name));
