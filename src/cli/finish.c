@@ -29,7 +29,7 @@ static void print_next_step(const char *path)
     g_autofree char *quoted = quote_for_shell(path);
     bool is_default = strcmp(path, "sigwalk.data") == 0;
     complain("wrote %s; see it with: sigwalk report%s%s", path, is_default ? "" : " ",
-is_default ? "" : quoted);
+             is_default ? "" : quoted);
 }
 
 /* A raw exit_group, a static child and the teardown of a process all use time unseen. */
@@ -69,8 +69,9 @@ static struct profile *complete(const char *path, uint64_t charged_ns, bool was_
     query->request.repeats_notes = true;
     struct profile *profile = query_load(query, (char *[]){(char *)path, NULL});
     g_autoptr(GError) error = NULL;
-    if (profile && !(profile_save_symbols(profile, path, &error) && save_told(profile, path, &error) &&
- reconcile(profile, path, charged_ns, was_killed, &error)))
+    if (profile &&
+        !(profile_save_symbols(profile, path, &error) && save_told(profile, path, &error) &&
+          reconcile(profile, path, charged_ns, was_killed, &error)))
         complain("warning: %s", error->message);
     return profile;
 }

@@ -57,7 +57,8 @@ static size_t terminal_width(void)
 
 static int parse_grouping(struct output *output, const struct invocation *invocation)
 {
-    static const char *const choices[] = {"symbol", "module", "thread", "process", "line", "program", "pool", "label:KEY", NULL};
+    static const char *const choices[] = {"symbol",  "module", "thread",    "process", "line",
+                                          "program", "pool",   "label:KEY", NULL};
     const char *text = flag_value(invocation, "by");
     size_t length = strlen("label");
     if (!text || g_ascii_strncasecmp(text, "label", length) != 0 || !strchr(":=", text[length]))

@@ -20,8 +20,8 @@ struct output {
     const struct report_format *format;
     struct report_options options;
     const char *label; /* the KEY of --by label:KEY */
-    unsigned detail;  /* that the profile needs */
-    const char *path; /* or NULL for standard output */
+    unsigned detail;   /* that the profile needs */
+    const char *path;  /* or NULL for standard output */
 };
 
 /* Returns false after complaining. */

@@ -130,8 +130,8 @@ static void erase_progress(void)
 /* Filters add up. Of any other flag's values, only the last would count. */
 static bool has_no_overridden_flag(const struct invocation *invocation)
 {
-    static const char *const repeatable[] = {"thread",  "process", "label",
-                                             "include", "exclude", "focus", "hide", "show", "language", NULL};
+    static const char *const repeatable[] = {"thread", "process", "label", "include",  "exclude",
+                                             "focus",  "hide",    "show",  "language", NULL};
     for (size_t i = 0; i < invocation->flag_count; i++) {
         const struct given_flag *flag = &invocation->flags[i];
         const char *last = flag_value(invocation, flag->name);

@@ -78,8 +78,7 @@ static void complain_ambiguous(const char *wanted, const GArray *all)
 {
     complain("'%s' is ambiguous; give one of these as --root:", wanted);
     for (guint i = 0; i < all->len; i++) {
-        const struct found_function *found =
-            &g_array_index(all, struct found_function, i);
+        const struct found_function *found = &g_array_index(all, struct found_function, i);
         complain("  %s:0x%" PRIx64 "  (%s)", found->path, found->address, found->symbol);
     }
 }

@@ -81,7 +81,8 @@ struct builder *builder_new(const struct profile_request *request)
     };
     builder->profile->builder = builder;
     builder->empty = intern_text(builder, "");
-    builder->profile->filters = intern_text(builder, request->description ? request->description : "");
+    builder->profile->filters =
+        intern_text(builder, request->description ? request->description : "");
     builder->group_label = request->group_label ? intern_text(builder, request->group_label) : NULL;
     g_array_set_size(builder->facts, 1);
     return builder;
@@ -102,7 +103,7 @@ void builder_free(struct builder *builder)
                         builder->facts};
     GHashTable *tables[] = {builder->objects,   builder->stack_ids, builder->tally_ids,
                             builder->slice_ids, builder->note_set,  builder->tids,
-                            builder->pids, builder->told};
+                            builder->pids,      builder->told};
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
         g_hash_table_unref(tables[i]);
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)

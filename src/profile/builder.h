@@ -40,7 +40,7 @@ struct builder {
     GPtrArray *blocks;
     const char *empty;
     GHashTable *objects, *stack_ids, *tally_ids, *slice_ids, *note_set;
-    GHashTable *told; /* the notes that were shown, without their digits */
+    GHashTable *told;          /* the notes that were shown, without their digits */
     GHashTable *tids, *pids;   /* that passed the filters */
     GArray *facts;             /* struct stack_facts */
     GPtrArray *origins;        /* struct origin */

@@ -11,13 +11,13 @@ struct call {
     uint32_t first_child, next_sibling; /* in order of name; 0 when there is none */
     uint8_t kind;                       /* enum code_kind; the first met, unless split by kind */
     bool guessed;                       /* likewise */
-    bool any_guessed; /* of the frames that have any value */
-    uint16_t kinds; /* a bit for the kind of each of those */
+    bool any_guessed;                   /* of the frames that have any value */
+    uint16_t kinds;                     /* a bit for the kind of each of those */
 };
 
 /* One profile's value in the tree. A call that only other metrics reach has no weight. */
 struct call_weights {
-    uint32_t *call_of_stack; /* 0 for a stack that no tally reaches */
+    uint32_t *call_of_stack;     /* 0 for a stack that no tally reaches */
     struct amount *self, *total; /* by call */
 };
 

@@ -67,8 +67,8 @@ static void add_line(struct text *text, struct line line)
         if (!*g_strstrip(name))
             continue;
         kind = take_kind(name);
-        const struct function *function =
-            intern_function(builder, (struct function){.name = intern_text(builder, name), .is_imported = true});
+        const struct function *function = intern_function(
+            builder, (struct function){.name = intern_text(builder, name), .is_imported = true});
         struct source_frame frame = {function, builder->empty, 0, kind};
         stack = intern_stack(builder, stack, intern_location(builder, frame, -1, false));
     }
@@ -269,7 +269,7 @@ bool read_collapsed(struct builder *builder, const struct input *input, GError *
     const struct metric *metric =
         intern_metric(builder, intern_text(builder, is_time ? "cpu" : "count"),
                       is_time ? UNIT_NANOSECONDS : UNIT_COUNT, text.quantum);
-    struct thread thread = {0, 0, builder->empty, intern_process(builder, 0, 0)};
+    struct thread thread = {.name = builder->empty, .process = intern_process(builder, 0, 0)};
     text.attribution = attribute_samples(builder, metric, thread, NULL, 0);
     return each_line(&text, input, add_line, error);
 }

@@ -6,9 +6,9 @@ enum { MAX_PATTERNS = 64 };
 
 struct filter {
     const struct profile_request *request;
-    GPtrArray *patterns;          /* GRegex */
+    GPtrArray *patterns;           /* GRegex */
     uint64_t of_use[PATTERN_USES]; /* a bit for each */
-    uint64_t *of_function; /* likewise: those that match it */
+    uint64_t *of_function;         /* likewise: those that match it */
 };
 
 static bool add_patterns(struct filter *filter, const char *const *texts, uint64_t *bits,
@@ -33,7 +33,7 @@ struct filter *filter_new(const struct profile_request *request, GError **error)
     filter->request = request;
     filter->patterns = g_ptr_array_new_with_free_func((GDestroyNotify)g_regex_unref);
     const char *const *lists[PATTERN_USES] = {request->matching, request->excluding,
-        request->focusing, request->hiding, request->showing};
+                                              request->focusing, request->hiding, request->showing};
     for (size_t use = 0; filter && use < PATTERN_USES; use++)
         if (!add_patterns(filter, lists[use], &filter->of_use[use], error))
             g_clear_pointer(&filter, filter_free);
@@ -119,7 +119,8 @@ static void match_functions(struct builder *builder)
     }
     for (size_t bit = 0; bit < filter->patterns->len; bit++)
         if (idle >> bit & 1)
-            add_note(builder, "no frame matches '%s'", g_regex_get_pattern(filter->patterns->pdata[bit]));
+            add_note(builder, "no frame matches '%s'",
+                     g_regex_get_pattern(filter->patterns->pdata[bit]));
 }
 
 static void mark_unwanted_stacks(struct builder *builder)
@@ -135,7 +136,8 @@ static void mark_unwanted_stacks(struct builder *builder)
             matches |= filter->of_function[location->frames[j].function->id];
         of_stack[i] = matches;
         facts_of(builder, i)->unwanted =
-            (matches & (required | filter->of_use[PATTERN_EXCLUDE])) != required || (focus && !(matches & focus));
+            (matches & (required | filter->of_use[PATTERN_EXCLUDE])) != required ||
+            (focus && !(matches & focus));
     }
     g_free(of_stack);
 }

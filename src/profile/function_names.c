@@ -7,7 +7,8 @@ enum { SUGGESTIONS = 5 };
 /* The length of a C++ operator's name, whose < and > are no brackets; or 0. */
 static size_t operator_length(const char *text)
 {
-    static const char *const signs[] = {"<=>", "<<=", ">>=", "<<", ">>", "<=", ">=", "->", "<", ">"};
+    static const char *const signs[] = {"<=>", "<<=", ">>=", "<<", ">>",
+                                        "<=",  ">=",  "->",  "<",  ">"};
     size_t word = strlen("operator");
     for (size_t i = 0; g_str_has_prefix(text, "operator") && i < G_N_ELEMENTS(signs); i++)
         if (g_str_has_prefix(text + word, signs[i]))
@@ -18,7 +19,8 @@ static size_t operator_length(const char *text)
 /* A < that follows no name is part of one, as in Java's <init> and Rust's <T as Trait>::f. */
 static bool opens_arguments(const char *name, const char *at)
 {
-    return at > name && (!strchr(".: ", at[-1]) || (at[-1] == ' ' && at - name > 1 && at[-2] == '<'));
+    return at > name &&
+           (!strchr(".: ", at[-1]) || (at[-1] == ' ' && at - name > 1 && at[-2] == '<'));
 }
 
 char *without_template_arguments(const char *name, unsigned levels, const char *filler)

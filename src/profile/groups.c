@@ -65,7 +65,8 @@ static char *spell_label(const struct context *context, const char *key)
     return value ? g_strdup_printf("%s=%s", key, value) : g_strdup_printf("[no %s]", key);
 }
 
-/* Two runs have different ids and may have pools of different sizes, so a diff leaves numbers out. */
+/* Two runs have different ids and may have pools of different sizes, so a diff leaves numbers out.
+ */
 char *context_group_name(const struct profile *profile, const struct context *context,
                          enum grouping by, bool is_diff)
 {
@@ -76,7 +77,7 @@ char *context_group_name(const struct profile *profile, const struct context *co
         return is_diff ? without_numbers(own_name(thread), NULL) : g_strdup(thread->pool);
     const struct process *process = thread->process;
     uint32_t id = by == BY_THREAD ? thread->tid : process->pid;
-    const char *name = by == BY_THREAD       ? own_name(thread)
+    const char *name = by == BY_THREAD        ? own_name(thread)
                        : id && *process->name ? process->name
                                               : "[unknown]";
     return is_diff || id == 0 || by == BY_PROGRAM ? g_strdup(name)

@@ -51,7 +51,7 @@ enum language language_of(const struct source_frame *frame)
         return language_of_file(function->file) == LANGUAGE_GO ? LANGUAGE_GO : LANGUAGE_NATIVE;
     if (g_str_has_prefix(function->name, "JS:") || g_str_has_prefix(function->name, "LazyCompile:"))
         return LANGUAGE_JS;
-    enum language language = *function->file             ? language_of_file(function->file)
+    enum language language = *function->file               ? language_of_file(function->file)
                              : strchr(function->name, ' ') ? language_of_file(function->name)
                                                            : LANGUAGE_NATIVE;
     bool is_method = frame->kind != KIND_NATIVE && frame->kind != KIND_VM &&

@@ -83,13 +83,13 @@ static bool identify(struct input *input, GError **error)
         return true;
     }
     input->kind = INPUT_COLLAPSED;
-    bool is_text = !has_nul || g_str_has_prefix(head, "\xff\xfe") || g_str_has_prefix(head, "\xfe\xff");
+    bool is_text =
+        !has_nul || g_str_has_prefix(head, "\xff\xfe") || g_str_has_prefix(head, "\xfe\xff");
     const char *what = "binary data of another kind";
     for (size_t i = 0; i < G_N_ELEMENTS(foreign); i++)
         if (g_str_has_prefix(head, foreign[i].magic))
             what = foreign[i].what;
-    return is_text ||
-           fail(error, "%s is not a sigwalk capture: it is %s", input->name, what);
+    return is_text || fail(error, "%s is not a sigwalk capture: it is %s", input->name, what);
 }
 
 static bool open_input(struct builder *builder, const char *path, GError **error)
@@ -113,8 +113,10 @@ static bool open_input(struct builder *builder, const char *path, GError **error
 
 static bool run_pass(struct builder *builder, enum pass pass, GError **error)
 {
-    static bool (*const readers[])(struct builder *, const struct input *, GError **) = {
-        [INPUT_CAPTURE] = read_capture, [INPUT_COLLAPSED] = read_collapsed, [INPUT_PPROF] = read_pprof};
+    static bool (*const readers[])(struct builder *, const struct input *,
+                                   GError **) = {[INPUT_CAPTURE] = read_capture,
+                                                 [INPUT_COLLAPSED] = read_collapsed,
+                                                 [INPUT_PPROF] = read_pprof};
     builder->pass = pass;
     for (size_t i = 0; i < builder->inputs->len; i++) {
         const struct input *input = &g_array_index(builder->inputs, struct input, i);
@@ -142,7 +144,9 @@ static bool plan_times(struct builder *builder, GError **error)
     for (size_t i = 0; i < builder->inputs->len; i++) {
         const struct input *input = &g_array_index(builder->inputs, struct input, i);
         if (input->kind == INPUT_PPROF)
-            return !has_range || fail(error, "a time range needs captures: %s has no times for its samples", input->name);
+            return !has_range ||
+                   fail(error, "a time range needs captures: %s has no times for its samples",
+                        input->name);
     }
     if (!run_pass(builder, PASS_FIND_START, error))
         return false;

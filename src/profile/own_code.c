@@ -29,14 +29,15 @@ static enum rank rank_of_native(const struct source_frame *frame)
     if (!mapping || *mapping->path != '/' ||
         STARTS_WITH(mapping->name, "libc.", "libc-", "libpthread", "librt", "libdl", "ld-",
                     "libstdc++", "libc++", "libgcc_s", "libsigwalk") ||
-        STARTS_WITH(frame->function->name, "_", "pthread_", "std::", "<std::", "core::", "<core::", "alloc::", "<alloc::") ||
+        STARTS_WITH(frame->function->name, "_", "pthread_",
+                    "std::", "<std::", "core::", "<core::", "alloc::", "<alloc::") ||
         CONTAINS(frame->file, "/include/c++/", "/rustc/", "sysdeps/"))
         return RANK_SYSTEM;
-    bool is_installed =
-        strstr(mapping->name, ".so") &&
-        (STARTS_WITH(mapping->path, "/usr/", "/lib") || frame->kind == KIND_VM ||
-         STARTS_WITH(mapping->name, "libjvm.", "libgomp.", "libomp.", "libpython"));
-    return is_installed || CONTAINS(frame->file, "/usr/include/", "/registry/src/", "/cargo/registry/")
+    bool is_installed = strstr(mapping->name, ".so") &&
+                        (STARTS_WITH(mapping->path, "/usr/", "/lib") || frame->kind == KIND_VM ||
+                         STARTS_WITH(mapping->name, "libjvm.", "libgomp.", "libomp.", "libpython"));
+    return is_installed ||
+                   CONTAINS(frame->file, "/usr/include/", "/registry/src/", "/cargo/registry/")
                ? RANK_NATIVE_LIBRARY
                : RANK_NATIVE_PROGRAM;
 }
@@ -44,17 +45,18 @@ static enum rank rank_of_native(const struct source_frame *frame)
 /* A build may trim Go's paths, so this goes by the packages in which a thread can block. */
 static bool is_standard_go(const char *name)
 {
-    static const char *const packages[] = {
-        "runtime", "syscall", "internal", "os",       "time",     "sync",     "net",
-        "io",      "bufio",   "context",  "crypto",   "database", "encoding", "compress",
-        "fmt",     "log",     "path",     "reflect", NULL};
+    static const char *const packages[] = {"runtime", "syscall",  "internal", "os",       "time",
+                                           "sync",    "net",      "io",       "bufio",    "context",
+                                           "crypto",  "database", "encoding", "compress", "fmt",
+                                           "log",     "path",     "reflect",  NULL};
     g_autofree char *first = g_strndup(name, strcspn(name, "./"));
     return g_strv_contains(packages, first) || !strchr(name, '.') || strstr(name, "._Cfunc_");
 }
 
 static enum rank rank_of_method(const struct function *function, enum language language)
 {
-    if (CONTAINS(function->file, "/site-packages/", "/dist-packages/", "/node_modules/", "/pkg/mod/") ||
+    if (CONTAINS(function->file, "/site-packages/", "/dist-packages/", "/node_modules/",
+                 "/pkg/mod/") ||
         g_str_has_prefix(function->name, "golang.org/x/"))
         return RANK_LIBRARY_METHOD;
     bool is_standard = false;

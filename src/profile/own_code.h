@@ -1,4 +1,5 @@
-/* Every sleep ends in the same few system calls, so tables show it where the program asked for it. */
+/* Every sleep ends in the same few system calls, so tables show it where the program asked for it.
+ */
 #ifndef PROFILE_OWN_CODE_H
 #define PROFILE_OWN_CODE_H
 

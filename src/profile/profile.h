@@ -54,7 +54,7 @@ struct function {
     const char *holder, *method, *signature;
     const char *runtime;    /* the plug-in that named it, such as HotSpot; empty for native code */
     const char *plain_name; /* `name`, without the " (FILE)" or " [RUNTIME]" added to it */
-    bool is_imported; /* from pprof or collapsed text, which do not tell its runtime */
+    bool is_imported;       /* from pprof or collapsed text, which do not tell its runtime */
 };
 
 struct source_frame {
@@ -224,7 +224,7 @@ struct profile_request {
     const char *const *showing;  /* drops the frames that do not */
     unsigned languages;          /* a bit for each enum language that is kept */
     bool no_inline;
-    bool signatures; /* adds their parameters to the names of C++ functions and Java methods */
+    bool signatures;    /* adds their parameters to the names of C++ functions and Java methods */
     bool repeats_notes; /* makes was_told() false */
     const char *group_label; /* the key of BY_LABEL: contexts keep this label even without detail */
     const char *description; /* for the profile's `filters` */
@@ -232,9 +232,9 @@ struct profile_request {
     debug_fetcher *fetch; /* without one, loading never uses the network */
 };
 
-/* Reads and merges captures, pprof and collapsed text. `paths` ends with NULL; "-" is standard input.
- * The request must outlive the profile. Returns NULL and sets `error` when it cannot; its code is
- * an errno if a file could not be read, else 0. */
+/* Reads and merges captures, pprof and collapsed text. `paths` ends with NULL; "-" is standard
+ * input. The request must outlive the profile. Returns NULL and sets `error` when it cannot; its
+ * code is an errno if a file could not be read, else 0. */
 struct profile *profile_load(const char *const *paths, const struct profile_request *request,
                              GError **error);
 void profile_free(struct profile *profile);

@@ -189,7 +189,8 @@ static void replay(struct builder *builder, const struct timed_sample *sample)
     if (!facts_of(builder, sample->stack)->unwanted &&
         g_hash_table_contains(builder->tally_ids, pair_key(sample->stack, sample->context))) {
         struct timed_sample shown = *sample;
-        shown.stack = shaped_stack(builder, allocation_site(builder->profile, sample->context, sample->stack));
+        shown.stack = shaped_stack(
+            builder, allocation_site(builder->profile, sample->context, sample->stack));
         builder->visit(&shown, builder->visit_data);
     }
 }

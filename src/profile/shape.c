@@ -59,7 +59,8 @@ static uint32_t shape_location(const struct shaper *shaper, const struct locatio
 static uint32_t frames_in_focus(const struct filter *filter, const struct location *location)
 {
     uint32_t count = location->frame_count;
-    while (count > 0 && !filter_matches(filter, PATTERN_FOCUS, location->frames[count - 1].function))
+    while (count > 0 &&
+           !filter_matches(filter, PATTERN_FOCUS, location->frames[count - 1].function))
         count--;
     return count;
 }

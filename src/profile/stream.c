@@ -48,9 +48,9 @@ static void count_sample(struct stream *stream, const struct sample_record *samp
     if (index)
         context = &g_array_index(stream->contexts, struct stream_context, index - 1);
     else
-        lost.attribution =
-            attribute_samples(builder, fallback_metric(stream),
-                              (struct thread){0, 0, builder->empty, stream->process}, NULL, 0);
+        lost.attribution = attribute_samples(
+            builder, fallback_metric(stream),
+            (struct thread){.name = builder->empty, .process = stream->process}, NULL, 0);
 
     uint32_t stack = stream_stack_of_node(stream, sample->node);
     bool taken = context->kind == SIGWALK_SAMPLE_TAKEN;
@@ -103,7 +103,8 @@ static void add_context(struct stream *stream, const struct context_record *reco
 {
     struct builder *builder = stream->builder;
     /* Labels such as trace ids never repeat, so they are read only when something needs them. */
-    bool needed = builder->request->labels || builder->group_label || builder->request->detail & DETAIL_LABELS;
+    bool needed = builder->request->labels || builder->group_label ||
+                  builder->request->detail & DETAIL_LABELS;
     const char *labels[2 * MAX_LABELS];
     size_t count = 0;
     for (struct record_text key, value;
@@ -153,7 +154,8 @@ static void add_start_up(struct stream *stream, uint64_t cpu_ns)
     if (cpu_ns <= stream->earlier_cpu_ns)
         return;
     const struct process *process = stream->process;
-    struct thread thread = {0, process->pid, stream->builder->empty, process};
+    struct thread thread = {
+        .tid = process->pid, .name = stream->builder->empty, .process = process};
     struct attribution attribution =
         attribute_samples(stream->builder, cpu_metric(stream), thread, NULL, 0);
     add_sample(stream->builder, &attribution, stream_marked_stack(stream, 0, "[unsampled]"),

@@ -7,7 +7,7 @@
 
 struct entry {
     struct row row;
-    uint32_t index; /* among the rows */
+    uint32_t index;      /* among the rows */
     uint32_t open_calls; /* on the path to the stack being visited */
 };
 

@@ -4,7 +4,17 @@
 
 #include "profile/call_tree.h"
 
-enum grouping { BY_SYMBOL, BY_MODULE, BY_THREAD, BY_PROCESS, BY_LINE, BY_PROGRAM, BY_POOL, BY_LABEL, BY_LOCATION };
+enum grouping {
+    BY_SYMBOL,
+    BY_MODULE,
+    BY_THREAD,
+    BY_PROCESS,
+    BY_LINE,
+    BY_PROGRAM,
+    BY_POOL,
+    BY_LABEL,
+    BY_LOCATION
+};
 
 /* Whether it goes by who took a sample, and not by the sample's stack. */
 static inline bool groups_contexts(enum grouping by)
@@ -21,11 +31,12 @@ struct row {
     const struct source_frame *frame;
     struct amount self[SIDES], total[SIDES]; /* a recursive call counts once in the total */
     uint64_t off_cpu;                        /* the part of side 0's total */
-    uint32_t members; /* a program's processes, or a pool's threads, as `detail` says; 0 in a diff */
+    uint32_t
+        members; /* a program's processes, or a pool's threads, as `detail` says; 0 in a diff */
 };
 
-/* Returns the rows that have any weight, in no order. By symbol and by line, time asleep is the self
- * value of the frame that find_own_frames() picks. `after` is NULL but for a diff. Threads,
+/* Returns the rows that have any weight, in no order. By symbol and by line, time asleep is the
+ * self value of the frame that find_own_frames() picks. `after` is NULL but for a diff. Threads,
  * processes, programs and pools need DETAIL_THREADS, and BY_LABEL the request's `group_label`. */
 GPtrArray *table_new(const struct profile *profile, const struct profile *after, enum grouping by,
                      bool split_by_kind);

@@ -143,7 +143,8 @@ void add_up(struct builder *builder)
     g_free(truncated);
 }
 
-static bool is_part_of(const struct profile *profile, const struct metric *metric, const char *value)
+static bool is_part_of(const struct profile *profile, const struct metric *metric,
+                       const char *value)
 {
     if (strcmp(value, "wall") == 0 && !metric_named(profile, "wall"))
         return is_off_cpu(metric) || strcmp(metric->name, "cpu") == 0;

@@ -60,7 +60,8 @@ static int compare_places(const void *left, const void *right)
 static void annotate_bytecodes(const struct annotation *annotation, struct row *const *rows,
                                size_t count)
 {
-    fprintf(annotation->out, "\n%s%s\n", rows[0]->frame->function->plain_name, rows[0]->frame->function->signature);
+    fprintf(annotation->out, "\n%s%s\n", rows[0]->frame->function->plain_name,
+            rows[0]->frame->function->signature);
     print_columns(annotation, "Bytecode index");
     for (size_t i = 0; i < count; i++) {
         print_self_and_total(annotation, rows[i]->self->weight, rows[i]->total->weight);

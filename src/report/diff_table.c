@@ -79,7 +79,8 @@ void print_diff_table(FILE *out, const struct diff *diff, const struct report_op
         const struct changed_row *changed = &g_array_index(changes, struct changed_row, i);
         print_change(out, diff, changed->row->self, changed->self);
         print_change(out, diff, changed->row->total, changed->total);
-        print_row_name(out, diff->after, changed->row, room_left(options->width, 2 * strlen(columns)));
+        print_row_name(out, diff->after, changed->row,
+                       room_left(options->width, 2 * strlen(columns)));
     }
     print_rows_left(out, changes->len - shown);
 }

@@ -5,7 +5,8 @@
 #include <stdio.h>
 
 /* Prints a name and its `suffix` within `room` columns, or whole if that is 0. The name loses its
- * template arguments first, from the innermost outwards; then the suffix goes; then the name's start.
+ * template arguments first, from the innermost outwards; then the suffix goes; then the name's
+ * start.
  */
 void print_fitted(FILE *out, const char *name, const char *suffix, size_t room);
 

@@ -10,11 +10,11 @@
 
 struct report_options {
     enum grouping by;
-    bool kinds;       /* tell tiers apart */
-    bool by_total;    /* sort by total, not by self */
-    size_t limit;     /* of rows; 0 for all */
-    double min_share; /* of a call in a tree, from 0 to 1 */
-    size_t width; /* of a terminal, which names are to fit; 0 leaves them whole */
+    bool kinds;             /* tell tiers apart */
+    bool by_total;          /* sort by total, not by self */
+    size_t limit;           /* of rows; 0 for all */
+    double min_share;       /* of a call in a tree, from 0 to 1 */
+    size_t width;           /* of a terminal, which names are to fit; 0 leaves them whole */
     const char *callers_of; /* a function to show in place of the table, or NULL */
 };
 

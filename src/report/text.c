@@ -145,7 +145,8 @@ void print_row_name(FILE *out, const struct profile *profile, const struct row *
     append_tiers(suffix, profile, row->kinds);
     if (row->members > 1)
         g_string_append_printf(suffix, "  (%u %s)", row->members, row->detail);
-    else if (!row->members && *row->detail && !(g_str_has_prefix(row->name, row->detail) && strstr(row->name, "+0x")))
+    else if (!row->members && *row->detail &&
+             !(g_str_has_prefix(row->name, row->detail) && strstr(row->name, "+0x")))
         g_string_append_printf(suffix, "  (%s)", row->detail);
     print_fitted(out, row->name, suffix->str, room);
     fputc('\n', out);
@@ -172,13 +173,14 @@ static int compare_rows(const void *left, const void *right, void *options)
 
 void print_table(FILE *out, const struct profile *profile, const struct report_options *options)
 {
-    static const char *const titles[] = {"Function", "Module", "Thread", "Process", "Line", "Program", "Pool", "Label"};
+    static const char *const titles[] = {"Function", "Module",  "Thread", "Process",
+                                         "Line",     "Program", "Pool",   "Label"};
     g_autoptr(GPtrArray) rows = table_new(profile, NULL, options->by, options->kinds);
     g_ptr_array_sort_with_data(rows, compare_rows, (void *)options);
     bool has_self = !groups_contexts(options->by);
     bool has_off_cpu = strcmp(profile->value.name, "wall") == 0;
-    size_t used = (size_t)fprintf(out, "%s%18s  %s", has_self ? "              Self  " : "", "Total",
-            has_off_cpu ? "    On CPU     Off CPU  " : "");
+    size_t used = (size_t)fprintf(out, "%s%18s  %s", has_self ? "              Self  " : "",
+                                  "Total", has_off_cpu ? "    On CPU     Off CPU  " : "");
     fprintf(out, "%s\n", titles[options->by]);
 
     size_t shown = options->limit ? MIN(options->limit, rows->len) : rows->len;

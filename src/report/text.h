@@ -33,7 +33,8 @@ void print_row_name(FILE *out, const struct profile *profile, const struct row *
 void print_rows_left(FILE *out, size_t count);
 
 void print_table(FILE *out, const struct profile *profile, const struct report_options *options);
-bool print_callers(FILE *out, const struct profile *profile, const struct report_options *options, GError **error);
+bool print_callers(FILE *out, const struct profile *profile, const struct report_options *options,
+                   GError **error);
 void print_diff_table(FILE *out, const struct diff *diff, const struct report_options *options);
 void print_stats(FILE *out, const struct profile *profile, bool as_json);
 

@@ -30,7 +30,8 @@ TEST(finish, time_lost_to_a_kill_is_a_warning)
 {
     build_burner("-static", "raise(SIGKILL)");
     const char *warning = "the last [0-9.]+ ms of CPU time were lost";
-    ASSERT_TRUE(text_matches(run("sigwalk record -- sh -c 'sleep 0.3; exec ./burner'").err, warning));
+    ASSERT_TRUE(
+        text_matches(run("sigwalk record -- sh -c 'sleep 0.3; exec ./burner'").err, warning));
     ASSERT_TRUE(text_matches(run("sigwalk stats").err, warning));
 }
 

@@ -19,8 +19,15 @@ static void make_capture_and_pprof(void)
 
 TEST(pprof_input, gives_back_what_was_written)
 {
-    static const char *const views[] = {"", "--value cpu", "--value samples", "--value nativemem",
-        "--by thread", "--by program", "--by label:route", "--by line", "--no-inline"};
+    static const char *const views[] = {"",
+                                        "--value cpu",
+                                        "--value samples",
+                                        "--value nativemem",
+                                        "--by thread",
+                                        "--by program",
+                                        "--by label:route",
+                                        "--by line",
+                                        "--no-inline"};
     make_capture_and_pprof();
     for (size_t i = 0; i < sizeof views / sizeof *views; i++) {
         const char *expected = RUN_OK("sigwalk report a.data -f collapsed %s", views[i]);
@@ -49,10 +56,12 @@ TEST(pprof_input, has_the_totals_that_go_gives_its_own_heap_profile)
            "go run m.go >heap.pb.gz");
     const char *total = RUN_OK("go tool pprof -top -unit=B -symbolize=none heap.pb.gz |"
                                "sed -n 's/.* of \\([0-9]*\\)B total/\\1/p'");
-    ASSERT_STREQ(RUN_OK("sigwalk report heap.pb.gz -f collapsed | awk '{ n += $NF } END { print n }'"),
-                 total);
-    ASSERT_CONTAINS(RUN_OK("sigwalk report heap.pb.gz -f collapsed --language go --value alloc_objects"),
-                    "main.main;main.grow 1\n");
+    ASSERT_STREQ(
+        RUN_OK("sigwalk report heap.pb.gz -f collapsed | awk '{ n += $NF } END { print n }'"),
+        total);
+    ASSERT_CONTAINS(
+        RUN_OK("sigwalk report heap.pb.gz -f collapsed --language go --value alloc_objects"),
+        "main.main;main.grow 1\n");
 }
 
 TEST(pprof_input, that_is_bad_is_refused_with_the_cause)

@@ -139,5 +139,7 @@ TEST(shaping, comes_before_every_format)
     static const char *const formats[] = {"text", "tree", "html", "pprof"};
     for (size_t i = 0; i < sizeof formats / sizeof *formats; i++)
         ASSERT_STREQ(RUN_OK("sigwalk report -f %s --hide 'sec.et' | gzip -dcf |"
-                            "grep -aoE 'sec[r]et' | sort -u; true", formats[i]), "");
+                            "grep -aoE 'sec[r]et' | sort -u; true",
+                            formats[i]),
+                     "");
 }

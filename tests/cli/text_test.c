@@ -49,10 +49,12 @@ TEST(sleep, is_shown_at_the_innermost_method_of_the_programs_own)
 
 TEST(sleep, is_shown_above_libc_and_the_cxx_library)
 {
-    RUN_OK("printf '#include <thread>\\n__attribute__((noinline)) void nap() {"
-           "std::this_thread::sleep_for(std::chrono::milliseconds(400)); }\\n"
-           "int main() { nap(); }' | g++ -g -O1 -x c++ - -o app && sigwalk record -e wall -- ./app");
-    ASSERT_TRUE(text_matches(squeezed("--value off-cpu -X unsampled | sed -n 5p"), " nap \\(app\\)"));
+    RUN_OK(
+        "printf '#include <thread>\\n__attribute__((noinline)) void nap() {"
+        "std::this_thread::sleep_for(std::chrono::milliseconds(400)); }\\n"
+        "int main() { nap(); }' | g++ -g -O1 -x c++ - -o app && sigwalk record -e wall -- ./app");
+    ASSERT_TRUE(
+        text_matches(squeezed("--value off-cpu -X unsampled | sed -n 5p"), " nap \\(app\\)"));
 }
 
 static const char *fitted(const char *name, int room)
@@ -78,7 +80,9 @@ TEST(width, is_the_terminals)
     RUN_OK("printf 'a%%0200d;%%.0s' $(seq 30) >in; echo 'z 1' >>in");
     const char *widest = "| tr -d '\\r' | wc -L";
     ASSERT_STREQ(RUN_OK("script -qec 'stty cols 100; sigwalk report in; sigwalk report in -f tree'"
-                        " /dev/null %s", widest), "100\n");
+                        " /dev/null %s",
+                        widest),
+                 "100\n");
     ASSERT_STREQ(RUN_OK("sigwalk report in %s", widest), "241\n");
 }
 

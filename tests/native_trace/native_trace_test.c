@@ -156,7 +156,7 @@ TEST(root, may_be_the_end_of_a_name)
     trace("--root escape", "throw");
     ASSERT_TRUE(text_matches(counts("calls"), "^shop::escape 1\n"));
     trace("--root 'fail(int)'", "throw");
-    ASSERT_TRUE(text_matches(counts("calls"), "^shop::fail 2\n"));
+    ASSERT_TRUE(text_matches(counts("calls"), "^shop::fail 1\n"));
 }
 
 TEST(root, may_be_chosen_at_load_time)

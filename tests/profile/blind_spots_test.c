@@ -57,11 +57,11 @@ TEST(blind_spots, cut_stacks_get_their_reason_and_place)
                              "30% .* cut, all by no_cfi in .*lib.so: .*-fasynchronous-unwind"));
 }
 
-TEST(blind_spots, record_and_report_both_explain_them)
+TEST(blind_spots, record_and_stats_both_explain_them)
 {
     RUN_OK("echo 'int main(void) { for (volatile int i = 0; i < 2e8; i++); }' |"
            "gcc -s -o spin -x c -");
     const char *explanation = "spin, which is stripped";
     ASSERT_CONTAINS(run("sigwalk record -i 4ms -- ./spin").err, explanation);
-    ASSERT_CONTAINS(run("rm spin; sigwalk report").err, explanation);
+    ASSERT_CONTAINS(run("rm spin; sigwalk stats").err, explanation);
 }

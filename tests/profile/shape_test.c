@@ -32,8 +32,9 @@ static void make_random_capture(GRand *random, struct model *model, const char *
 
 static const char *const *random_pattern(GRand *random, const char *list[2])
 {
-    list[0] = text_of("[%c%c%c]", 'a' + g_rand_int_range(random, 0, NAMES),
-                      'a' + g_rand_int_range(random, 0, NAMES), 'a' + g_rand_int_range(random, 0, NAMES));
+    list[0] =
+        text_of("[%c%c%c]", 'a' + g_rand_int_range(random, 0, NAMES),
+                'a' + g_rand_int_range(random, 0, NAMES), 'a' + g_rand_int_range(random, 0, NAMES));
     list[1] = NULL;
     return g_rand_boolean(random) ? list : NULL;
 }
@@ -81,7 +82,8 @@ struct replay {
 static void take_away(const struct timed_sample *sample, void *data)
 {
     struct replay *replay = data;
-    add_weight(replay->weights, spell_stack(replay->profile, sample->stack), -sample->amount.weight);
+    add_weight(replay->weights, spell_stack(replay->profile, sample->stack),
+               -sample->amount.weight);
 }
 
 static void check_tables(const struct profile *profile, uint64_t total)

@@ -330,7 +330,8 @@ TEST(symbols, rust_names_outside_ascii_are_spelled_whole)
 {
     ASSERT_STREQ(
         spell_symbol("_ZN65_$LT$names..Gr$uf6$$udf$e$LT$_$C$T$GT$$u20$as$u20$names..Work$GT$"
-                     "2go17h0123456789abcdefE", false),
+                     "2go17h0123456789abcdefE",
+                     false),
         "<names::Größe<_,T> as names::Work>::go");
     ASSERT_STREQ(spell_symbol("_ZN5names15_$u65e5$$u672c$17h0123456789abcdefE.llvm.42", false),
                  "names::日本");

@@ -15,7 +15,7 @@ struct made {
     int fd;
     uint32_t pid, stream, last_id, metric, context;
     uint16_t dictionary;
-    const char *runtime; /* of later methods; NULL leaves the field out, as release 0.1 does */
+    const char *runtime;   /* of later methods; NULL leaves the field out, as release 0.1 does */
     const char *signature; /* of later methods; NULL for ()V */
     uint64_t last_us, last_weight;
 };

@@ -39,9 +39,10 @@ const struct command report_command = {
     .name = "report",
     .summary = "show where the time went, or convert a capture",
     .operands = "[FILE...]",
-    .description = "Merges the captures (by default, sigwalk.data) and writes one report. A FILE "
-                   "may also be pprof or collapsed stacks from another tool, and - is standard input. "
-                   "Each filter can be given more than once.",
+    .description =
+        "Merges the captures (by default, sigwalk.data) and writes one report. A FILE "
+        "may also be pprof or collapsed stacks from another tool, and - is standard input. "
+        "Each filter can be given more than once.",
     .example = "sigwalk report\n"
                "sigwalk report -f tree --thread 'worker*' --from 2s --to 10s\n"
                "sigwalk report --language java --callers HashMap.get\n"

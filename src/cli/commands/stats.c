@@ -36,9 +36,10 @@ const struct command stats_command = {
     .name = "stats",
     .summary = "show how far a capture can be trusted",
     .operands = "[FILE...]",
-    .description = "Counts the samples of a capture (by default, sigwalk.data): those that reached "
-                   "their thread's root, those with a guessed frame, those truncated, by reason, "
-                   "and those dropped. It also repeats the warnings that were given when it was recorded.",
+    .description =
+        "Counts the samples of a capture (by default, sigwalk.data): those that reached "
+        "their thread's root, those with a guessed frame, those truncated, by reason, "
+        "and those dropped. It also repeats the warnings that were given when it was recorded.",
     .example = "sigwalk stats sigwalk.data --json",
     .flag_at = flag_at,
     .run = run,

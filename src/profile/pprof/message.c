@@ -46,7 +46,8 @@ Pprof__Profile *pprof_message_read(const struct input *input, GError **error)
     }
     if (size > LARGEST_MESSAGE)
         return fail(error, "%s unpacks to over %d MB, the most that a pprof file may have",
-                    input->name, LARGEST_MESSAGE >> 20), NULL;
+                    input->name, LARGEST_MESSAGE >> 20),
+               NULL;
     g_autoptr(Pprof__Profile) message = pprof__profile__unpack(NULL, size, bytes);
     if (is_profile(message))
         return g_steal_pointer(&message);

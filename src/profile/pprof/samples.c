@@ -45,7 +45,8 @@ static const char *metric_name(const Pprof__Profile *message, const char *type)
 /* Nanoseconds in a unit of time; 0 for any other unit. */
 static uint64_t nanoseconds_in(const char *unit)
 {
-    static const char *const units[] = {UNIT_NANOSECONDS, "microseconds", "milliseconds", "seconds"};
+    static const char *const units[] = {UNIT_NANOSECONDS, "microseconds", "milliseconds",
+                                        "seconds"};
     uint64_t scale = 1;
     for (size_t i = 0; i < G_N_ELEMENTS(units); i++, scale *= 1000)
         if (strcmp(unit, units[i]) == 0)
@@ -69,9 +70,12 @@ static struct column describe_column(struct import *import, size_t index)
         strcmp(pprof_text(message, message->period_type->unit), unit) == 0)
         period = (uint64_t)message->period * MAX(ns, 1);
     struct builder *builder = import->builder;
-    const struct metric *metric = intern_metric(
-        builder, intern_text(builder, strcmp(name, "samples") == 0 ? "count" : name),
-        intern_text(builder, ns ? UNIT_NANOSECONDS : *unit ? unit : UNIT_COUNT), period);
+    const struct metric *metric =
+        intern_metric(builder, intern_text(builder, strcmp(name, "samples") == 0 ? "count" : name),
+                      intern_text(builder, ns      ? UNIT_NANOSECONDS
+                                           : *unit ? unit
+                                                   : UNIT_COUNT),
+                      period);
     if (strcmp(name, "live") == 0 || strcmp(name, "nativelive") == 0)
         ((struct metric *)builder->profile->metrics->pdata[metric->id])->is_live = true;
     return (struct column){metric, MAX(ns, 1), 0, samples};
@@ -209,12 +213,14 @@ bool read_pprof(struct builder *builder, const struct input *input, GError **err
     take_default_value(&import);
     if (message->time_nanos > 0) {
         add_time(builder, (uint64_t)message->time_nanos);
-        add_time(builder, (uint64_t)message->time_nanos + (uint64_t)MAX(message->duration_nanos, 0));
+        add_time(builder,
+                 (uint64_t)message->time_nanos + (uint64_t)MAX(message->duration_nanos, 0));
     }
     for (size_t i = 0; i < message->n_sample; i++) {
         const char *problem = import_sample(&import, message->sample[i]);
         if (problem)
-            return fail(error, "%s is a pprof file whose sample %zu %s", input->name, i + 1, problem);
+            return fail(error, "%s is a pprof file whose sample %zu %s", input->name, i + 1,
+                        problem);
     }
     return true;
 }

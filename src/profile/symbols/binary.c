@@ -232,6 +232,7 @@ GString *parse_build_id(const char *hex)
 {
     GString *bytes = g_string_new("");
     for (; g_ascii_isxdigit(hex[0]) && g_ascii_isxdigit(hex[1]); hex += 2)
-        g_string_append_c(bytes, (char)(g_ascii_xdigit_value(hex[0]) * 16 + g_ascii_xdigit_value(hex[1])));
+        g_string_append_c(bytes,
+                          (char)(g_ascii_xdigit_value(hex[0]) * 16 + g_ascii_xdigit_value(hex[1])));
     return bytes;
 }

@@ -132,5 +132,7 @@ char *binary_function(struct binary *binary, uint64_t address, struct extent *ex
     /* A symbol with no size still names the FDE that starts with it. That of a signal
      * trampoline starts a byte early, so that it holds the return address less one. */
     symbol = symbol_before(symbols, extent->start + is_signal_frame);
-    return symbol && symbol->start >= extent->start ? spell_symbol(symbol->name, binary->with_parameters) : NULL;
+    return symbol && symbol->start >= extent->start
+               ? spell_symbol(symbol->name, binary->with_parameters)
+               : NULL;
 }

@@ -139,7 +139,8 @@ static void append_qualifiers(GString *name, Dwarf_Die *target)
     }
 }
 
-static char *spell_function(Dwarf_Die *call, Dwarf_Die *declaration, bool is_cxx, bool with_parameters)
+static char *spell_function(Dwarf_Die *call, Dwarf_Die *declaration, bool is_cxx,
+                            bool with_parameters)
 {
     /* In C a linkage name is an internal alias, such as glibc's __GI_memcpy. */
     const char *symbol = text_attribute(call, DW_AT_linkage_name);

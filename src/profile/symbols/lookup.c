@@ -16,7 +16,8 @@ static void clear_found(void *found)
 struct lookup *lookup_new(const char *wanted)
 {
     struct lookup *lookup = g_new(struct lookup, 1);
-    *lookup = (struct lookup){wanted, g_array_new(false, false, sizeof(struct found_function)), g_array_new(false, false, sizeof(struct found_function)),
+    *lookup = (struct lookup){wanted, g_array_new(false, false, sizeof(struct found_function)),
+                              g_array_new(false, false, sizeof(struct found_function)),
                               g_ptr_array_new_with_free_func(g_free)};
     g_array_set_clear_func(lookup->found, clear_found);
     g_array_set_clear_func(lookup->endings, clear_found);
@@ -51,7 +52,9 @@ bool lookup_in_file(struct lookup *lookup, const char *path)
     if (!binary)
         return false;
     const GArray *symbols = binary_symbols(binary)->symbols;
-    bool takes_endings = lookup->endings->len == 0, has_parameters = g_str_has_suffix(lookup->wanted, ")") || g_str_has_suffix(lookup->wanted, " const");
+    bool takes_endings = lookup->endings->len == 0,
+         has_parameters =
+             g_str_has_suffix(lookup->wanted, ")") || g_str_has_suffix(lookup->wanted, " const");
     for (size_t i = 0; i < symbols->len; i++) {
         const struct symbol *symbol = &g_array_index(symbols, struct symbol, i);
         char *name = spell_symbol(symbol->name, has_parameters);

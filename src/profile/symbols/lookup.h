@@ -15,7 +15,7 @@ struct found_function {
 /* The matches so far, and the names to suggest if there are none. */
 struct lookup {
     const char *wanted;
-    GArray *found; /* struct found_function: one for each address */
+    GArray *found;   /* struct found_function: one for each address */
     GArray *endings; /* the same, for those that it is short for, in the first file that has any */
     GPtrArray *other_names;
 };

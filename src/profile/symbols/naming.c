@@ -85,7 +85,8 @@ static void name_from_binary(struct builder *builder, struct origin *origin, str
 
     for (size_t i = 0; i < sites->len; i++) {
         struct site *site = sites->pdata[i];
-        if (site->must_save || (site->frames && quality <= origin->quality && !binary->with_parameters))
+        if (site->must_save ||
+            (site->frames && quality <= origin->quality && !binary->with_parameters))
             continue;
         name_plainly(builder, origin, site, function_name(&naming, site->address));
         site->must_save = true;
@@ -104,7 +105,8 @@ static bool name_the_rest(struct builder *builder, struct origin *origin)
             continue;
         const struct symbol *symbol =
             origin->exports ? symbol_covering(origin->exports, site->address) : NULL;
-        g_autofree char *name = symbol ? spell_symbol(symbol->name, builder->request->signatures) : NULL;
+        g_autofree char *name =
+            symbol ? spell_symbol(symbol->name, builder->request->signatures) : NULL;
         name_plainly(builder, origin, site,
                      name              ? intern_text(builder, name)
                      : origin->process ? intern_text(builder, "[unknown]")

@@ -30,6 +30,6 @@ static bool write_branches(const struct profile *profile,
 const struct report_format branches_format = {
     .name = "branches",
     .ignores = "by sort limit kinds min value thread process label from to include exclude "
-"focus hide show no-inline language",
+               "focus hide show no-inline language",
     .detail = DETAIL_BRANCHES,
     .write = write_branches};

@@ -133,7 +133,8 @@ static size_t count_matches(const struct root *root, struct vm *vm, struct java_
 
 void root_look_in(struct root *root, struct vm *vm, struct java_class *class)
 {
-    root->class_seen |= names_class(root, class) && (root->is_pattern || !ends_with_class(root, class));
+    root->class_seen |=
+        names_class(root, class) && (root->is_pattern || !ends_with_class(root, class));
     size_t matches = count_matches(root, vm, class);
     if (matches == 1 || (matches > 1 && root->is_pattern))
         for (size_t i = 0; i < class->method_count; i++)
