@@ -34,6 +34,7 @@ struct builder {
     void (*visit)(const struct timed_sample *sample, void *data); /* in PASS_REPLAY */
     void *visit_data;
     uint64_t first_ns, last_ns; /* the span of the input */
+    uint64_t time_count;        /* of the times met so far, which is about that of samples */
     uint64_t from_ns, to_ns;    /* the part of it that is wanted */
 
     GStringChunk *strings;

@@ -188,9 +188,9 @@ static void add_level(struct builder *builder, struct metric *metric, uint64_t l
     if (!profile->slice_ns)
         return;
     if (!metric->levels)
-        metric->levels = builder_alloc(builder, TIMELINE_SLICES * sizeof *metric->levels);
+        metric->levels = builder_alloc(builder, profile->slice_count * sizeof *metric->levels);
     uint64_t last =
-        MIN((until_ns - 1 - profile->start_ns) / profile->slice_ns, TIMELINE_SLICES - 1);
+        MIN((until_ns - 1 - profile->start_ns) / profile->slice_ns, profile->slice_count - 1);
     for (uint64_t i = (from_ns - profile->start_ns) / profile->slice_ns; i <= last; i++)
         metric->levels[i] = MAX(metric->levels[i], level);
 }

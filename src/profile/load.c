@@ -8,6 +8,7 @@
 #include "profile/runtimes.h"
 #include "profile/shape.h"
 #include "profile/symbols/origin.h"
+#include "profile/timeline.h"
 #include "profile/totals.h"
 
 #include <errno.h>
@@ -17,7 +18,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { SNIFFED_SIZE = 512, SHORTEST_SLICE_NS = 1000000 };
+enum { SNIFFED_SIZE = 512 };
 
 static bool fail_to_read(const struct input *input, int number, GError **error)
 {
@@ -159,9 +160,7 @@ static bool plan_times(struct builder *builder, GError **error)
         builder->to_ns = builder->first_ns + request->to_ns;
     set_span(builder);
     if (request->detail & DETAIL_TIMELINE)
-        builder->profile->slice_ns =
-            (builder->profile->duration_ns / TIMELINE_SLICES / SHORTEST_SLICE_NS + 1) *
-            SHORTEST_SLICE_NS;
+        plan_slices(builder);
     return true;
 }
 

@@ -72,7 +72,7 @@ static enum rank rank_of_method(const struct function *function, enum language l
     return is_standard ? RANK_STANDARD_METHOD : RANK_OWN_METHOD;
 }
 
-static enum rank rank_of(const struct source_frame *frame)
+unsigned own_code_rank(const struct source_frame *frame)
 {
     if (frame->kind == KIND_MARKER || frame->kind == KIND_STUB)
         return RANK_SYSTEM;
@@ -85,7 +85,7 @@ static struct own_frame best_frame(const struct location *location)
 {
     struct own_frame best = {0};
     for (uint16_t i = 0; i < location->frame_count; i++) {
-        enum rank rank = rank_of(&location->frames[i]);
+        unsigned rank = own_code_rank(&location->frames[i]);
         if (rank > best.rank)
             best = (struct own_frame){0, i, (uint8_t)rank};
     }

@@ -12,6 +12,9 @@ struct own_frame {
     uint8_t rank;
 };
 
+/* Higher for a frame that is more the program's own. */
+unsigned own_code_rank(const struct source_frame *frame);
+
 /* For each stack, its innermost frame of the program's own code; failing that, of a library that is
  * not part of the system; failing that, its innermost frame. g_free() it. */
 struct own_frame *find_own_frames(const struct profile *profile);

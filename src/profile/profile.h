@@ -147,8 +147,6 @@ struct slice {
     struct amount amount;
 };
 
-enum { TIMELINE_SLICES = 120 };
-
 struct truncation_count {
     const char *reason;
     uint64_t samples;
@@ -188,6 +186,7 @@ struct profile {
     const char *command;                      /* the first process's; may be empty */
     uint64_t start_ns, duration_ns, slice_ns; /* the start is since 1970; all 0 when unknown */
     const char *filters; /* and shaping, as the flags that asked for them; empty for none */
+    uint32_t slice_count;
     bool has_text_input;
     struct totals totals;
     struct value value;
@@ -290,6 +289,12 @@ static inline bool is_time_unit(const char *unit)
 static inline bool is_of_other_runtime(const struct function *function)
 {
     return *function->runtime && strcmp(function->runtime, "HotSpot") != 0;
+}
+
+/* `mapping` may be NULL. */
+static inline bool is_kernel(const struct mapping *mapping)
+{
+    return mapping && strcmp(mapping->path, "[kernel]") == 0;
 }
 
 static inline bool is_python(const struct function *function)

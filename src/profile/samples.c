@@ -113,6 +113,7 @@ void add_time(struct builder *builder, uint64_t time_ns)
     if (time_ns && (builder->first_ns == 0 || time_ns < builder->first_ns))
         builder->first_ns = time_ns;
     builder->last_ns = MAX(builder->last_ns, time_ns);
+    builder->time_count++;
 }
 
 /* The index of an element in `array`, which gains `blank` when `ids` lacks the key. */
@@ -154,7 +155,7 @@ static void add_to_timeline(struct builder *builder, uint32_t tally, uint64_t ti
 {
     struct profile *profile = builder->profile;
     uint64_t since_start = MAX(time_ns, profile->start_ns) - profile->start_ns;
-    uint32_t index = (uint32_t)MIN(since_start / profile->slice_ns, TIMELINE_SLICES - 1);
+    uint32_t index = (uint32_t)MIN(since_start / profile->slice_ns, profile->slice_count - 1);
     uint32_t slice = find_or_append(builder->slice_ids, pair_key(tally, index), profile->slices,
                                     &(struct slice){.tally = tally, .index = index});
     amount_add(&g_array_index(profile->slices, struct slice, slice).amount, amount);

@@ -104,9 +104,10 @@ TEST(load, the_timeline_and_the_replay_follow_the_filters)
     for (size_t i = 0; i < profile->slices->len; i++) {
         const struct slice *slice = &g_array_index(profile->slices, struct slice, i);
         uint64_t seconds = tally_at(profile, slice->tally)->amount.weight;
-        ASSERT_EQ(slice->index, seconds * 1000 * MS / profile->slice_ns);
-        ASSERT_LT(slice->index, TIMELINE_SLICES);
+        /* The last slice holds its own end too. */
+        ASSERT_EQ(slice->index, seconds * 1000 * MS / profile->slice_ns - (seconds == 8));
     }
+    ASSERT_EQ(profile->slice_count * profile->slice_ns, profile->duration_ns);
     uint64_t sum = 0;
     profile_each_sample(profile, sum_times, &sum);
     ASSERT_EQ(sum, 10000 * MS);

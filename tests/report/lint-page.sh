@@ -13,9 +13,9 @@ format=--check
 
 status=0
 prettier "$format" --log-level warn --tab-width 4 --print-width 100 \
-    "$page"/*.{html,css,js} "$tools"/*.js || status=1
+    "$page"/*.{html,css,js} "$tools"/{,scenarios/}*.js || status=1
 tsc --allowJs --checkJs --noEmit --strict --skipLibCheck --target es2022 "$page"/*.js || status=1
-eslint --config "$tools/eslint.config.js" "$page" "$tools"/*.js || status=1
+eslint --config "$tools/eslint.config.js" "$page" "$tools"/{,scenarios/}*.js || status=1
 stylelint --config "$tools/stylelint.config.js" "$page"/*.css || status=1
 html-validate --config "$tools/html-validate.json" "$page"/*.html || status=1
 exit "$status"

@@ -29,7 +29,7 @@ static bool is_usable(const struct invocation *invocation, const struct output *
 static int compare(const struct invocation *invocation, struct query *query,
                    const struct output *output)
 {
-    query->request.detail = output->detail & ~(unsigned)DETAIL_ALL_METRICS;
+    query->request.detail = output->detail & ~(unsigned)(DETAIL_ALL_METRICS | DETAIL_TIMELINE);
     query->request.group_label = output->label;
     struct profile *before = query_read(query, (char *[]){invocation->operands[0], NULL});
     struct profile *after = before ? query_read(query, invocation->operands + 1) : NULL;

@@ -1,4 +1,4 @@
-/* The JSON that the page reads: PageData in page/model.js. */
+/* The JSON that the page reads: PageData in page/profile.js. */
 #ifndef REPORT_HTML_PAGE_DATA_H
 #define REPORT_HTML_PAGE_DATA_H
 
@@ -11,17 +11,35 @@
 json_object *page_data_of_profile(const struct profile *profile);
 json_object *page_data_of_diff(const struct diff *diff);
 
-/* Adds modules, functions, frames and nodes. `profiles` holds the tree's sides, or NULL for one
- * that it lacks. Returns each call's node, for the caller to free. */
-uint32_t *page_add_tree(json_object *data, const struct call_tree *tree,
-                        const struct profile *const profiles[SIDES]);
+struct page {
+    json_object *data;
+    const struct profile *profiles[SIDES]; /* the second is NULL but in a diff */
+    uint32_t *node_of_stack[SIDES];
+};
 
-/* Adds an empty array of numbers, which is kept as text: an object for each would take ten times
- * the memory. `table` owns it. */
-GString *page_add_column(json_object *table, const char *key);
-void column_append(GString *column, uint64_t number);
+static inline bool is_diff_page(const struct page *page)
+{
+    return page->profiles[AFTER] != NULL;
+}
 
-/* Adds `value`, and returns it. */
-json_object *page_add(json_object *object, const char *key, json_object *value);
+/* The page of one profile offers all its metrics, and that of a diff only the chosen value. */
+static inline struct amount page_amount(const struct page *page, enum side side,
+                                        const struct tally *tally)
+{
+    return is_diff_page(page) ? tally_value(page->profiles[side], tally) : tally->amount;
+}
+
+/* A trace's times are only those at which it was written. */
+static inline bool has_timeline(const struct page *page)
+{
+    const struct profile *profile = page->profiles[0];
+    return !is_diff_page(page) && profile->slices->len > 0 && !profile->value.is_exact;
+}
+
+/* Adds the call tree and what it refers to, and fills `node_of_stack`, for the caller to free. */
+void page_add_tree(struct page *page);
+
+/* Adds the threads, the timeline, and the weights. `series` is by metric, or NULL in a diff. */
+void page_add_samples(const struct page *page, const uint32_t *series);
 
 #endif

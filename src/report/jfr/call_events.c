@@ -12,13 +12,13 @@ static uint64_t made_up_address(const struct context *context, uint64_t block)
 }
 
 void jfr_put_call_event(GByteArray *body, const struct profile *profile,
-                        const struct timed_sample *sample)
+                        const struct timed_sample *sample, uint64_t thread)
 {
     const struct context *context = context_at(profile, sample->context);
     const char *metric = context->metric->name;
     uint32_t stack = sample->stack;
     const struct function *leaf = jfr_take_class(profile, sample->context, &stack);
-    uint64_t ticks = jfr_ticks(profile, sample->time_ns), thread = jfr_thread_key(context->thread);
+    uint64_t ticks = jfr_ticks(profile, sample->time_ns);
     uint64_t weight = sample->amount.weight, class = jfr_class_key(leaf);
     uint64_t wait_start = ticks - MIN(ticks, sample->own_amount);
     uint64_t address = made_up_address(context, sample->block);

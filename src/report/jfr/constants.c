@@ -3,15 +3,11 @@
 
 #include <string.h>
 
-/* async-profiler's keys and names, which its converter and other readers know. */
-enum frame_type { INTERPRETED, JIT_COMPILED, INLINED, NATIVE, CPP, C1_COMPILED = 6, FRAME_TYPES };
+/* async-profiler's keys and names. Without Kernel, its converter takes Native for a JNI method. */
+enum frame_type { INTERPRETED, JIT_COMPILED, INLINED, NATIVE, CPP, KERNEL, C1_COMPILED };
 
-static const char *const frame_type_names[FRAME_TYPES] = {[INTERPRETED] = "Interpreted",
-                                                          [JIT_COMPILED] = "JIT compiled",
-                                                          [INLINED] = "Inlined",
-                                                          [NATIVE] = "Native",
-                                                          [CPP] = "C++",
-                                                          [C1_COMPILED] = "C1 compiled"};
+static const char *const frame_type_names[] = {
+    "Interpreted", "JIT compiled", "Inlined", "Native", "C++", "Kernel", "C1 compiled"};
 
 static const enum frame_type frame_types[KIND_COUNT] = {
     [KIND_NATIVE] = NATIVE,   [KIND_VM] = CPP,
@@ -104,11 +100,13 @@ static void add_method(struct pools *pools, const struct function *function)
                     symbol_key(pools, name), symbol_key(pools, descriptor), modifiers, hidden);
 }
 
-/* Readers take every type but Native and C++ for Java. So an inlined native function has the type
- * of the function that holds it, and the methods of other runtimes are native. */
+/* Readers take every type but Native, C++ and Kernel for Java. So an inlined native function has
+ * the type of the function that holds it, and the methods of other runtimes are native. */
 static enum frame_type frame_type_of(const struct location *location)
 {
     const struct source_frame *outermost = &location->frames[location->frame_count - 1];
+    if (is_kernel(location->mapping))
+        return KERNEL;
     return is_of_other_runtime(outermost->function) ? NATIVE : frame_types[outermost->kind];
 }
 
@@ -192,33 +190,45 @@ static void add_stacks(struct pools *pools)
     g_free(added);
 }
 
-/* Captures do not hold Java's thread ids. The kernel's stands in, as readers group by it. */
-static void add_thread(struct pools *pools, const struct thread *thread)
+uint64_t *jfr_thread_keys(const struct profile *profile)
 {
-    GByteArray *entry = add_entry(pools, JFR_THREAD, jfr_thread_key(thread));
+    const uint64_t above_ids = 1 << 22; /* PID_MAX_LIMIT */
+    uint64_t *keys = g_new(uint64_t, profile->threads->len + 1);
+    g_autoptr(GHashTable) taken = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < profile->threads->len; i++) {
+        uint32_t tid = ((const struct thread *)profile->threads->pdata[i])->tid;
+        bool is_free = tid && tid < above_ids && g_hash_table_add(taken, GUINT_TO_POINTER(tid));
+        keys[i] = is_free ? tid : above_ids + i;
+    }
+    return keys;
+}
+
+/* Captures do not hold Java's thread ids. The kernel's stands in, as readers group by it. */
+static void add_thread(struct pools *pools, const struct thread *thread, uint64_t key)
+{
+    GByteArray *entry = add_entry(pools, JFR_THREAD, key);
     for (int os_then_java = 0; os_then_java < 2; os_then_java++) {
-        jfr_put_string(entry, thread ? thread->name : "unknown");
-        jfr_put_number(entry, thread ? thread->tid : 0);
+        jfr_put_string(entry, *thread->name ? thread->name : "unknown");
+        jfr_put_number(entry, thread->tid);
     }
 }
 
-static void fill(struct pools *pools)
+static void fill(struct pools *pools, const uint64_t *thread_keys)
 {
     const struct profile *profile = pools->profile;
-    for (unsigned type = 0; type < FRAME_TYPES; type++)
-        if (frame_type_names[type])
-            jfr_put_string(add_entry(pools, JFR_FRAME_TYPE, type), frame_type_names[type]);
+    for (unsigned type = 0; type < G_N_ELEMENTS(frame_type_names); type++)
+        jfr_put_string(add_entry(pools, JFR_FRAME_TYPE, type), frame_type_names[type]);
+    jfr_put_string(add_entry(pools, JFR_THREAD_STATE, JFR_DEFAULT_STATE), "STATE_DEFAULT");
     jfr_put_string(add_entry(pools, JFR_THREAD_STATE, JFR_RUNNABLE), "STATE_RUNNABLE");
     jfr_put_string(add_entry(pools, JFR_THREAD_STATE, JFR_SLEEPING), "STATE_SLEEPING");
-    add_thread(pools, NULL);
     for (guint i = 0; i < profile->threads->len; i++)
-        add_thread(pools, profile->threads->pdata[i]);
+        add_thread(pools, profile->threads->pdata[i], thread_keys[i]);
     for (guint i = 0; i < profile->functions->len; i++)
         add_method(pools, profile->functions->pdata[i]);
     add_stacks(pools);
 }
 
-void jfr_put_constants(GByteArray *out, const struct profile *profile)
+void jfr_put_constants(GByteArray *out, const struct profile *profile, const uint64_t *thread_keys)
 {
     g_autoptr(GRegex) descriptor =
         g_regex_new("^\\((\\[*([BCDFIJSZ]|L[^;)]+;))*\\)(V|(?1))$", 0, 0, NULL);
@@ -227,7 +237,7 @@ void jfr_put_constants(GByteArray *out, const struct profile *profile)
         pools.of[type].entries = g_byte_array_new();
         pools.of[type].keys = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     }
-    fill(&pools);
+    fill(&pools, thread_keys);
 
     /* The JDK refuses an empty pool. */
     uint64_t used = 0;

@@ -9,6 +9,8 @@ enum jfr_type {
     JFR_METADATA,
     JFR_CONSTANTS,
     JFR_BOOLEAN,
+    JFR_SHORT, /* no field has this or the next, but Pyroscope's parser requires them */
+    JFR_FLOAT,
     JFR_INT,
     JFR_LONG,
     JFR_STRING,
@@ -32,6 +34,7 @@ enum jfr_type {
     JFR_WALL_CLOCK_SAMPLE,
     JFR_UNSAMPLED,
     JFR_NOTE,
+    JFR_SETTING,
     JFR_ALLOCATION_SAMPLE,
     JFR_LIVE_OBJECT,
     JFR_MONITOR_ENTER,
@@ -43,7 +46,8 @@ enum jfr_type {
     JFR_TYPE_END
 };
 
-enum jfr_state { JFR_RUNNABLE = 1, JFR_SLEEPING };
+/* async-profiler's converter takes the default state for CPU time, and the others for wall time. */
+enum jfr_state { JFR_DEFAULT_STATE = 1, JFR_RUNNABLE, JFR_SLEEPING };
 
 void jfr_put_number(GByteArray *out, uint64_t number);
 void jfr_put_numbers(GByteArray *out, const uint64_t *numbers, size_t count);
@@ -58,23 +62,22 @@ void jfr_put_event(GByteArray *out, const GByteArray *body);
 /* The event that describes all the types. */
 void jfr_put_metadata(GByteArray *out);
 
-/* The event that holds the constant pools. A stack's key is its index, and a thread's comes from
- * jfr_thread_key(). */
-void jfr_put_constants(GByteArray *out, const struct profile *profile);
+/* The event that holds the constant pools. A stack's key is its index. */
+void jfr_put_constants(GByteArray *out, const struct profile *profile, const uint64_t *thread_keys);
 
 /* The body of the event, if any, for a sample of a metric that is not time or stands beside it. */
 void jfr_put_call_event(GByteArray *body, const struct profile *profile,
-                        const struct timed_sample *sample);
+                        const struct timed_sample *sample, uint64_t thread);
 
 static inline uint64_t jfr_ticks(const struct profile *profile, uint64_t time_ns)
 {
     return time_ns - MIN(time_ns, profile->start_ns);
 }
 
-static inline uint64_t jfr_thread_key(const struct thread *thread)
-{
-    return thread ? thread->id + 2 : 1;
-}
+/* The thread's id, which some readers show in its place. Processes that were recorded apart may
+ * have the same ids, and then all but the first get keys above any id. g_free() the result, which
+ * has a key for each of the profile's threads. */
+uint64_t *jfr_thread_keys(const struct profile *profile);
 
 /* Java's allocations and waits have a class as their innermost frame, which JFR keeps in a field of
  * its own. This gives that frame's function, or NULL, and sets `stack` to the rest. */

@@ -42,6 +42,8 @@ struct type {
 
 static const struct type types[JFR_TYPE_END] = {
     [JFR_BOOLEAN] = {.name = "boolean"},
+    [JFR_SHORT] = {.name = "short"},
+    [JFR_FLOAT] = {.name = "float"},
     [JFR_INT] = {.name = "int"},
     [JFR_LONG] = {.name = "long"},
     [JFR_STRING] = {.name = "java.lang.String"},
@@ -98,6 +100,11 @@ static const struct type types[JFR_TYPE_END] = {
     [JFR_NOTE] = {"sigwalk.Note", EVENT, "Profiler Warning", {
         START_TIME,
         {"text", JFR_STRING, PLAIN, "Text"}}},
+    [JFR_SETTING] = {"jdk.ActiveSetting", EVENT, "Recording Setting", {
+        START_TIME,
+        {"id", JFR_LONG, PLAIN, "Event Id"},
+        {"name", JFR_STRING, PLAIN, "Setting Name"},
+        {"value", JFR_STRING, PLAIN, "Setting Value"}}},
     [JFR_ALLOCATION_SAMPLE] = {"jdk.ObjectAllocationSample", EVENT, "Object Allocation Sample", {
         START_TIME, THREAD_AND_STACK,
         {"objectClass", JFR_CLASS, POOLED, "Object Class"},

@@ -1,4 +1,4 @@
-// Numbers as text, and small helpers for the DOM. Names only ever reach it as text nodes.
+// Small helpers for the DOM. Names only ever reach it as text nodes.
 "use strict";
 
 /**
@@ -16,7 +16,8 @@ function byId(id, type) {
 /**
  * @template {keyof HTMLElementTagNameMap} Tag
  * @param {Tag} tag
- * @param {Partial<HTMLElementTagNameMap[Tag]>} properties
+ * @param {Partial<Omit<HTMLElementTagNameMap[Tag], "autocomplete">>} properties
+ *     all but one, whose type is too large for tsc
  * @param {...(Node | string)} children
  */
 function element(tag, properties, ...children) {
@@ -49,47 +50,59 @@ function freshContext(canvas) {
     return context;
 }
 
-const COUNT_FORMAT = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
-
-/** @param {number} count */
-function formatCount(count) {
-    return COUNT_FORMAT.format(count);
+/**
+ * Paints a canvas again whenever its size or the theme changes.
+ * @param {HTMLElement} area
+ * @param {() => void} paint
+ */
+function keepPainted(area, paint) {
+    new ResizeObserver(paint).observe(area);
+    new MutationObserver(paint).observe(document.documentElement, { attributes: true });
 }
 
-/** @param {number} ns */
-function formatDuration(ns) {
-    const units = ["ns", "µs", "ms", "s"];
-    let unit = 0;
-    for (; ns >= 999.5 && unit < units.length - 1; unit++) ns /= 1000;
-    if (ns === 0) return "0";
-    return `${ns >= 99.95 || unit === 0 ? formatCount(ns) : ns.toPrecision(3)} ${units[unit]}`;
-}
-
-/** @param {number} bytes */
-function formatSize(bytes) {
-    const units = ["B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"];
-    let unit = 0;
-    for (; bytes >= 1023.95 && unit < units.length - 1; unit++) bytes /= 1024;
-    return bytes === 0 ? "0" : `${bytes.toFixed(unit ? 1 : 0)} ${units[unit]}`;
+/** @param {KeyboardEvent} event */
+function hasModifier(event) {
+    return event.ctrlKey || event.metaKey || event.altKey;
 }
 
 /**
- * @param {number} weight
- * @param {string} unit
+ * Follows a press of the mouse until its release. `report` is told whether it has become a drag.
+ * @param {HTMLElement} area
+ * @param {(start: MouseEvent, now: MouseEvent, isDrag: boolean) => void} report
  */
-function formatWeight(weight, unit) {
-    if (unit === "nanoseconds") return formatDuration(weight);
-    if (unit === "bytes") return formatSize(weight);
-    return unit === "count" ? formatCount(weight) : `${formatCount(weight)} ${unit}`;
+function onPressOrDrag(area, report) {
+    area.onpointerdown = (start) => {
+        if (start.button !== 0) return;
+        let isDrag = false;
+        area.setPointerCapture(start.pointerId);
+        area.onpointermove = (now) => {
+            isDrag ||= Math.hypot(now.clientX - start.clientX, now.clientY - start.clientY) > 3;
+            if (isDrag) report(start, now, true);
+        };
+        area.onpointerup = (now) => report(start, now, isDrag);
+        area.onlostpointercapture = () => (area.onpointermove = area.onpointerup = null);
+    };
 }
 
 /**
- * @param {number} part
- * @param {number} whole
+ * The last result of a costly function, which is kept while its inputs stay the same.
+ * @template T
  */
-function formatShare(part, whole) {
-    const percent = whole ? (100 * part) / whole : 0;
-    return percent > 0 && percent < 0.005
-        ? "<0.01%"
-        : `${percent.toFixed(percent > 0 && percent < 1 ? 2 : 1)}%`;
+class Memo {
+    /** @type {unknown[]} */
+    inputs = [];
+    /** @type {{result: T} | null} */
+    last = null;
+
+    /**
+     * @param {unknown[]} inputs compared by identity
+     * @param {() => T} compute
+     */
+    get(inputs, compute) {
+        if (!this.last || inputs.some((input, i) => input !== this.inputs[i])) {
+            this.last = { result: compute() };
+            this.inputs = inputs;
+        }
+        return this.last.result;
+    }
 }

@@ -1,79 +1,103 @@
-// The flame graph. One canvas the size of the window paints the rows that are scrolled into it.
+// The flame graph. One canvas the size of the window shows the rows that are scrolled into it.
 "use strict";
 
-/** @typedef {{box: Box, x: number, width: number}} Placed */
-
-const ROW_HEIGHT = 19;
-const LEAST_WIDTH = 0.5;
 /** Rows below the window are laid out, for the scroll bar's sake, until there are this many boxes. */
 const SPARE_BOXES = 20000;
 
 class FlameGraph {
-    /**
-     * @param {Slice} slice
-     * @param {(fn: number) => void} showFunction
-     */
-    constructor(slice, showFunction) {
-        this.showFunction = showFunction;
+    /** @param {Page} page */
+    constructor(page) {
+        this.page = page;
         this.pane = byId("flame", HTMLElement);
         this.canvas = byId("flame-canvas", HTMLCanvasElement);
         this.tooltip = byId("tooltip", HTMLElement);
-        this.root = new Box(slice, false, null, slice.profile.functionOf[ROOT]);
-        this.zoomed = this.root;
-        this.cursor = this.root;
+        this.zoomed = new Box(page.slice, false);
+        this.cursor = this.zoomed;
         /** @type {Box | undefined} */
         this.hovered = undefined;
-        /** @type {boolean[] | null} by function */
-        this.matches = null;
         /** @type {Placed[][]} by depth */
         this.rows = [];
+        /** @type {Memo<Box>} */
+        this.knownRoot = new Memo();
+        this.knownZoom = new Memo();
+        this.knownScroll = new Memo();
         this.listen();
     }
 
     listen() {
         const { pane, canvas } = this;
-        new ResizeObserver(() => this.layOut()).observe(pane);
-        pane.addEventListener("scroll", () => this.layOut());
-        pane.addEventListener("focus", () => this.paint());
-        pane.addEventListener("blur", () => this.paint());
-        pane.addEventListener("keydown", (event) => {
-            if (!hasModifier(event) && this.press(event.key)) event.preventDefault();
-        });
-        canvas.addEventListener("mousemove", (event) => this.hover(this.boxAt(event), event));
-        canvas.addEventListener("mouseleave", (event) => this.hover(undefined, event));
-        canvas.addEventListener("click", (event) => {
+        keepPainted(pane, () => this.layOut());
+        pane.onscroll = () => {
+            this.hover(undefined);
+            this.layOut();
+        };
+        pane.onfocus = pane.onblur = () => this.paint();
+        canvas.onmousemove = (event) => this.hover(this.boxAt(event), event);
+        canvas.onmouseleave = () => this.hover(undefined);
+        canvas.onclick = (event) => {
             const box = this.boxAt(event);
-            this.hover(undefined, event);
-            if (box?.parent && event.shiftKey) this.showFunction(box.fn);
+            if (box?.parent && event.shiftKey) this.page.showFunction(box.fn);
             else if (box) this.zoom(box);
-        });
+        };
+        canvas.oncontextmenu = (event) => {
+            if (this.openMenu(this.boxAt(event), event.clientX, event.clientY))
+                event.preventDefault();
+        };
     }
 
-    /**
-     * Keeps the zoom where the new tree has the same path.
-     * @param {Slice} slice
-     * @param {boolean} inverted
-     */
-    show(slice, inverted) {
-        const sameWay = inverted === this.root.inverted;
-        this.root = new Box(slice, inverted, null, this.root.fn);
-        if (!sameWay) this.pane.scrollTop = 0;
-        this.zoom(sameWay ? this.root.follow(this.zoomed) : this.root);
+    /** Whether the zoom was made in the other graph, whose box is then the root of this one. */
+    get isWithinZoom() {
+        const { zoom, zoomView, view } = this.page.state;
+        return zoom !== "" && (zoomView === "inverted") !== (view === "inverted");
+    }
+
+    findRoot() {
+        const { slice, state } = this.page;
+        const inverted = state.view === "inverted";
+        if (!this.isWithinZoom) return new Box(slice, inverted);
+        const outer = new Box(slice, !inverted).follow(state.zoom);
+        if (!outer.parent) return new Box(slice, inverted);
+        return new Box(slice.narrowedTo(outer.leaves()), inverted, null, outer.fn);
+    }
+
+    show() {
+        const { slice, state } = this.page;
+        const [outer, route] = this.isWithinZoom ? [state.zoom, state.innerZoom] : ["", state.zoom];
+        const root = this.knownRoot.get([slice, state.view, outer], () => this.findRoot());
+        this.knownZoom.get([root, route], () => (this.cursor = this.zoomed = root.follow(route)));
+        this.hover(undefined);
+        this.layOut();
+        this.knownScroll.get([state.view, route, this.zoomed.depth], () => {
+            this.pane.scrollTop = this.zoomedTop;
+            this.layOut();
+        });
+        byId("status", HTMLElement).textContent = this.cursor.describe().join("  ·  ");
+    }
+
+    /** Puts the zoomed box at the top, under its parent. The rest are a scroll away. */
+    get zoomedTop() {
+        return Math.max(0, this.zoomed.depth - 1) * ROW_HEIGHT;
     }
 
     /** @param {Box} box */
     zoom(box) {
-        this.zoomed = box;
-        byId("unzoom", HTMLElement).hidden = box === this.root;
-        this.moveCursor(box);
+        const { profile, state, update } = this.page;
+        const route = box.route();
+        const chosen = route ? profile.keyOf(box.fn) : "";
+        if (this.isWithinZoom) update({ innerZoom: route, chosen: chosen || state.chosen });
+        else update({ ...NO_ZOOM, zoom: route, zoomView: route && state.view, chosen });
+    }
+
+    zoomOut() {
+        if (this.zoomed.parent) this.zoom(this.zoomed.parent);
+        else this.page.update(NO_ZOOM);
     }
 
     /** @param {Box} box */
     moveCursor(box) {
+        if (box.depth < this.zoomed.depth) return this.zoom(box);
         this.cursor = box;
-        if (box.depth < this.zoomed.depth) this.zoom(box);
-        byId("status", HTMLElement).textContent = box.describe().join("  ·  ");
-        this.layOut();
+        this.show();
         const { pane } = this;
         const top = box.depth * ROW_HEIGHT;
         const lowest = top + 4 * ROW_HEIGHT - pane.clientHeight;
@@ -81,13 +105,27 @@ class FlameGraph {
     }
 
     /**
+     * @param {Box | undefined} box
+     * @param {number} x
+     * @param {number} y
+     */
+    openMenu(box, x, y) {
+        if (!box?.parent) return false;
+        this.hover(undefined);
+        this.page.menu.open(box.fn, heaviestKind(this.page.profile, box.kinds()).language, x, y);
+        return true;
+    }
+
+    /**
      * @param {string} key
      * @returns {boolean} whether the key has a use here
      */
     press(key) {
-        const { cursor } = this;
+        const { cursor, pane } = this;
         const row = this.rows[cursor.depth] ?? [];
         const at = row.findIndex((placed) => placed.box === cursor);
+        const { left, top } = pane.getBoundingClientRect();
+        const below = top + (cursor.depth + 1) * ROW_HEIGHT - pane.scrollTop;
         /** @type {Record<string, () => unknown>} */
         const actions = {
             ArrowUp: () => this.moveCursor(cursor.parent ?? cursor),
@@ -95,12 +133,15 @@ class FlameGraph {
             ArrowLeft: () => this.moveCursor(row[at - 1]?.box ?? cursor),
             ArrowRight: () => this.moveCursor(row[at + 1]?.box ?? cursor),
             Enter: () => this.zoom(cursor),
-            Backspace: () => this.zoom(this.zoomed.parent ?? this.root),
-            f: () => cursor.parent && this.showFunction(cursor.fn),
+            Backspace: () => this.zoomOut(),
+            f: () => cursor.parent && this.page.showFunction(cursor.fn),
+            m: () => this.openMenu(cursor, left + (row[at]?.x ?? 0), below),
             c: () => navigator.clipboard?.writeText(cursor.slice.profile.names[cursor.fn]),
         };
-        actions[key]?.();
-        return key in actions;
+        if (!(key in actions)) return false;
+        pane.focus();
+        actions[key]();
+        return true;
     }
 
     /** @param {MouseEvent} event */
@@ -111,9 +152,9 @@ class FlameGraph {
 
     /**
      * @param {Box | undefined} box
-     * @param {MouseEvent} event
+     * @param {{clientX: number, clientY: number}} pointer
      */
-    hover(box, { clientX, clientY }) {
+    hover(box, { clientX, clientY } = { clientX: 0, clientY: 0 }) {
         const { tooltip } = this;
         if (box !== this.hovered) {
             this.hovered = box;
@@ -131,10 +172,10 @@ class FlameGraph {
         const { pane, zoomed } = this;
         if (pane.hidden) return;
         const width = pane.clientWidth;
-        const scale = width / zoomed.weight;
+        const scale = zoomed.weight && width / zoomed.weight;
         const inView = (pane.scrollTop + 2 * pane.clientHeight) / ROW_HEIGHT;
         const needed = Math.max(inView, this.cursor.depth + pane.clientHeight / ROW_HEIGHT);
-        const rows = zoomed.weight ? zoomed.path().map((box) => [{ box, x: 0, width }]) : [];
+        const rows = zoomed.path().map((box) => [{ box, x: 0, width }]);
         for (let count = 0; rows.length < needed || count < SPARE_BOXES; ) {
             const row = rowBelow(rows.at(-1) ?? [], scale);
             if (!row.length) break;
@@ -143,99 +184,23 @@ class FlameGraph {
         }
         this.rows = rows;
         byId("flame-extent", HTMLElement).style.height =
-            `${Math.max(rows.length * ROW_HEIGHT, pane.clientHeight)}px`;
+            `${Math.max(rows.length * ROW_HEIGHT, this.zoomedTop + pane.clientHeight)}px`;
         this.canvas.style.height = `${pane.clientHeight}px`;
         this.paint();
     }
 
     paint() {
-        const context = freshContext(this.canvas);
-        const names = [...KINDS, ...CHANGES].map(({ colour }) => colour);
-        const colours = new Map([...names, "match"].map((name) => [name, themeColour(name)]));
-        const [ink, outline] = [themeColour("frame-text"), themeColour("text")];
-        context.font = `12px ${themeColour("mono")}`;
-        context.textBaseline = "middle";
-        const letterWidth = context.measureText("m").width;
+        const painter = new BoxPainter(this.canvas, this.page.search.functions);
         const { scrollTop, clientHeight } = this.pane;
-        const keyboard = this.pane.matches(":focus-visible");
+        const keyboard = this.pane.matches(":focus-visible") || this.cursor !== this.zoomed;
         const last = Math.min(this.rows.length, (scrollTop + clientHeight) / ROW_HEIGHT);
         for (let depth = Math.floor(scrollTop / ROW_HEIGHT); depth < last; depth++) {
             const y = depth * ROW_HEIGHT - scrollTop;
-            for (const { box, x, width } of this.rows[depth]) {
-                const matched = this.matches?.[box.fn] && box.parent;
-                const [colour, strength] = matched ? ["match", 1] : paintOf(box);
-                const faded = depth < this.zoomed.depth || (this.matches && !matched);
-                context.globalAlpha = faded ? strength / 2 : strength;
-                context.fillStyle = colours.get(colour) ?? "";
-                context.fillRect(x, y, width > 3 ? width - 1 : width, ROW_HEIGHT - 1);
-                // Callees too narrow to draw must not pass for self time: they leave a fringe.
-                const fringe = narrowPart(box, width);
-                context.globalAlpha /= 3;
-                if (depth >= this.zoomed.depth)
-                    context.fillRect(x + fringe.x, y + ROW_HEIGHT, fringe.width, 4);
-                context.globalAlpha = 1;
-                const letters = Math.floor((width - 7) / letterWidth);
-                if (letters >= 3) {
-                    context.fillStyle = ink;
-                    const label = shorten(box.slice.profile.names[box.fn], letters);
-                    context.fillText(label, x + 3, y + ROW_HEIGHT / 2, width - 6);
-                }
-                if (box === this.hovered || (keyboard && box === this.cursor)) {
-                    context.strokeStyle = outline;
-                    context.strokeRect(x + 0.5, y + 0.5, Math.max(width - 2, 1), ROW_HEIGHT - 2);
-                }
+            for (const placed of this.rows[depth]) {
+                painter.paint(placed, y, depth < this.zoomed.depth);
+                if (placed.box === this.hovered || (keyboard && placed.box === this.cursor))
+                    painter.outline(placed, y);
             }
         }
     }
-}
-
-/**
- * @param {Placed[]} above
- * @param {number} scale pixels for a weight of 1
- */
-function rowBelow(above, scale) {
-    /** @type {Placed[]} */
-    const row = [];
-    for (const parent of above) {
-        let x = parent.x;
-        for (const box of parent.box.children) {
-            const width = box.weight * scale;
-            if (width < LEAST_WIDTH) break;
-            row.push({ box, x, width });
-            x += width;
-        }
-    }
-    return row;
-}
-
-/**
- * Where, within a box, its children lie that are too narrow to draw.
- * @param {Box} box
- * @param {number} boxWidth
- */
-function narrowPart(box, boxWidth) {
-    const part = { x: 0, width: 0 };
-    for (const child of box.children) {
-        const width = (boxWidth * child.weight) / box.weight;
-        if (width < LEAST_WIDTH) part.width += width;
-        else part.x += width;
-    }
-    return part;
-}
-
-/**
- * Fits a name to a box. Packages and namespaces go first, as they say least.
- * @param {string} name
- * @param {number} letters
- */
-function shorten(name, letters) {
-    const qualifier = /^(?:(?:[a-z_]\w*\.)+(?=[A-Z][\w$/]*\.)|[a-z_]\w*::)/;
-    let short = name;
-    while (short.length > letters && qualifier.test(short)) short = short.replace(qualifier, "");
-    return short.length > letters ? `${short.slice(0, letters - 1)}…` : short;
-}
-
-/** @param {KeyboardEvent} event */
-function hasModifier(event) {
-    return event.ctrlKey || event.metaKey || event.altKey;
 }

@@ -1,232 +1,200 @@
-// The sortable table of functions, with the callers and callees of the chosen one.
+// The sortable table of functions.
 "use strict";
 
-/**
- * @typedef {object} Column
- * @property {string} title
- * @property {string} className
- * @property {(fn: number) => number | string} key what it sorts by
- * @property {(fn: number) => HTMLElement} cell
- */
-
 const ROWS_AT_ONCE = 200;
+/** Names that are longer than any column lose their template arguments. */
+const LONGEST_NAME = 60;
 
-class FunctionTable {
+/** The figures of all the functions in a slice, and the columns that name them. */
+class FunctionList {
     /** @param {Slice} slice */
     constructor(slice) {
+        const { tree, profile } = slice;
+        const [count, kinds] = [profile.names.length, profile.data.kinds.length];
         this.slice = slice;
-        this.table = byId("function-table", HTMLTableElement);
-        /** @type {Column[]} */
-        this.columns = [];
-        /** @type {number[]} the functions to list */
-        this.listed = [];
-        /** @type {Map<number, number>} a kind of frame for each function */
-        this.kinds = new Map();
-        const { frames } = slice.profile.data;
-        frames.function.forEach((fn, frame) => this.kinds.set(fn, frames.kind[frame]));
-        this.sortedBy = slice.sides.length ? 2 : 0;
-        this.reversed = false;
-        this.limit = ROWS_AT_ONCE;
-        this.chosen = ANY;
-        byId("more", HTMLElement).addEventListener("click", () => {
-            this.limit *= 2;
-            this.list();
-        });
-        byId("functions", HTMLElement).addEventListener("keydown", moveAlongRows);
-    }
-
-    /**
-     * @param {Slice} slice
-     * @param {boolean[] | null} matches
-     */
-    show(slice, matches) {
-        const { profile } = slice;
-        const { self, total } = profile.byFunction(slice.weights);
-        this.slice = slice;
-        this.listed = [...total.keys()].filter((fn) => total[fn] && (!matches || matches[fn]));
-        const figures = slice.sides.length
-            ? this.changeColumns()
-            : [...this.weightColumns("Self", self), ...this.weightColumns("Total", total)];
-        this.columns = [...figures, this.nameColumn("Function"), this.moduleColumn()];
-        this.list();
-        this.choose(total[this.chosen] ? this.chosen : (this.listed[0] ?? ANY));
-    }
-
-    list() {
-        const { key } = this.columns[this.sortedBy];
-        const textual = typeof key(0) === "string";
-        const ascending = textual !== this.reversed;
-        const keyed = this.listed.map((fn) => ({ fn, key: key(fn) }));
-        keyed.sort((a, b) =>
-            a.key === b.key ? a.fn - b.fn : a.key < b.key === ascending ? -1 : 1,
+        this.atOwnCode = slice.atOwnCode();
+        this.self = this.atOwnCode.figures("selfBy", count, (node) => tree.functionOf[node]);
+        this.total = slice.figures("totalsBy", count, (node) => tree.functionOf[node]);
+        this.present = [...profile.names.keys()].filter((fn) => slice.isPresent(this.total(fn)));
+        this.byKind = tree.totalsBy(
+            slice.weights,
+            count * kinds,
+            (node) => tree.functionOf[node] * kinds + tree.kindOf[node],
         );
-        this.listed = keyed.map(({ fn }) => fn);
-        this.fill(this.table, this.columns, this.listed.slice(0, this.limit));
-        byId("more", HTMLElement).hidden = this.listed.length <= this.limit;
-        [...this.table.rows[0].cells].forEach((heading, index) => {
-            const onclick = () => this.sortBy(index);
-            heading.replaceChildren(element("button", { onclick }, this.columns[index].title));
-            if (index === this.sortedBy) heading.ariaSort = ascending ? "ascending" : "descending";
-        });
-    }
-
-    /** @param {number} column */
-    sortBy(column) {
-        this.reversed = column === this.sortedBy && !this.reversed;
-        this.sortedBy = column;
-        this.list();
-        this.table.rows[0].cells[column].querySelector("button")?.focus();
     }
 
     /** @param {number} fn */
-    choose(fn) {
-        const { profile, weights } = this.slice;
-        this.chosen = fn;
-        byId("chosen", HTMLElement).textContent = profile.names[fn] ?? "No function";
-        [...this.table.tBodies[0].rows].forEach((row, index) => {
-            row.ariaCurrent = String(this.listed[index] === fn);
-        });
-        this.listNeighbours("callers", "Called by", profile.callers(weights, fn));
-        this.listNeighbours("callees", "Calls", profile.callees(weights, fn));
+    kindOf(fn) {
+        const { profile } = this.slice;
+        const kinds = profile.data.kinds.length;
+        return heaviestKind(profile, this.byKind.subarray(fn * kinds, (fn + 1) * kinds));
     }
 
     /**
-     * @param {string} id
+     * A name with no module takes that column too.
      * @param {string} title
-     * @param {Float64Array} totals
-     */
-    listNeighbours(id, title, totals) {
-        const listed = [...totals.keys()].filter((fn) => totals[fn]);
-        listed.sort((a, b) => totals[b] - totals[a]);
-        const shown = listed.slice(0, ROWS_AT_ONCE);
-        const cut =
-            shown.length < listed.length ? ` (top ${shown.length} of ${listed.length})` : "";
-        const columns = [...this.weightColumns("Total", totals), this.nameColumn(title + cut)];
-        this.fill(byId(id, HTMLTableElement), columns, shown);
-    }
-
-    /**
-     * @param {HTMLTableElement} table
-     * @param {Column[]} columns
-     * @param {number[]} functions
-     */
-    fill(table, columns, functions) {
-        const headings = columns.map(({ title, className }) => element("th", { className }, title));
-        const rows = functions.map((fn) => {
-            const cells = columns.map(({ cell, className }) =>
-                Object.assign(cell(fn), { className }),
-            );
-            const onclick = () => {
-                this.choose(fn);
-                // A row of callers or callees is gone now, and the keyboard must not lose its place.
-                if (table !== this.table) table.querySelector("button")?.focus();
-            };
-            return element("tr", { onclick, ariaCurrent: String(fn === this.chosen) }, ...cells);
-        });
-        const head = element("thead", {}, element("tr", {}, ...headings));
-        table.replaceChildren(head, element("tbody", {}, ...rows));
-    }
-
-    /**
-     * @param {string} title
-     * @param {Float64Array} weights
      * @returns {Column[]}
      */
-    weightColumns(title, weights) {
-        const share = shareColumn(`${title} %`, (fn) => weights[fn] / this.slice.whole);
-        return [share, this.amountColumn(title, (fn) => weights[fn])];
-    }
-
-    /**
-     * @param {string} title
-     * @param {(fn: number) => number} key
-     * @returns {Column}
-     */
-    amountColumn(title, key) {
+    nameColumns(title) {
+        const { profile } = this.slice;
         /** @param {number} fn */
-        const cell = (fn) => element("td", {}, this.slice.format(key(fn)));
-        return { title, className: "number", key, cell };
-    }
-
-    /** @returns {Column[]} */
-    changeColumns() {
-        const { slice } = this;
-        const sides = slice.sides.map((side) => slice.profile.byFunction(side));
-        /** @type {(which: "self" | "total", fn: number) => Change} */
-        const change = (which, fn) => slice.change(sides.map((side) => side[which][fn]));
-        /** @type {(title: string, which: "self" | "total") => Column} */
-        const column = (title, which) => ({
-            title,
-            className: "number",
-            key: (fn) => Math.abs(change(which, fn).after - change(which, fn).before),
-            cell(fn) {
-                const found = change(which, fn);
-                const text = (found.noise ? "~ " : "") + formatChange(slice, found);
-                const cell = element("td", { title: describeChange(slice, found) }, text);
-                const direction = found.after > found.before ? "slower" : "faster";
-                cell.style.color = `var(--${found.noise ? "quiet" : direction})`;
-                return cell;
-            },
-        });
-        return [
-            this.amountColumn("Self before", (fn) => change("self", fn).before),
-            this.amountColumn("Self after", (fn) => change("self", fn).after),
-            column("Δ self", "self"),
-            column("Δ total", "total"),
-        ];
-    }
-
-    /**
-     * @param {string} title
-     * @returns {Column}
-     */
-    nameColumn(title) {
-        const { names } = this.slice.profile;
-        /** @param {number} fn */
-        const cell = (fn) => {
-            const { colour } = KINDS[this.kinds.get(fn) ?? MARKER];
-            const name = element("button", {}, names[fn]);
-            return element("td", { title: names[fn] }, swatch(colour), name);
+        const nameCell = (fn) => {
+            const [qualifier, rest] = splitQualifier(profile.names[fn]);
+            const short = rest.length > LONGEST_NAME ? withoutTemplateArguments(rest) : rest;
+            const name = element(
+                "button",
+                { value: `${fn}` },
+                swatch(this.kindOf(fn).colour),
+                element("span", { className: "qualifier" }, qualifier),
+                element("span", {}, short),
+            );
+            const colSpan = profile.moduleOf(fn) || !hasModules ? 1 : 2;
+            return element("td", { title: profile.names[fn], colSpan }, name);
         };
-        return { title, className: "name", key: (fn) => names[fn].toLowerCase(), cell };
-    }
-
-    /** @returns {Column} */
-    moduleColumn() {
-        /** @param {number} fn */
-        const key = (fn) => this.slice.profile.moduleOf(fn);
-        return {
+        const hasModules = profile.data.modules.some(Boolean);
+        /** @type {Column} */
+        const names = {
+            title,
+            className: "name",
+            orders: ALPHABETICAL,
+            key: (fn) => profile.names[fn].toLowerCase(),
+            cell: nameCell,
+        };
+        /** @type {Column} */
+        const modules = {
             title: "Module",
             className: "module",
-            key,
-            cell: (fn) => element("td", {}, key(fn)),
+            orders: ALPHABETICAL,
+            key: (fn) => profile.moduleOf(fn),
+            cell(fn) {
+                const module = profile.moduleOf(fn);
+                return module ? element("td", { title: module }, module) : null;
+            },
         };
+        return hasModules ? [names, modules] : [names];
+    }
+}
+
+class FunctionTable {
+    /** @param {Page} page */
+    constructor(page) {
+        this.page = page;
+        this.pane = byId("functions", HTMLElement);
+        this.table = byId("function-table", HTMLTableElement);
+        this.limit = ROWS_AT_ONCE;
+        /** @type {Memo<FunctionList>} */
+        this.knownList = new Memo();
+        /** @type {Memo<number[]>} */
+        this.knownRows = new Memo();
+        this.knownDetails = new Memo();
+        this.pane.classList.toggle("comparison", Boolean(page.profile.data.comparison));
+        byId("more", HTMLElement).onclick = () => {
+            this.limit *= 2;
+            this.show();
+        };
+        this.pane.onclick = ({ target }) => {
+            const fn = functionAt(target);
+            if (fn !== NONE) page.update({ chosen: page.profile.keyOf(fn) });
+        };
+        this.pane.oncontextmenu = (event) => {
+            if (this.openMenu(functionAt(event.target), event.clientX, event.clientY))
+                event.preventDefault();
+        };
+    }
+
+    get list() {
+        return this.knownList.get([this.page.slice], () => new FunctionList(this.page.slice));
+    }
+
+    get currentButton() {
+        const row = this.table.querySelector('[aria-current="true"]') ?? this.table.tBodies[0];
+        return row?.querySelector("button");
+    }
+
+    show() {
+        const { list, page } = this;
+        const { sort, order, chosen } = page.state;
+        const hadFocus = this.pane.contains(document.activeElement);
+        const inputs = [list, page.search.functions, sort, order, this.limit];
+        const rows = this.knownRows.get(inputs, () => this.fill());
+        const wanted = page.profile.functionWithKey(chosen);
+        const fn = wanted === NONE ? (rows[0] ?? NONE) : wanted;
+        [...this.table.tBodies[0].rows].forEach(
+            (row, i) => (row.ariaCurrent = `${rows[i] === fn}`),
+        );
+        this.knownDetails.get([list, fn], () => showDetails(list, fn));
+        byId("status", HTMLElement).textContent = formatCountOf(rows.length, "function");
+        // The row that had the keyboard may be gone.
+        if (hadFocus && !this.pane.contains(document.activeElement))
+            this.currentButton?.focus({ preventScroll: true });
+    }
+
+    /** @returns {number[]} the functions that are listed, in order */
+    fill() {
+        const { list, page } = this;
+        const { slice } = list;
+        const [self, total] = [
+            figureColumns(slice, "Self", list.self),
+            figureColumns(slice, "Total", list.total),
+        ];
+        const figures = [...self, ...total, ...sleepColumns(slice, list.total)];
+        const columns = [...figures, ...list.nameColumns("Function")];
+        const usual = self[self.length - 1];
+        const column = columns.find(({ title }) => title === page.state.sort) ?? usual;
+        const order = column.orders.find((each) => each === page.state.order) ?? column.orders[0];
+        const matches = page.search.functions;
+        const listed = list.present.filter((fn) => !matches || matches[fn]);
+        const rows = sortedBy(sortedBy(listed, total[total.length - 1]), column, order);
+
+        const focused = this.table.querySelector("th:focus-within");
+        const place = focused instanceof HTMLTableCellElement ? focused.cellIndex : NONE;
+        const headings = fillTable(this.table, columns, rows.slice(0, this.limit));
+        columns.forEach(({ title, orders }, i) => {
+            const next = columns[i] === column ? (orders.indexOf(order) + 1) % orders.length : 0;
+            const onclick = () => page.update({ sort: title, order: orders[next] });
+            headings[i].replaceChildren(element("button", { onclick }, title));
+            if (columns[i] === column) headings[i].ariaSort = order;
+        });
+        headings[place]?.querySelector("button")?.focus();
+        byId("more", HTMLElement).hidden = rows.length <= this.limit;
+        return rows;
+    }
+
+    /**
+     * @param {number} fn
+     * @param {number} x
+     * @param {number} y
+     */
+    openMenu(fn, x, y) {
+        if (fn !== NONE) this.page.menu.open(fn, this.list.kindOf(fn).language, x, y);
+        return fn !== NONE;
+    }
+
+    /**
+     * @param {string} key
+     * @returns {boolean} whether the key has a use here
+     */
+    press(key) {
+        const active = document.activeElement;
+        const row = (active?.closest("table") ? active : this.currentButton)?.closest("tr");
+        const table = row?.closest("table");
+        if (!row || !table) return false;
+        const { left, bottom } = row.getBoundingClientRect();
+        if (key === "m") return this.openMenu(functionAt(row), left, bottom);
+        const step = { ArrowUp: -1, ArrowDown: 1 }[key];
+        const next = step && table.rows[Math.max(1, row.rowIndex + step)]?.querySelector("button");
+        if (next) next.focus();
+        if (next && table === this.table)
+            this.page.update({ chosen: this.page.profile.keyOf(functionAt(next)) }, table);
+        return Boolean(step);
     }
 }
 
 /**
- * @param {string} title
- * @param {(fn: number) => number} key a share, from 0 to 1
- * @returns {Column}
+ * The function of the row that holds an element.
+ * @param {EventTarget | null} target
  */
-function shareColumn(title, key) {
-    /** @param {number} fn */
-    const cell = (fn) => {
-        const made = element("td", {}, formatShare(key(fn), 1));
-        made.style.setProperty("--share", `${100 * key(fn)}%`);
-        return made;
-    };
-    return { title, className: "share", key, cell };
-}
-
-/** @param {KeyboardEvent} event */
-function moveAlongRows(event) {
-    const step = { ArrowUp: -1, ArrowDown: 1 }[event.key];
-    const row = event.target instanceof Element ? event.target.closest("tr") : null;
-    const table = row?.closest("table");
-    if (!step || !row || !table) return;
-    event.preventDefault();
-    const next = table.rows[Math.max(1, row.rowIndex + step)]?.querySelector("button");
-    next?.focus();
-    if (table.id === "function-table") next?.click();
+function functionAt(target) {
+    const row = target instanceof Element ? target.closest("tbody tr") : null;
+    return Number(row?.querySelector("button")?.value ?? NONE);
 }

@@ -1,0 +1,33 @@
+#include "profile/timeline.h"
+
+enum {
+    SHORTEST_SLICE_NS = 1000000,
+    /* Enough slices to drag across a screen, and in a long capture to see within each second. */
+    SCREEN_SLICES = 2000,
+    SUB_SECOND_SLICE_NS = 20000000,
+    MOST_SLICES = 200000,
+    /* Fine slices keep nearly every sample apart, which is too costly past this many. */
+    MOST_FINE_SAMPLES = 1000000,
+    COARSE_SLICES = 120
+};
+
+/* The next of 1, 2, 5, 10, 20... ms, so that round times fall between slices. */
+static uint64_t round_up(uint64_t ns)
+{
+    uint64_t power = SHORTEST_SLICE_NS;
+    while (ns > 5 * power)
+        power *= 10;
+    return power * (ns <= power ? 1 : ns <= 2 * power ? 2 : 5);
+}
+
+void plan_slices(struct builder *builder)
+{
+    struct profile *profile = builder->profile;
+    uint64_t span_ns = profile->duration_ns;
+    double share = (double)span_ns / (double)MAX(builder->last_ns - builder->first_ns, 1);
+    uint64_t fine_ns =
+        MAX(MIN(span_ns / SCREEN_SLICES, SUB_SECOND_SLICE_NS), span_ns / MOST_SLICES);
+    bool is_fine = share * (double)builder->time_count <= MOST_FINE_SAMPLES;
+    profile->slice_ns = round_up(is_fine ? fine_ns : span_ns / COARSE_SLICES);
+    profile->slice_count = (uint32_t)((MAX(span_ns, 1) - 1) / profile->slice_ns + 1);
+}
