@@ -74,26 +74,26 @@ static void discard(const struct sigwalk_sample *sample, void *data)
     (void)sample, (void)data;
 }
 
-static int start_saving(const char *wanted_prefix)
+static int start_saving(const char *wanted_prefix, const char *options)
 {
     snprintf(prefix, sizeof prefix, "%s", wanted_prefix);
     sampler_set_hook(save_sample);
-    return sigwalk_start(
-        &(struct sigwalk_config){.size = sizeof(struct sigwalk_config), .callback = discard});
+    return sigwalk_start(&(struct sigwalk_config){
+        .size = sizeof(struct sigwalk_config), .callback = discard, .options = options});
 }
 
 int Agent_OnLoad(void *vm, const char *options, void *reserved)
 {
     (void)vm, (void)reserved;
     char problem[256];
-    return hotspot_attach(problem, sizeof problem) || start_saving(options);
+    return hotspot_attach(problem, sizeof problem) || start_saving(options, NULL);
 }
 
-/* Go replaces every handler as it starts, so ours must come after. */
+/* Go replaces every handler as it starts, so ours must come after. No signal looks free by then. */
 static void *start_after_go(void *wanted_prefix)
 {
     usleep(300000);
-    if (sigwalk_go_attach() || start_saving(wanted_prefix))
+    if (sigwalk_go_attach() || start_saving(wanted_prefix, "signal=59"))
         abort();
     return NULL;
 }
@@ -109,6 +109,6 @@ __attribute__((constructor)) static void start_in_go(void)
 __attribute__((constructor)) static void start_in_python(void)
 {
     const char *wanted_prefix = getenv("PYTHON_SNAPSHOTS");
-    if (wanted_prefix && (sigwalk_cpython_attach() || start_saving(wanted_prefix)))
+    if (wanted_prefix && (sigwalk_cpython_attach() || start_saving(wanted_prefix, NULL)))
         abort();
 }

@@ -48,7 +48,8 @@ TEST(frames, are_found_in_a_library_that_python_loads)
     RUN_OK(BUILD_GO "switches -buildmode=c-shared");
     const char *stacks = record("-i 4ms", "/usr/bin/python3 -c 'import ctypes, time\n"
                                           "go = ctypes.CDLL(\"./switches\")\n"
-                                          "while time.process_time() < 2: go.goNested(20)'");
+                                          "while time.process_time() < 2:\n"
+                                          "    for _ in range(1000): go.goNested(20)'");
     ASSERT_SHARE(stacks, "^_start;.*ffi_call.*;goNested;crosscall2;.*main.goNested", 0.5);
     ASSERT_LT(1000 * stack_share(stacks, "^\\[truncated"), 20);
 }
