@@ -55,7 +55,7 @@ static uint32_t *fold_stacks(struct folder *folder, const struct profile *profil
         names[i] = name_id(folder, ((const struct function *)profile->functions->pdata[i])->name);
 
     uint32_t *call_of_stack = g_new0(uint32_t, profile->stacks->len);
-    g_autofree uint8_t *marks = mark_stacks(profile);
+    uint8_t *marks = mark_stacks(profile);
     for (size_t i = 1; i < profile->stacks->len; i++) {
         if (!marks[i])
             continue;
@@ -77,6 +77,7 @@ static uint32_t *fold_stacks(struct folder *folder, const struct profile *profil
         call_of_stack[i] = id;
     }
     g_free(names);
+    g_free(marks);
     return call_of_stack;
 }
 

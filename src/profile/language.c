@@ -39,6 +39,17 @@ static enum language language_of_file(const char *text)
     return LANGUAGE_NATIVE;
 }
 
+/* As in java/util/HashMap.get or App$$Lambda.run: a class, and a method in lower case. */
+static bool is_spelled_as_java(const char *name)
+{
+    const char *dot = strrchr(name, '.'), *holder = dot;
+    if (!dot || strpbrk(name, ": +") || !(g_ascii_islower(dot[1]) || dot[1] == '<'))
+        return false;
+    while (holder > name && !strchr("./", holder[-1]))
+        holder--;
+    return g_ascii_isupper(*holder);
+}
+
 /* Frames from other tools and from perf maps have no runtime, so their names and files tell. */
 enum language language_of(const struct source_frame *frame)
 {
@@ -56,5 +67,6 @@ enum language language_of(const struct source_frame *frame)
                                                            : LANGUAGE_NATIVE;
     bool is_method = frame->kind != KIND_NATIVE && frame->kind != KIND_VM &&
                      (frame->kind != KIND_INLINED || strpbrk(function->name, "./"));
+    is_method = is_method || (function->is_imported && is_spelled_as_java(function->name));
     return language == LANGUAGE_NATIVE && is_method ? LANGUAGE_JAVA : language;
 }

@@ -72,9 +72,23 @@ static enum rank rank_of_method(const struct function *function, enum language l
     return is_standard ? RANK_STANDARD_METHOD : RANK_OWN_METHOD;
 }
 
+/* What every wait in a JVM goes through. */
+static bool is_jvms_way_to_wait(const struct source_frame *frame)
+{
+    const struct function *function = frame->function;
+    if (function->mapping)
+        return strcmp(function->mapping->name, "libjvm.so") == 0 &&
+               (STARTS_WITH(function->name, "os::", "Monitor::", "MonitorLocker::", "Mutex::") ||
+                CONTAINS(function->name, "Semaphore", "Platform", "Park", "WaitBarrier"));
+    return STARTS_WITH(function->name, "java.lang.Object.wait", "jdk.internal.misc.Unsafe.",
+                       "sun.misc.Unsafe.", "java.util.concurrent.locks.",
+                       "java.util.concurrent.ForkJoinPool.managedBlock",
+                       "java.util.concurrent.ForkJoinPool.unmanagedBlock");
+}
+
 unsigned own_code_rank(const struct source_frame *frame)
 {
-    if (frame->kind == KIND_MARKER || frame->kind == KIND_STUB)
+    if (frame->kind == KIND_MARKER || frame->kind == KIND_STUB || is_jvms_way_to_wait(frame))
         return RANK_SYSTEM;
     enum language language = language_of(frame);
     return language == LANGUAGE_NATIVE ? rank_of_native(frame)
@@ -94,7 +108,7 @@ static struct own_frame best_frame(const struct location *location)
 
 struct own_frame *find_own_frames(const struct profile *profile)
 {
-    g_autofree struct own_frame *of_location = g_new(struct own_frame, profile->locations->len + 1);
+    struct own_frame *of_location = g_new(struct own_frame, profile->locations->len + 1);
     for (size_t i = 0; i < profile->locations->len; i++)
         of_location[i] = best_frame(location_at(profile, i));
 
@@ -108,5 +122,6 @@ struct own_frame *find_own_frames(const struct profile *profile)
         if (of_stack[stack.parent].rank > of_stack[i].rank && !is_marker)
             of_stack[i] = of_stack[stack.parent];
     }
+    g_free(of_location);
     return of_stack;
 }

@@ -68,8 +68,8 @@ static uint32_t frames_in_focus(const struct filter *filter, const struct locati
 static void shape_tree(struct shaper *shaper, uint32_t *shaped, uint32_t stack_count)
 {
     struct builder *builder = shaper->builder;
-    g_autofree bool *in_focus = g_new(bool, stack_count);
-    g_autofree uint32_t *as_root =
+    bool *in_focus = g_new(bool, stack_count);
+    uint32_t *as_root =
         g_memdup2(shaper->locations, builder->profile->locations->len * sizeof *as_root);
     in_focus[0] = !shaper->request->focusing;
     for (uint32_t i = 1; i < stack_count; i++) {
@@ -86,6 +86,8 @@ static void shape_tree(struct shaper *shaper, uint32_t *shaped, uint32_t stack_c
         if (*kept != no_location)
             shaped[i] = intern_stack(builder, shaped[i], *kept);
     }
+    g_free(in_focus);
+    g_free(as_root);
 }
 
 /* A stack that loses all its code still has its weight. */
@@ -134,13 +136,15 @@ void shape_stacks(struct builder *builder)
         !request->languages)
         return;
     note_absent_languages(builder);
-    g_autofree bool *is_subject = find_subjects(profile);
-    g_autofree uint32_t *locations = g_new(uint32_t, profile->locations->len + 1);
+    bool *is_subject = find_subjects(profile);
+    uint32_t *locations = g_new(uint32_t, profile->locations->len + 1);
     for (size_t i = 0; i < profile->locations->len; i++)
         locations[i] = not_yet_shaped;
     builder->shaped = builder_alloc(builder, profile->stacks->len * sizeof *builder->shaped);
     shape_tree(&(struct shaper){builder, request, is_subject, locations}, builder->shaped,
                profile->stacks->len);
+    g_free(is_subject);
+    g_free(locations);
     for (size_t i = 0; i < profile->tallies->len; i++) {
         struct tally *tally = &g_array_index(profile->tallies, struct tally, i);
         mark_emptied(builder, tally->stack);

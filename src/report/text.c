@@ -173,8 +173,8 @@ static int compare_rows(const void *left, const void *right, void *options)
 
 void print_table(FILE *out, const struct profile *profile, const struct report_options *options)
 {
-    static const char *const titles[] = {"Function", "Module",  "Thread", "Process",
-                                         "Line",     "Program", "Pool",   "Label"};
+    static const char *const titles[BY_LOCATION + 1] = {
+        "Function", "Module", "Thread", "Process", "Line", "Program", "Pool", "Label", "Address"};
     g_autoptr(GPtrArray) rows = table_new(profile, NULL, options->by, options->kinds);
     g_ptr_array_sort_with_data(rows, compare_rows, (void *)options);
     bool has_self = !groups_contexts(options->by);

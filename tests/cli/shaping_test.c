@@ -97,8 +97,8 @@ TEST(shaping, language_goes_by_the_runtime_and_keeps_an_events_class)
 
 TEST(shaping, language_is_told_from_other_tools_names)
 {
-    RUN_OK("echo 'start;a/B.c_[j];a/B.d_[i];run (app.py:12);JS:*f;memcpy_[i] 1' >in");
-    ASSERT_STREQ(collapsed("in --language java"), "a/B.c;a/B.d 1\n");
+    RUN_OK("echo 'start;a/B.c_[j];a/B.d_[i];a/B.e;run (app.py:12);JS:*f;memcpy_[i] 1' >in");
+    ASSERT_STREQ(collapsed("in --language java"), "a/B.c;a/B.d;a/B.e 1\n");
     ASSERT_STREQ(collapsed("in --language python"), "run (app.py:12) 1\n");
     ASSERT_STREQ(collapsed("in --language js"), "JS:*f 1\n");
     ASSERT_STREQ(collapsed("in --language native"), "start;memcpy 1\n");

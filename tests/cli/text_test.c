@@ -44,7 +44,8 @@ TEST(sleep, is_shown_at_the_innermost_method_of_the_programs_own)
     ASSERT_STREQ(top_row_of_sleep("java.lang.Thread.run a.B.run a.B.take jdk.Unsafe.park"),
                  "100.00% 5.0 ms 100.00% 5.0 ms 0 5.0 ms a.B.take [interpreted]\n");
     ASSERT_CONTAINS(squeezed(""), " 0.00% 0 100.00% 5.0 ms 0 5.0 ms jdk.Unsafe.park");
-    ASSERT_CONTAINS(top_row_of_sleep("java.lang.Thread.run jdk.Unsafe.park"), "jdk.Unsafe.park");
+    ASSERT_CONTAINS(top_row_of_sleep("java.Thread.run java.Queue.take sun.misc.Unsafe.park"),
+                    "Queue.take");
 }
 
 TEST(sleep, is_shown_above_libc_and_the_cxx_library)

@@ -101,16 +101,19 @@ static struct location *convert_location(struct tables *tables, const Pprof__Loc
         g_hash_table_lookup(tables->origins, GSIZE_TO_POINTER(from->mapping_id));
     const struct mapping *mapping = origin ? &origin->mapping : NULL;
     uint32_t count = (uint32_t)CLAMP(from->n_line, 1, UINT16_MAX);
-    g_autofree struct source_frame *frames = g_new(struct source_frame, count);
+    struct source_frame *frames = g_new(struct source_frame, count);
     if (from->n_line == 0)
         frames[0] = unnamed_frame(tables, mapping, from);
     for (size_t i = 0; i < MIN(count, from->n_line); i++)
         frames[i] = frame_of_line(tables, mapping, from->line[i], i + 1 < count);
-    return intern_imported(tables->builder, (struct location){.position = -1,
-                                                              .mapping = mapping,
-                                                              .address = from->address,
-                                                              .frame_count = count,
-                                                              .frames = frames});
+    struct location *location =
+        intern_imported(tables->builder, (struct location){.position = -1,
+                                                           .mapping = mapping,
+                                                           .address = from->address,
+                                                           .frame_count = count,
+                                                           .frames = frames});
+    g_free(frames);
+    return location;
 }
 
 GHashTable *pprof_add_locations(struct builder *builder, const Pprof__Profile *message)

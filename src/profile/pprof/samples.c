@@ -3,6 +3,8 @@
 
 #include <inttypes.h>
 
+enum { MOST_TYPES = 256 };
+
 struct column {
     const struct metric *metric; /* NULL for one that repeats others */
     uint64_t scale;              /* to the metric's unit */
@@ -198,13 +200,12 @@ static const char *import_sample(struct import *import, const Pprof__Sample *sam
 
 bool read_pprof(struct builder *builder, const struct input *input, GError **error)
 {
-    enum { MOST_TYPES = 256 };
     g_autoptr(Pprof__Profile) message = pprof_message_read(input, error);
     if (!message)
         return false;
     if (message->n_sample_type > MOST_TYPES)
         return fail(error, "%s has more than %d types of sample", input->name, MOST_TYPES);
-    g_autofree struct column *columns = g_new(struct column, message->n_sample_type);
+    struct column columns[MOST_TYPES] = {0};
     g_autoptr(GHashTable) locations = pprof_add_locations(builder, message);
     g_autoptr(GPtrArray) labels = g_ptr_array_new();
     struct import import = {builder, message, columns, locations, labels};
