@@ -29,9 +29,8 @@ int main(void)
 {
     uint64_t spent_ns[2] = {0};
     struct sigwalk_config config = {.size = sizeof config, .callback = on_sample, .data = spent_ns};
-    int error = sigwalk_start(&config);
-    if (error != 0) {
-        fprintf(stderr, "cannot start: %s\n", strerror(-error));
+    if (sigwalk_start(&config) != 0) {
+        fprintf(stderr, "cannot start: %s\n", sigwalk_last_error());
         return 1;
     }
     serve(requests[0], 100);

@@ -26,8 +26,7 @@ static void print_stack(const char *title)
     for (size_t i = 0; i < stack.count; i++) {
         const struct sigwalk_module *module = sigwalk_module_get(frames[i].module);
         if (frames[i].kind == SIGWALK_FRAME_NATIVE && module)
-            printf("  %s+0x%" PRIx64 "\n", module->path[0] ? module->path : "program",
-                   frames[i].pc - module->bias);
+            printf("  %s+0x%" PRIx64 "\n", module->path, frames[i].pc - module->bias);
     }
 }
 

@@ -74,17 +74,19 @@ enum sigwalk_reason {
     SIGWALK_STOP_BAD_PLUGIN     /* a runtime plug-in gave back an invalid frame or result */
 };
 
-/* A short name such as "no_cfi", valid for ever. Any thread; signal-safe. */
+/* A short name for a stop reason, such as "no_cfi". It is valid for ever. Any thread; signal-safe.
+ */
 SIGWALK_API const char *sigwalk_stop_name(enum sigwalk_reason stop);
 
 /* An ELF file as it was loaded when a walk met it. */
 struct sigwalk_module {
     size_t size;
-    const char *path; /* as the loader has it: possibly relative, and empty for the program */
+    const char *loader_name; /* release 0.1's `path`: the same, but empty for the calling program */
     const uint8_t *build_id;
     size_t build_id_size; /* 0 when the file has none */
     uint64_t bias;        /* pc - bias is the address within the ELF file */
     uint64_t start, end;  /* the mapped range */
+    const char *path; /* of the file; a library's is as the loader has it, so possibly relative */
 };
 
 /* The module with this id, or NULL. The library owns it, and it stays valid and unchanged even

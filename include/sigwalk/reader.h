@@ -66,7 +66,7 @@ SIGWALK_API void sigwalk_reader_rewind(struct sigwalk_capture_reader *reader);
 SIGWALK_API const char *sigwalk_reader_warning(const struct sigwalk_capture_reader *reader,
                                                size_t index);
 
-/* Frees the reader. NULL is allowed, here and in the three calls above. */
+/* Frees the reader. NULL is allowed, as it is in every call that takes an open reader. */
 SIGWALK_API void sigwalk_reader_close(struct sigwalk_capture_reader *reader);
 
 #ifdef __cplusplus

@@ -105,6 +105,8 @@ SIGWALK_API bool sigwalk_read_own(uint64_t address, void *buffer, size_t size);
 /* Copies `size` bytes at `address`, or returns false. Never faults. */
 SIGWALK_API bool sigwalk_read(struct sigwalk_walk *walk, uint64_t address, void *buffer,
                               size_t size);
+
+/* Reads the eight bytes at `address`, as sigwalk_read() does. */
 SIGWALK_API bool sigwalk_read_word(struct sigwalk_walk *walk, uint64_t address, uint64_t *word);
 
 /* A register of the cursor's frame, by DWARF number. False when it is not known, as is usual
@@ -114,8 +116,8 @@ SIGWALK_API bool sigwalk_read_register(struct sigwalk_walk *walk, unsigned numbe
 /* The kernel's id of the thread being walked. */
 SIGWALK_API int32_t sigwalk_walk_thread(struct sigwalk_walk *walk);
 
-/* That thread's thread pointer (the FS base, or TPIDR_EL0), or 0 if it is not known, as for another
- * thread's registers that came without one. It may cost a system call. */
+/* The walked thread's thread pointer (the FS base, or TPIDR_EL0). It is 0 if not known, as for
+ * another thread's registers that came without one. It may cost a system call. */
 SIGWALK_API uint64_t sigwalk_walk_thread_pointer(struct sigwalk_walk *walk);
 
 /* Whether reads show the calling process as it is now, not a copy or another process. When false,
@@ -139,8 +141,8 @@ SIGWALK_API size_t sigwalk_read_ranges(struct sigwalk_walk *walk,
                                        const struct sigwalk_range *ranges, size_t count,
                                        void *buffer);
 
-/* For `after_native` only. Runs the rest of the walk on a copy, from the native frame's caller, and
- * throws the frames away. The plug-in is called as usual, with a copy of its state, which ends up
+/* Runs the rest of the walk on a copy, from the native frame's caller, and throws the frames away.
+ * For `after_native` only. The plug-in is called as usual, with a copy of its state, which ends up
  * in `state`. Returns why that walk ended. It cannot be nested: then it is SIGWALK_STOP_WORK_LIMIT.
  */
 SIGWALK_API enum sigwalk_reason sigwalk_look_ahead(struct sigwalk_walk *walk, void *state,
@@ -163,12 +165,13 @@ SIGWALK_API bool sigwalk_find_section(struct sigwalk_walk *walk, uint32_t module
 SIGWALK_API bool sigwalk_find_code(struct sigwalk_walk *walk, uint64_t pc,
                                    struct sigwalk_range *range);
 
-/* For `inspect` only. From now on, frames in this part of the module go to `step` in place of the
- * native walker. Where ranges overlap, the latest holds. False if the range is empty or leaves the
+/* Sends later frames in this part of the module to `step`, in place of the native walker. For
+ * `inspect` only. Where ranges overlap, the latest holds. False if the range is empty or leaves the
  * module, if the plug-in lacks the callback, or past 4,095 ranges in all. */
 SIGWALK_API bool sigwalk_claim_code(struct sigwalk_walk *walk, struct sigwalk_range range);
 
-/* The same, but the native walker steps out of these frames and then calls `after_native`. */
+/* Has the native walker call `after_native` once it has stepped out of a frame in this range.
+ * Otherwise as sigwalk_claim_code(). */
 SIGWALK_API bool sigwalk_watch_code(struct sigwalk_walk *walk, struct sigwalk_range range);
 
 /* Appends a copy of a frame, and sets its `runtime`. For `step`, `anchor` and `after_native`. False

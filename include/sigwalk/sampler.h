@@ -59,9 +59,18 @@ struct sigwalk_config {
  * for a bad config, or the error from opening the file or making the event. */
 SIGWALK_API int sigwalk_start(const struct sigwalk_config *config);
 
-/* These return 0, or -ESRCH when the sampler is not running. Time spent paused is left out of
- * the profile; pausing or resuming twice changes nothing. */
+/* Says why the calling thread's last failed call failed. This is one line for the user, which
+ * names a misspelt option, say. It is empty before any has failed, and
+ * lasts until the thread's next failure or its end. Every call in this header sets it, except those
+ * that may not allocate: the signal-safe ones and sigwalk_label_set(). Allowed in the callback.
+ * From release 0.2. */
+SIGWALK_API const char *sigwalk_last_error(void);
+
+/* Stops sampling until sigwalk_resume(). Time spent paused is left out of the profile, and pausing
+ * twice changes nothing. Returns 0, or -ESRCH when the sampler is not running. */
 SIGWALK_API int sigwalk_pause(void);
+
+/* Goes on sampling after sigwalk_pause(), and otherwise changes nothing. Returns as that does. */
 SIGWALK_API int sigwalk_resume(void);
 
 /* Returns once all earlier samples are delivered: 0, -ESRCH, or the error from writing. */
@@ -96,8 +105,9 @@ struct sigwalk_metric {
     const char *live_name; /* for what has not been released, or NULL to follow no blocks */
 };
 
-/* Returns the metric's id, which lasts for ever and is the same for the same definition; -EINVAL;
- * -EEXIST for a name that is taken; or -ENOSPC past 20 metrics. The sampler need not be running. */
+/* Defines a metric. Returns its id, which lasts for ever and is the same for the same definition;
+ * -EINVAL; -EEXIST for a name that is taken; or -ENOSPC past 20 metrics. The sampler need not be
+ * running. */
 SIGWALK_API int sigwalk_metric_define(const struct sigwalk_metric *metric);
 
 /* Counts `amount` against the caller's stack. If the metric has a period, a smaller amount is

@@ -27,7 +27,7 @@ static void keep_names(uint64_t address)
     struct sigwalk_frame frame;
     walk_native_frame(address, &frame);
     const struct sigwalk_module *module = sigwalk_module_get(frame.module);
-    if (!module || !module->path[0] || !may_not_last(module->path))
+    if (!module || !module->loader_name[0] || !may_not_last(module->path))
         return;
     if (is_collected())
         collected_show_module(frame.module);

@@ -27,15 +27,16 @@ if(SIGWALK_TOOLS)
   install_library(sigwalk_reader sigwalk-reader "Reads sigwalk's captures"
     "${reader_needs} -liberty -lm")
 
-  add_executable(sigwalk_manual manual.c man_pages.c completion.c)
+  add_executable(sigwalk_manual manual.c man_pages.c header.c completion.c)
   target_link_libraries(sigwalk_manual PRIVATE sigwalk_cli sigwalk_source)
   set_target_properties(sigwalk_manual PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   set(share ${PROJECT_BINARY_DIR}/share)
+  file(GLOB headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/sigwalk/*.h)
   add_custom_command(OUTPUT ${share}/man/man1/sigwalk.1
     COMMAND ${CMAKE_COMMAND} -E rm -rf ${share}
-    COMMAND sigwalk_manual ${share}
-    DEPENDS sigwalk_manual VERBATIM)
+    COMMAND sigwalk_manual ${share} ${headers}
+    DEPENDS sigwalk_manual ${headers} VERBATIM)
   add_custom_target(manual ALL DEPENDS ${share}/man/man1/sigwalk.1)
   install(DIRECTORY ${share} DESTINATION .)
 endif()

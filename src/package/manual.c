@@ -26,10 +26,31 @@ static void save(GString *text, const char *share, const char *name)
     g_string_truncate(text, 0);
 }
 
+static void save_function_pages(GString *text, const char *share, char **header_paths)
+{
+    g_autoptr(GPtrArray) headers = g_ptr_array_new_with_free_func((GDestroyNotify)header_free);
+    for (g_autoptr(GError) error = NULL; *header_paths; header_paths++) {
+        g_ptr_array_add(headers, header_read(*header_paths, &error));
+        if (error) {
+            complain("%s", error->message);
+            exit(EXIT_FAILURE);
+        }
+    }
+    for (guint i = 0; i < headers->len; i++) {
+        const struct header *header = headers->pdata[i];
+        for (guint j = 0; j < header->functions->len; j++) {
+            const struct declaration *function = header->functions->pdata[j];
+            g_autofree char *name = g_strdup_printf("man/man3/%s.3", function->name);
+            write_function_page(text, function, header, headers);
+            save(text, share, name);
+        }
+    }
+}
+
 int main(int argc, char **argv)
 {
-    if (argc != 2) {
-        complain("usage: sigwalk_manual SHARE-FOLDER");
+    if (argc < 2) {
+        complain("usage: sigwalk_manual SHARE-FOLDER [HEADER...]");
         return EXIT_USAGE;
     }
     g_autoptr(GString) text = g_string_new("");
@@ -38,6 +59,7 @@ int main(int argc, char **argv)
         write_command_page(text, *command);
         save(text, argv[1], name);
     }
+    save_function_pages(text, argv[1], argv + 2);
     write_bash_completion(text);
     save(text, argv[1], "bash-completion/completions/sigwalk");
     write_zsh_completion(text);

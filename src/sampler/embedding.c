@@ -1,5 +1,6 @@
 /* The public calls that only translate: the rest are in sampler.c and labels.c. */
 #include "sampler/collected.h"
+#include "sampler/last_error.h"
 #include "sampler/process_life.h"
 #include "sampler/sampler.h"
 #include "sampler/state.h"
@@ -13,9 +14,24 @@
 #define LEAST_CONFIG_SIZE SIZE_THROUGH(struct sigwalk_config, options)
 #define LEAST_COUNTERS_SIZE SIZE_THROUGH(struct sigwalk_counters, threads_without_timer)
 
-static bool read_config(const struct sigwalk_config *config, struct recording_setup *setup)
+static const char *option_that_needs_agent(const struct options *options)
 {
-    char error[OPTION_ERROR_SIZE], interval[32];
+    return options->format[0]         ? "format"
+           : options->root[0]         ? "root"
+           : options->fuzz[0]         ? "fuzz"
+           : options->stop            ? "stop"
+           : options->collector[0]    ? "collector"
+           : options->nativemem_bytes ? "nativemem"
+           : options->nativelock_ns   ? "nativelock"
+           : options->alloc_bytes     ? "alloc"
+           : options->lock_ns         ? "lock"
+                                      : NULL;
+}
+
+static bool read_config(const struct sigwalk_config *config, struct recording_setup *setup,
+                        char error[OPTION_ERROR_SIZE])
+{
+    char interval[32];
     struct options *options = &setup->options;
     options_init(options);
     if (config->callback)
@@ -30,27 +46,29 @@ static bool read_config(const struct sigwalk_config *config, struct recording_se
     snprintf(interval, sizeof interval, "%lluns", (unsigned long long)config->interval_ns);
     if (config->interval_ns && !options_set(options, "interval", interval, error))
         return false;
-    /* These need the agent. */
-    return !options->format[0] && !options->root[0] && !options->fuzz[0] && !options->stop &&
-           !options->collector[0] && options_check(options, error) && !options->nativemem_bytes &&
-           !options->nativelock_ns && !options->alloc_bytes && !options->lock_ns;
+    if (!options_check(options, error))
+        return false;
+    const char *name = option_that_needs_agent(options);
+    return !name ||
+           option_error(error, "%s needs the agent: use `sigwalk record`, or preload it", name);
 }
 
 int sigwalk_start(const struct sigwalk_config *config)
 {
     if (!config || config->size < LEAST_CONFIG_SIZE)
-        return -EINVAL;
-    char error[OPTION_ERROR_SIZE];
+        return remember_error(-EINVAL, "the config is null, or its size is not set");
+    char error[OPTION_ERROR_SIZE] = "";
     struct recording_setup setup = {0};
-    return read_config(config, &setup) ? sampler_start(&setup, error) : -EINVAL;
+    int result = read_config(config, &setup, error) ? sampler_start(&setup, error) : -EINVAL;
+    return remember_error(result, *error ? error : NULL);
 }
 
 int sigwalk_thread_register(void)
 {
     if (sampler_caller_is_writer())
-        return -EDEADLK;
+        return remember_error(-EDEADLK, NULL);
     watch_process();
-    return thread_life_register();
+    return remember_error(thread_life_register(), "the kernel refused this thread a timer");
 }
 
 int sigwalk_signal(void)

@@ -3,6 +3,7 @@
 #include "options/event_list.h"
 #include "sampler/calls.h"
 #include "sampler/control.h"
+#include "sampler/last_error.h"
 #include "sampler/sampler.h"
 #include "sampler/state.h"
 
@@ -48,16 +49,19 @@ static int define_locked(const struct sigwalk_metric *wanted, const char *live_n
 int sigwalk_metric_define(const struct sigwalk_metric *metric)
 {
     if (!metric ||
-        metric->size < offsetof(struct sigwalk_metric, live_name) + sizeof metric->live_name ||
-        !is_word(metric->name) || !is_word(metric->unit) ||
+        metric->size < offsetof(struct sigwalk_metric, live_name) + sizeof metric->live_name)
+        return remember_error(-EINVAL, "the metric is null, or its size is not set");
+    if (!is_word(metric->name) || !is_word(metric->unit) ||
         (metric->live_name && !is_word(metric->live_name)))
-        return -EINVAL;
+        return remember_error(
+            -EINVAL, "a metric's names and unit must each be 1 to 31 letters, digits, '-' and '_'");
     if (sampler_caller_is_writer())
-        return -EDEADLK;
+        return remember_error(-EDEADLK, NULL);
     control_lock();
     int result = define_locked(metric, metric->live_name ? metric->live_name : "");
     control_unlock();
-    return result;
+    return remember_error(result, result == -EEXIST ? "the metric's name is taken"
+                                                    : "there are too many metrics");
 }
 
 static bool is_defined(int metric)

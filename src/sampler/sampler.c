@@ -10,6 +10,7 @@
 #include "sampler/calls.h"
 #include "sampler/control.h"
 #include "sampler/handler/signal_entry.h"
+#include "sampler/last_error.h"
 #include "sampler/process_life.h"
 #include "sampler/recording.h"
 #include "sampler/state.h"
@@ -112,11 +113,11 @@ int sampler_start(const struct recording_setup *wanted, char error[OPTION_ERROR_
 static int run_locked(int (*job)(void))
 {
     if (sampler_caller_is_writer())
-        return -EDEADLK;
+        return remember_error(-EDEADLK, NULL);
     control_lock();
     int result = control_is_running() ? writer_run(&sampler.writer, job, FOREVER) : -ESRCH;
     control_unlock();
-    return result;
+    return remember_error(result, NULL);
 }
 
 int sigwalk_pause(void)
@@ -137,7 +138,7 @@ int sigwalk_flush(void)
 int sigwalk_stop(void)
 {
     if (sampler_caller_is_writer())
-        return -EDEADLK;
+        return remember_error(-EDEADLK, NULL);
     control_lock();
     int result = -ESRCH;
     if (control_is_running()) {
@@ -146,7 +147,7 @@ int sigwalk_stop(void)
         control_close(result == 0);
     }
     control_unlock();
-    return result == -EALREADY ? 0 : result;
+    return remember_error(result == -EALREADY ? 0 : result, NULL);
 }
 
 bool sampler_name_thread(int32_t tid, const char *name)

@@ -67,22 +67,22 @@ static void find_module_file(void *unused, uint32_t id, struct module_file *file
     (void)unused;
     static const char deleted[] = " (deleted)";
     const struct sigwalk_module *module = sigwalk_module_get(id);
+    const char *name = module->loader_name;
     bool replaced = false;
 
     /* Only the kernel knows where a relative path led, and whether the file has been replaced,
      * which matters when no build id can tell. */
-    bool ask_kernel =
-        module->path[0] != '/' || module->build_id_size == 0 || path_names_descriptor(module->path);
+    bool ask_kernel = name[0] != '/' || module->build_id_size == 0 || path_names_descriptor(name);
     /* Another library may take the address meanwhile. */
     if (ask_kernel && is_loaded(id) && mapped_path(module->start, file->path) && is_loaded(id)) {
         size_t length = strlen(file->path), kept = length - strlen(deleted);
         replaced = length > strlen(deleted) && strcmp(file->path + kept, deleted) == 0;
         file->path[replaced ? kept : length] = '\0';
-    } else if (!module->path[0]) {
+    } else if (!name[0]) {
         /* Its code has been moved to huge pages. */
         memcpy(file->path, own_program()->path, PATH_MAX);
-    } else if (!strchr(module->path, '/') || !make_absolute(module->path, file->path, PATH_MAX)) {
-        snprintf(file->path, PATH_MAX, "%s", module->path);
+    } else if (!strchr(name, '/') || !make_absolute(name, file->path, PATH_MAX)) {
+        snprintf(file->path, PATH_MAX, "%s", name);
     }
 
     struct stat status;
@@ -112,7 +112,7 @@ static const char *get_runtime(void *unused, uint32_t id)
 static void visit_exports(void *unused, uint32_t module, export_visitor *visit, void *data)
 {
     (void)unused;
-    const char *path = sigwalk_module_get(module)->path;
+    const char *path = sigwalk_module_get(module)->loader_name;
     if (strcmp(path, "[vdso]") != 0)
         symbols_save(module, *path ? path : "/proc/thread-self/exe");
     if (!symbols_visit_saved(module, visit, data))

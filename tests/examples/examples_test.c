@@ -5,9 +5,29 @@
 TEST(walker, finds_the_same_stack_live_and_in_a_copy)
 {
     const char *out = RUN_OK(BIN "walker_example");
-    ASSERT_MSG(text_matches(out, "(?s)^here: \\d+ frames, root\n  program\\+.*"
+    ASSERT_MSG(text_matches(out, "(?s)^here: \\d+ frames, root\n  /\\V*/walker_example\\+.*"
                                  "interrupted(: \\d+ frames, root\n.*)copied\\1$"),
                "%s", out);
+}
+
+TEST(walker, has_the_programs_path_when_the_loader_is_run_by_hand)
+{
+    ASSERT_CONTAINS(
+        RUN_OK("$(readelf -p .interp " BIN "walker_example | grep -o '/.*') " BIN "walker_example"),
+        "/walker_example+0x");
+}
+
+TEST(naming, names_its_own_samples_even_once_the_program_is_deleted)
+{
+    const char *out =
+        RUN_OK("cp " BIN "naming_example gone && exec 3<gone && rm gone && /dev/fd/3");
+    ASSERT_MSG(text_matches(out, "  count_up \\(inlined\\) at \\V*naming.c:\\d+\n  main at "), "%s",
+               out);
+}
+
+TEST(naming, says_which_option_is_misspelt)
+{
+    ASSERT_CONTAINS(run(BIN "naming_example intervl=1ms").err, "'intervl'");
 }
 
 TEST(sampler, adds_up_time_by_request)

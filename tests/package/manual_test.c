@@ -23,6 +23,25 @@ TEST(manual, has_every_flag_of_every_command)
     ASSERT_STREQ(run("groff -man -ww -z $SOURCE/src/package/sigwalk.3").err, "");
 }
 
+/* The libraries' exports are the list, so a declaration that the generator misreads is missed. */
+TEST(manual, has_a_page_that_describes_each_public_function)
+{
+    require_program("groff");
+    char *names = text_of("%s", RUN_OK("nm -D --defined-only $BUILD/lib/libsigwalk{,-reader}.so |"
+                                       "grep -Eo ' sigwalk_\\w+' | tr -d ' '"));
+    ASSERT_CONTAINS(names, "sigwalk_symbolize\n");
+    for (const char *name; (name = strsep(&names, "\n")) && *name;) {
+        const char *page = read_file(text_of(BUILD_DIR "/share/man/man3/%s.3", name), NULL);
+        ASSERT_MSG(text_matches(page, text_of("(?s)NAME\n%s \\\\- \\S.*SYNOPSIS.*\\b%s\\(.*"
+                                              "DESCRIPTION\n.PP\n[^.]",
+                                              name, name)),
+                   "%s has no comment: %s", name, page);
+    }
+    struct outcome all = run("groff -man -ww -Tascii -P-cbou -rLL=200n $BUILD/share/man/man3/*");
+    ASSERT_STREQ(all.err, "");
+    ASSERT_CONTAINS(all.out, "uint64_t interval_ns; /* the default is 10 ms */");
+}
+
 /* What bash offers for the last of these words. */
 static const char *bash_offers(const char *words)
 {

@@ -194,6 +194,27 @@ static void call_back_in(const struct sigwalk_sample *sample, void *data)
     memcpy(((struct totals *)data)->results, results, sizeof results);
 }
 
+static void *fail_to_stop(void *unused)
+{
+    bool was_empty = !*sigwalk_last_error();
+    sigwalk_stop();
+    return was_empty ? strdup(sigwalk_last_error()) : unused;
+}
+
+TEST(misuse, is_explained_to_the_thread_that_made_it)
+{
+    ASSERT_EQ(sigwalk_start(CONFIG(.options = "intervl=1ms")), -EINVAL);
+    void *others;
+    pthread_join(start_thread(fail_to_stop, NULL), &others);
+    ASSERT_STREQ(others, "the sampler is not running");
+    free(others);
+    ASSERT_CONTAINS(sigwalk_last_error(), "unknown option 'intervl'");
+    ASSERT_EQ(sigwalk_start(CONFIG(.options = "event=nativemem")), -EINVAL);
+    ASSERT_CONTAINS(sigwalk_last_error(), "nativemem needs the agent");
+    ASSERT_EQ(sigwalk_start(CONFIG(.file = "/missing/x.data")), -ENOENT);
+    ASSERT_CONTAINS(sigwalk_last_error(), "cannot write /missing/x.data");
+}
+
 TEST(misuse, returns_an_error_and_harms_nothing)
 {
     ASSERT_EQ(sigwalk_stop(), -ESRCH);

@@ -79,7 +79,8 @@ TEST(walk, names_the_module_of_each_frame)
         const struct sigwalk_module *module = sigwalk_module_get(frames[i].module);
         ASSERT_TRUE(module && frames[i].pc > module->start && frames[i].pc <= module->end);
     }
-    ASSERT_STREQ(sigwalk_module_get(frames[0].module)->path, "");
+    ASSERT_STREQ(sigwalk_module_get(frames[0].module)->loader_name, "");
+    ASSERT_CONTAINS(sigwalk_module_get(frames[0].module)->path, "/tests/bin/walk");
     ASSERT_CONTAINS(sigwalk_module_get(frames[stack.count - 2].module)->path, "libc");
     ASSERT_TRUE(!sigwalk_module_get(0) && !sigwalk_module_get(9999) && !sigwalk_module_get(-1U));
 }

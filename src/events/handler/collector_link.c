@@ -62,7 +62,7 @@ static bool send_module(struct collector_link *link, struct queue *queue, uint32
                                     .bias = module->bias,
                                     .start = module->start,
                                     .end = module->end};
-    if (!send(queue, definition, module->build_id, (const char *[]){module->path, NULL}))
+    if (!send(queue, definition, module->build_id, (const char *[]){module->loader_name, NULL}))
         return false;
     /* It must look for the file before that is unloaded or deleted. */
     struct arena_header *arena = atomic_load(&link->arena);

@@ -85,6 +85,7 @@ struct process_start {
     uint64_t first_stack_end; /* where the stack of the first thread ends */
     uint64_t segments, segment_count, entry, vdso;
     uint64_t descriptor_offset; /* from any thread's pointer to its pthread_t */
+    const char *path;           /* of the program */
 };
 
 const struct process_start *process_start(void);

@@ -66,7 +66,9 @@ static bool keep_text(struct memory *memory, struct module *module, size_t path_
     if ((path_size > 1 && !memory_read_own(memory, module->file.path, path, path_size - 1)) ||
         (id_size && !memory_read_process(memory, (uint64_t)module->info.build_id, id, id_size)))
         return false;
-    module->info.path = (const char *)path;
+    bool is_own_program = module->file.role == MODULE_PROGRAM && !memory->process;
+    module->info.loader_name = (const char *)path;
+    module->info.path = is_own_program ? process_start()->path : (const char *)path;
     module->info.build_id = id;
     module->file.path = (uint64_t)path;
     return true;
