@@ -106,7 +106,8 @@ static char *summary_of(const char *comment)
 {
     g_auto(GStrv) clauses = g_regex_split_simple("[.:;](\\s|$)", comment, 0, 0);
     char *summary = g_strdelimit(g_strdup(*clauses ? *clauses : ""), "\n", ' ');
-    *summary = g_ascii_tolower(*summary);
+    if (!g_str_has_prefix(summary, "SIGWALK_"))
+        *summary = g_ascii_tolower(*summary);
     return summary;
 }
 
