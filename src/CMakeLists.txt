@@ -14,11 +14,17 @@ file(GLOB host_sources CONFIGURE_DEPENDS os/*.c options/*.c capture/write/*.c wa
 add_library(sigwalk_host OBJECT ${host_sources})
 target_link_libraries(sigwalk_host PRIVATE sigwalk_source)
 
+# Walks of other processes. The library has them, and the agent does not.
+file(GLOB outside_sources CONFIGURE_DEPENDS outside/*.c)
+add_library(sigwalk_outside OBJECT ${outside_sources})
+target_link_libraries(sigwalk_outside PRIVATE sigwalk_source)
+
 # Linking an object that lacks these marks would take them from the embedder's whole program.
 set(protection_x86_64 -fcf-protection=full)
 set(protection_aarch64 -mbranch-protection=standard)
-target_compile_options(sigwalk_handler PRIVATE ${protection_${CMAKE_SYSTEM_PROCESSOR}})
-target_compile_options(sigwalk_host PRIVATE ${protection_${CMAKE_SYSTEM_PROCESSOR}})
+foreach(objects sigwalk_handler sigwalk_host sigwalk_outside)
+  target_compile_options(${objects} PRIVATE ${protection_${CMAKE_SYSTEM_PROCESSOR}})
+endforeach()
 
 set(SIGWALK_OBJECTS $<TARGET_OBJECTS:sigwalk_handler> $<TARGET_OBJECTS:sigwalk_host>)
 set(SIGWALK_LIBC pthread dl rt)
@@ -28,7 +34,7 @@ set(SIGWALK_HOST_LINK_OPTIONS LINKER:-z,now,-z,nodelete,-z,noexecstack,--as-need
   LINKER:-Bsymbolic-functions,--eh-frame-hdr)
 
 # The same objects with their internal names visible, for the command and the tests.
-add_library(sigwalk_core STATIC ${SIGWALK_OBJECTS})
+add_library(sigwalk_core STATIC ${SIGWALK_OBJECTS} $<TARGET_OBJECTS:sigwalk_outside>)
 target_link_libraries(sigwalk_core PUBLIC sigwalk_internal ${SIGWALK_LIBC})
 set_target_properties(sigwalk_core PROPERTIES ARCHIVE_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
@@ -38,7 +44,7 @@ if(SIGWALK_AGENT)
 endif()
 if(SIGWALK_TOOLS)
   find_package(PkgConfig REQUIRED)
-  sigwalk_add_folders(capture profile report collector cli check)
+  sigwalk_add_folders(capture profile report collector outside/observer cli check)
 endif()
 if(PROJECT_IS_TOP_LEVEL)
   sigwalk_add_folders(package)

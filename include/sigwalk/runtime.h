@@ -120,9 +120,13 @@ SIGWALK_API int32_t sigwalk_walk_thread(struct sigwalk_walk *walk);
  * another thread's registers that came without one. It may cost a system call. */
 SIGWALK_API uint64_t sigwalk_walk_thread_pointer(struct sigwalk_walk *walk);
 
-/* Whether reads show the calling process as it is now, not a copy or another process. When false,
- * cache nothing that was read. */
+/* Whether reads show the process as it is now, and it is the only one that the caller walks. When
+ * false, as for a copy or for one process of several, cache nothing that was read. */
 SIGWALK_API bool sigwalk_walk_is_live(const struct sigwalk_walk *walk);
+
+/* Whether the process being walked is the calling one. Two processes may have different modules at
+ * one address, so keep what `inspect` finds by the module's id. */
+SIGWALK_API bool sigwalk_walk_is_own(const struct sigwalk_walk *walk);
 
 /* SIGWALK_RUNTIME_STATE_SIZE bytes for the calling runtime, zero at the start of each walk.
  * One walk has room for the states of four runtimes. For a fifth, it drops the state of one that

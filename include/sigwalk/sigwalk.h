@@ -5,6 +5,7 @@
 #include <sigwalk/cpython.h>
 #include <sigwalk/go.h>
 #include <sigwalk/hotspot.h>
+#include <sigwalk/process.h>
 #include <sigwalk/runtime.h>
 #include <sigwalk/sampler.h>
 #include <sigwalk/walk.h>

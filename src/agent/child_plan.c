@@ -30,7 +30,7 @@ static const char *find_entry(char *const environment[], const char *start, size
 /* The next item of a list that is the agent, or NULL. */
 static const char *find_agent(const char *list, size_t *length)
 {
-    static const char name[] = "libsigwalk-agent.so";
+    static const char name[] = AGENT_FILE_NAME;
     for (; *(list += strspn(list, SEPARATORS)); list += *length) {
         *length = strcspn(list, SEPARATORS);
         if (*length >= strlen(name) && !memcmp(list + *length - strlen(name), name, strlen(name)))
@@ -74,10 +74,23 @@ struct child_plan child_plan_make(int folder, const char *path, char *const envi
     /* A program that is given other options belongs to another recording, or to none. */
     bool is_ours = !options || (agent_options_entry() && !strcmp(options, agent_options_entry()));
     bool is_named = *path || plan.obstacle != OBSTACLE_NONE;
-    if (is_ours && is_named && strcmp(base_name(path), "sigwalk") != 0)
-        plan.announcement =
-            arena_announce(collected_arena(), *path ? path : "a program", plan.obstacle);
+    if (!is_ours || !is_named || strcmp(base_name(path), "sigwalk") == 0)
+        return plan;
+    plan.needs_observer = obstacle_allows_observer(plan.obstacle) && collected_can_observe();
+    plan.announcement = arena_announce(collected_arena(), *path ? path : "a program", plan.obstacle,
+                                       plan.needs_observer);
     return plan;
+}
+
+void child_plan_observe(const struct child_plan *plan, pid_t child)
+{
+    struct arena_client *arena = collected_arena();
+    if (!plan->needs_observer)
+        return;
+    if (!child)
+        allow_tracing_by((int32_t)arena->address.pid);
+    arena_request_observer(arena, child ? child : (pid_t)kernel_call(SYS_getpid, 0, 0, 0, 0),
+                           child ? OBSERVE_NEW_PROGRAM : OBSERVE_AFTER_EXEC);
 }
 
 static char *without_agent(const char *entry, char *copy)

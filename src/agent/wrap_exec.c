@@ -33,7 +33,7 @@ struct start {
     const posix_spawnattr_t *attributes;
 };
 
-static int call_real(const struct start *start, char *const environment[])
+static int call_real(const struct start *start, pid_t *child, char *const environment[])
 {
     switch (start->form) {
     case EXECVE:
@@ -47,8 +47,7 @@ static int call_real(const struct start *start, char *const environment[])
                             start->flags);
     default:
         return (start->form == SPAWN ? real_posix_spawn() : real_posix_spawnp())(
-            start->pid, start->path, start->actions, start->attributes, start->arguments,
-            environment);
+            child, start->path, start->actions, start->attributes, start->arguments, environment);
     }
 }
 
@@ -59,16 +58,21 @@ static int start_file(const struct start *start, const char *file, char *const e
     child_plan_edit(&plan, alloca(plan.room + 1));
     /* Shells try each folder of PATH in turn. */
     bool replaces_process = start->form < SPAWN && plan.obstacle != OBSTACLE_NO_FILE;
-    if (replaces_process)
+    if (replaces_process) {
         sampler_before_exec();
+        child_plan_observe(&plan, 0);
+    }
+    pid_t child = 0;
     struct saved_signals signals;
     signals_before_exec(&signals);
-    int result = call_real(start, plan.environment);
+    int result = call_real(start, start->pid ? start->pid : &child, plan.environment);
     signals_after_exec(&signals);
     if (replaces_process)
         sampler_after_failed_exec();
     if (result != 0)
         arena_withdraw(plan.announcement);
+    else
+        child_plan_observe(&plan, start->pid ? *start->pid : child);
     return result;
 }
 

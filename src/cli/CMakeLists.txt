@@ -11,4 +11,5 @@ set_target_properties(sigwalk_cli PROPERTIES ARCHIVE_OUTPUT_DIRECTORY ${CMAKE_CU
 add_executable(sigwalk_command main.c)
 target_link_libraries(sigwalk_command PRIVATE sigwalk_cli sigwalk_source)
 target_link_options(sigwalk_command PRIVATE LINKER:--gc-sections,--as-needed)
+add_dependencies(sigwalk_command sigwalk_observer)
 set_target_properties(sigwalk_command PROPERTIES OUTPUT_NAME sigwalk)

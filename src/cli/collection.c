@@ -1,5 +1,6 @@
 #include "cli/collection.h"
 
+#include "cli/launch.h"
 #include "cli/query.h"
 #include "collector/kept_files.h"
 #include "options/file_name.h"
@@ -76,6 +77,14 @@ bool collection_begin(struct collection *collection)
     if (problem)
         complain("%s", problem);
     return !problem;
+}
+
+void collection_observe(struct collection *collection, bool has_agents)
+{
+    g_autofree char *program = installed_path("../libexec/sigwalk/sigwalk-observer");
+    struct options theirs = collector_agent_options(&collection->collector);
+    theirs.delay_ns = collection->options.delay_ns;
+    observers_init(&collection->collector.observers, program, &theirs, has_agents);
 }
 
 void collection_run(struct collection *collection)
@@ -162,7 +171,8 @@ static bool sum_up_many(const struct collection *collection, const GPtrArray *pr
 {
     const GPtrArray *failures = collection->failures;
     for (size_t i = 0; i < problems->len; i++)
-        complain("warning: %s", (const char *)problems->pdata[i]);
+        complain("%s%s", is_information(problems->pdata[i]) ? "" : "warning: ",
+                 (const char *)problems->pdata[i]);
     for (size_t i = 0; i < failures->len; i++)
         complain("%s", (const char *)failures->pdata[i]);
     if (failures->len > 0 || goes_on)
@@ -190,7 +200,7 @@ bool collection_end(struct collection *collection, const struct command_outcome 
     }
     stop_finisher(collection);
     if (!names_one_file(&collection->options)) {
-        if (outcome->obstacle)
+        if (outcome->obstacle && !outcome->is_observed)
             complain("warning: %s, so it was not sampled", outcome->obstacle);
         return sum_up_many(collection, problems, goes_on);
     }

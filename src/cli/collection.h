@@ -10,6 +10,7 @@ struct collection {
     struct options options;
     char *as_typed; /* the output's name */
     struct collector collector;
+    bool observes_command; /* which cannot take the agent */
 
     /* Finishing a file takes long, so a loop's files are finished on a thread of their own. */
     GThread *finisher;
@@ -25,6 +26,9 @@ bool collection_init(struct collection *collection, const struct options *option
 
 /* Opens the first file, and starts the recording's clock. Complains, or returns true. */
 bool collection_begin(struct collection *collection);
+
+/* Lets it sample from outside, after it has begun. `has_agents` is as for observers_init(). */
+void collection_observe(struct collection *collection, bool has_agents);
 
 /* Starts the threads. They inherit the signal mask. */
 void collection_run(struct collection *collection);

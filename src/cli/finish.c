@@ -206,10 +206,13 @@ static bool put_back(struct capture_file *file, GError **error)
 
 static void explain_empty(const struct command_outcome *outcome, const GPtrArray *problems)
 {
-    if (outcome->obstacle)
+    if (outcome->obstacle && outcome->is_observed)
+        complain("the capture is empty: %s%s", outcome->obstacle,
+                 problems->len ? "" : ", and ended before it could be sampled from outside");
+    else if (outcome->obstacle)
         complain("the capture is empty: %s, so preloading cannot reach it", outcome->obstacle);
     else if (problems->len == 0)
-        complain("the capture is empty: no process ran the agent while the recording was on");
+        complain("the capture is empty: no process was running while the recording was on");
     for (size_t i = 0; i < problems->len; i++)
         complain("%s%s", outcome->obstacle || i > 0 ? "" : "the capture is empty: ",
                  (const char *)problems->pdata[i]);
@@ -219,7 +222,10 @@ static void save_problems(const char *path, const struct command_outcome *outcom
                           const GPtrArray *problems)
 {
     g_autofree char *obstacle =
-        outcome->obstacle ? g_strconcat(outcome->obstacle, ", so it was not sampled", NULL) : NULL;
+        !outcome->obstacle ? NULL
+        : outcome->is_observed
+            ? g_strconcat("note: ", outcome->obstacle, ", so it was sampled from outside", NULL)
+            : g_strconcat(outcome->obstacle, ", so it was not sampled", NULL);
     for (size_t i = obstacle ? 0 : 1; i <= problems->len; i++) {
         const char *text = i == 0 ? obstacle : problems->pdata[i - 1];
         if (!profile_save_note(path, text, NULL))
@@ -253,9 +259,9 @@ bool finish_and_sum_up(struct capture_file *file, const struct options *options,
     bool is_delivered = profile && deliver(file, options, &error);
     if (error)
         complain("%s", error->message);
-    if (is_delivered && missed_every_sample(profile, options))
+    if (is_delivered && !outcome->is_observed && missed_every_sample(profile, options))
         complain("warning: no sample was taken: the program blocked our signal or replaced its "
-                 "handler, as Go does unless it is built with cgo or -ldflags=-linkmode=external");
+                 "handler; start it by itself, and sample it with `sigwalk record -p PID`");
     if (is_delivered)
         print_summary(profile);
     if (is_delivered && file->report)

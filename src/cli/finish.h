@@ -13,6 +13,7 @@ struct command_outcome {
     uint64_t cpu_ns; /* that the kernel charged, if it was sampled from start to end; else 0 */
     bool was_killed;
     const char *obstacle; /* why the command itself could not take the agent, or NULL */
+    bool is_observed;     /* so it was sampled from outside */
 };
 
 /* The same for a recording's only file. `problems` become warnings in it. What the kernel charged

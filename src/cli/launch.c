@@ -2,6 +2,7 @@
 
 #include "cli/supervise.h"
 #include "events/source.h"
+#include "options/event_list.h"
 #include "options/file_name.h"
 #include "os/handler/kernel.h"
 #include "os/program.h"
@@ -95,8 +96,9 @@ static bool event_is_available(const struct options *options)
 
 /* What is known of a command before it runs. */
 struct launch_plan {
-    char *agent;    /* to preload, or NULL if the program's loader could not bear it */
-    char *obstacle; /* why the agent will not reach the program, or NULL */
+    char *agent;      /* to preload, or NULL if the program's loader could not bear it */
+    char *obstacle;   /* why the agent will not reach the program, or NULL */
+    bool is_observed; /* it can be sampled from outside instead */
 };
 
 static void launch_plan_clear(struct launch_plan *plan)
@@ -140,6 +142,11 @@ static int make_plan(char **command, const struct options *options, struct launc
         return EXIT_USAGE;
     }
     g_autofree char *program = find_program(command[0]);
+    if (!program && command[0][0] && !command[0][strspn(command[0], "0123456789")]) {
+        complain("%s is not a command: to profile the process with that id, use -p %s", command[0],
+                 command[0]);
+        return EXIT_USAGE;
+    }
     if (!program) {
         bool is_missing = errno == ENOENT;
         complain("cannot run %s: %s", command[0],
@@ -154,6 +161,7 @@ static int make_plan(char **command, const struct options *options, struct launc
     if (obstacle > OBSTACLE_NO_FILE)
         plan->obstacle =
             g_strjoin(" ", *interpreter ? interpreter : program, obstacle_text(obstacle), NULL);
+    plan->is_observed = obstacle_allows_observer(obstacle) && event_list_has_clock(options->event);
     if (obstacle_upsets_loader(obstacle))
         g_clear_pointer(&plan->agent, g_free);
     return 0;
@@ -215,13 +223,16 @@ static struct launch_result launch_collected(char **command, struct collection *
     if (can_write_output(&collection->options) && collection_begin(collection)) {
         arena_open_mailboxes(&collection->collector.arena);
         struct options theirs = collector_agent_options(&collection->collector);
+        collection_observe(collection, true);
+        collection->observes_command = plan->is_observed;
         result = supervise(command, plan->agent, &theirs, collection);
     }
     const struct options *options = &collection->options;
     struct command_outcome outcome = {
         .cpu_ns = options->delay_ns || options->duration_ns ? 0 : result.cpu_ns,
         .was_killed = result.signal != 0,
-        .obstacle = plan->obstacle};
+        .obstacle = plan->obstacle,
+        .is_observed = plan->is_observed};
     if (result.ran)
         collection_end(collection, &outcome, true);
     else

@@ -134,6 +134,8 @@ struct launch_result supervise(char **command, const char *agent, const struct o
         /* Standard output is then for the capture alone. */
         if (collection && strcmp(collection->as_typed, "-") == 0)
             dup2(STDERR_FILENO, STDOUT_FILENO);
+        if (collection && collection->observes_command)
+            allow_tracing_by(getppid());
         signal(SIGCHLD, on_child);
         sigprocmask(SIG_SETMASK, &mask, NULL);
         execvp(command[0], command);
@@ -148,6 +150,8 @@ struct launch_result supervise(char **command, const char *agent, const struct o
         if (read(failure[0], &error, sizeof error) != sizeof error)
             error = 0;
         close(failure[0]);
+        if (collection && error == 0 && collection->observes_command)
+            observers_add(&collection->collector.observers, child, OBSERVE_NEW_PROGRAM);
         if (collection && error == 0)
             collection_run(collection);
         status = wait_for(child, signals, &witness, collection, &usage);

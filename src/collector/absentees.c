@@ -7,9 +7,9 @@
 
 enum { MOST_NAMED = 8 };
 
-static void add(struct absentees *absentees, enum preload_obstacle obstacle, const char *program)
+static void add(struct absentee_list *absentees, const char *program)
 {
-    GPtrArray **list = &absentees->programs[obstacle];
+    GPtrArray **list = &absentees->programs;
     if (!*list)
         *list = g_ptr_array_new_with_free_func(g_free);
     if (g_ptr_array_find_with_equal_func(*list, program, g_str_equal, NULL))
@@ -17,7 +17,7 @@ static void add(struct absentees *absentees, enum preload_obstacle obstacle, con
     if ((*list)->len < MOST_NAMED)
         g_ptr_array_add(*list, g_strdup(program));
     else
-        absentees->has_more[obstacle] = true;
+        absentees->has_more = true;
 }
 
 bool absentees_gather(struct absentees *absentees, struct arena_header *arena, uint64_t now_ns,
@@ -33,6 +33,7 @@ bool absentees_gather(struct absentees *absentees, struct arena_header *arena, u
         }
         g_autofree char *program = g_strndup(entry->program, sizeof entry->program);
         enum preload_obstacle obstacle = entry->obstacle % OBSTACLE_COUNT;
+        bool is_observed = entry->is_observed != 0;
         guint hash = g_str_hash(program) + entry->serial;
         if (!absentees->seen_ns[i] || absentees->seen_hash[i] != hash) {
             absentees->seen_ns[i] = now_ns;
@@ -44,26 +45,33 @@ bool absentees_gather(struct absentees *absentees, struct arena_header *arena, u
             any_left |= obstacle == OBSTACLE_NONE;
         else if (atomic_compare_exchange_strong(&entry->phase, &(unsigned){ANNOUNCEMENT_MADE},
                                                 ANNOUNCEMENT_FREE))
-            add(absentees, obstacle, program);
+            add(&absentees->lists[is_observed][obstacle], program);
     }
     return any_left;
 }
 
+static void describe(struct absentee_list *list, enum preload_obstacle obstacle, bool is_observed,
+                     GPtrArray *notes)
+{
+    g_autoptr(GPtrArray) programs = g_steal_pointer(&list->programs);
+    if (!programs)
+        return;
+    bool is_one = programs->len == 1;
+    g_ptr_array_add(programs, NULL);
+    g_autofree char *names = g_strjoinv(", ", (char **)programs->pdata);
+    const char *kind = is_observed ? "note: " : "";
+    const char *fate = is_observed ? "sampled from outside" : "not sampled";
+    g_ptr_array_add(notes, is_one ? g_strdup_printf("%s%s %s, so it was %s", kind, names,
+                                                    obstacle_text(obstacle), fate)
+                                  : g_strdup_printf("%s%s%s were %s: each %s", kind, names,
+                                                    list->has_more ? " and others" : "", fate,
+                                                    obstacle_text(obstacle)));
+    list->has_more = false;
+}
+
 void absentees_describe(struct absentees *absentees, GPtrArray *notes)
 {
-    for (enum preload_obstacle obstacle = 0; obstacle < OBSTACLE_COUNT; obstacle++) {
-        g_autoptr(GPtrArray) programs = g_steal_pointer(&absentees->programs[obstacle]);
-        if (!programs)
-            continue;
-        bool is_one = programs->len == 1;
-        g_ptr_array_add(programs, NULL);
-        g_autofree char *names = g_strjoinv(", ", (char **)programs->pdata);
-        g_ptr_array_add(
-            notes,
-            is_one ? g_strdup_printf("%s %s, so it was not sampled", names, obstacle_text(obstacle))
-                   : g_strdup_printf("%s%s were not sampled: each %s", names,
-                                     absentees->has_more[obstacle] ? " and others" : "",
-                                     obstacle_text(obstacle)));
-        absentees->has_more[obstacle] = false;
-    }
+    for (int is_observed = 0; is_observed < 2; is_observed++)
+        for (enum preload_obstacle obstacle = 0; obstacle < OBSTACLE_COUNT; obstacle++)
+            describe(&absentees->lists[is_observed][obstacle], obstacle, is_observed, notes);
 }

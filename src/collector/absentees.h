@@ -1,4 +1,4 @@
-/* The programs that were started and never joined the recording. */
+/* The programs that were started and never ran the agent. */
 #ifndef COLLECTOR_ABSENTEES_H
 #define COLLECTOR_ABSENTEES_H
 
@@ -12,8 +12,10 @@ struct absentees {
     /* When each announcement was first seen, and for which program. */
     uint64_t seen_ns[MAX_ANNOUNCEMENTS];
     guint seen_hash[MAX_ANNOUNCEMENTS];
-    GPtrArray *programs[OBSTACLE_COUNT]; /* their names, each once */
-    bool has_more[OBSTACLE_COUNT];
+    struct absentee_list {
+        GPtrArray *programs; /* their names, each once */
+        bool has_more;
+    } lists[2][OBSTACLE_COUNT]; /* by whether they were sampled from outside */
 };
 
 /* Takes the announcements that will never be withdrawn: with `is_final`, all. Returns whether a

@@ -43,6 +43,8 @@ static void set_gate(struct collector *collector, enum gate gate)
 static void begin_stream(struct collector *collector, struct recorded_process *process)
 {
     char *problem = NULL;
+    if (process->is_superseded)
+        return;
     struct capture_file *file =
         capture_files_take(&collector->files, process->owner->pid, &problem);
     if (file)
@@ -108,6 +110,31 @@ static bool has_successor(const struct collector *collector, size_t index)
     return false;
 }
 
+/* An observer writes to its channel until it ends that, whatever has become of its process. */
+static bool has_observer_gone(struct collector *collector, size_t index, uint64_t now_ns,
+                              bool flushes)
+{
+    struct recorded_process *process = process_at(collector, index);
+    if (!process->is_superseded && has_successor(collector, index)) {
+        process_drain(process);
+        process_settle(process, true);
+        process_end_stream(process, process->reported_cpu_ns + process->advanced_cpu_ns);
+        process->is_superseded = true;
+    }
+    if (flushes)
+        process_check(process, now_ns);
+    return flushes && !observer_is_running(process->owner->observer);
+}
+
+static bool has_process_gone(struct collector *collector, size_t index, uint64_t now_ns,
+                             bool flushes)
+{
+    struct recorded_process *process = process_at(collector, index);
+    if (process->owner->observer)
+        return has_observer_gone(collector, index, now_ns, flushes);
+    return has_successor(collector, index) || (flushes && !process_check(process, now_ns));
+}
+
 /* Returns false if the process has been retired. */
 static bool visit(struct collector *collector, size_t index, uint64_t now_ns, bool flushes)
 {
@@ -115,8 +142,7 @@ static bool visit(struct collector *collector, size_t index, uint64_t now_ns, bo
     struct channel_header *header = process->header;
     /* These are read before the queue, so that nothing can have been added to it since. */
     bool has_ended = channel_word(collector, process->index) % CHANNEL_PHASES == CHANNEL_ENDED;
-    bool has_gone = !has_ended && (has_successor(collector, index) ||
-                                   (flushes && !process_check(process, now_ns)));
+    bool has_gone = !has_ended && has_process_gone(collector, index, now_ns, flushes);
     unsigned flushes_asked = atomic_load(&header->flushes_asked);
     process_drain(process);
     if (has_gone)
@@ -143,7 +169,19 @@ static void visit_all(struct collector *collector, uint64_t now_ns, bool flushes
     meet_newcomers(collector);
     for (size_t i = 0; i < collector->processes->len;)
         i += visit(collector, i, now_ns, flushes);
-    atomic_store(&collector->process_count, collector->processes->len);
+}
+
+/* Returns whether it must be called again soon. */
+static bool tend_observers(struct collector *collector, bool flushes)
+{
+    struct observers *observers = &collector->observers;
+    g_autoptr(GPtrArray) problems = g_ptr_array_new();
+    bool is_waiting = observers_tend(observers, &collector->arena, flushes,
+                                     collector->gate != GATE_SHUT, problems);
+    for (size_t i = 0; i < problems->len; i++)
+        add_problem(collector, problems->pdata[i]);
+    atomic_store(&collector->process_count, collector->processes->len + observers_count(observers));
+    return is_waiting;
 }
 
 /* Ends each stream, or before the delay is over, leaves out what each process has used so far. */
@@ -165,7 +203,8 @@ static char *open_turn(struct collector *collector, uint64_t number)
     capture_files_turn(&collector->files, number,
                        start_ns + read_clock(CLOCK_REALTIME) - read_clock(CLOCK_MONOTONIC));
     char *problem = NULL;
-    if (!pattern_has(options->file, "p"))
+    /* An empty file must not push the last one aside, as a loop ends. */
+    if (!pattern_has(options->file, "p") && (number == 0 || collector->processes->len > 0))
         collector->common_file = capture_files_take(&collector->files, 0, &problem);
     return problem;
 }
@@ -216,6 +255,8 @@ static uint64_t tick(struct collector *collector, bool must_flush)
         absentees_gather(&collector->absentees, collector->arena.header, now_ns, false);
         capture_files_finish_idle(&collector->files, now_ns);
     }
+    if (tend_observers(collector, flushes))
+        return now_ns + NS_PER_MS;
     return MIN(collector->next_flush_ns, MIN(collector->next_turn_ns, collector->end_ns));
 }
 
@@ -297,12 +338,21 @@ bool collector_serve(struct collector *collector, int fd, int timeout_ms)
     return watched[ARENA_MAILBOXES].revents;
 }
 
+static unsigned count_observed(const struct collector *collector)
+{
+    unsigned count = 0;
+    for (size_t i = 0; i < collector->processes->len; i++)
+        count += process_at(collector, i)->owner->observer != 0;
+    return count;
+}
+
 static bool is_unsettled(struct collector *collector, uint64_t waited_ms)
 {
     struct arena_header *arena = collector->arena.header;
     bool expects_more =
         absentees_gather(&collector->absentees, arena, read_clock(CLOCK_MONOTONIC), false) ||
-        (int)atomic_load(&arena->forks) > 0;
+        (int)atomic_load(&arena->forks) > 0 ||
+        observers_count(&collector->observers) > count_observed(collector);
     return collector->gate != GATE_SHUT &&
            ((expects_more && waited_ms < NEWCOMER_PATIENCE_MS) ||
             (collector->processes->len > 0 && waited_ms < STRAGGLER_PATIENCE_MS));
@@ -326,7 +376,8 @@ char *collector_survivors(struct collector *collector)
         const struct recorded_process *process = process_at(collector, i);
         pid_t pid =
             process->pid ? process->pid : find_channel_owner(&collector->arena, process->index, 0);
-        if (pid && still_owns_channel(pid, &collector->arena, process->index) &&
+        pid_t writer = process->owner->observer ? process->owner->observer : pid;
+        if (pid && still_owns_channel(writer, &collector->arena, process->index) &&
             count++ < MOST_NAMED)
             g_string_append_printf(names, "%s%s (%d)", names->len ? ", " : "",
                                    process_name(process), pid);
@@ -358,4 +409,5 @@ void collector_end(struct collector *collector)
 {
     shut(collector);
     capture_files_turn(&collector->files, 0, 0);
+    observers_finish(&collector->observers);
 }

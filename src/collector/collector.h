@@ -7,6 +7,7 @@
 #define COLLECTOR_COLLECTOR_H
 
 #include "collector/absentees.h"
+#include "collector/observers.h"
 #include "collector/recorded_process.h"
 
 struct collector {
@@ -14,6 +15,7 @@ struct collector {
     struct arena arena;
     struct capture_files files;
     struct absentees absentees;
+    struct observers observers;
     GPtrArray *processes; /* struct recorded_process, in the order that they came */
     struct recorded_process **by_channel;
     struct capture_file *common_file; /* held open, if all processes share one */
@@ -23,7 +25,7 @@ struct collector {
     uint64_t turn_start_ns, next_turn_ns, end_ns, next_flush_ns; /* on CLOCK_MONOTONIC */
     GThread *thread;
     atomic_bool must_pause;
-    atomic_uint process_count;
+    atomic_uint process_count; /* with the observers */
     bool has_seen_process;
 };
 

@@ -32,6 +32,7 @@ struct recorded_process {
     size_t notes_written;
     struct encoder_counters counters_written;
     bool has_had_stream, has_been_visited;
+    bool is_superseded; /* by its next program, before its observer has noticed */
 };
 
 /* NULL if there is no memory to look at the channel. */

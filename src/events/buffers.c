@@ -1,5 +1,6 @@
 #include "events/buffers.h"
 
+#include "events/handler/perf_ring.h"
 #include "os/handler/kernel.h"
 #include "os/system.h"
 
@@ -16,12 +17,14 @@ static size_t count_workspaces(void)
 }
 
 /* The last workspace is the writer thread's. */
-bool workspaces_map(struct events *events, size_t depth)
+bool workspaces_map(struct events *events, size_t depth, bool has_kernel_frames)
 {
     struct workspace_pool *pool = &events->workspaces;
     size_t count = count_workspaces(), page = (size_t)getpagesize();
+    events->kernel_depth = has_kernel_frames ? MAX_KERNEL_FRAMES : 0;
     size_t size =
-        WORKSPACE_STACK_SIZE + ((depth * sizeof(struct sigwalk_frame) + page - 1) & -page);
+        WORKSPACE_STACK_SIZE +
+        (((events->kernel_depth + depth) * sizeof(struct sigwalk_frame) + page - 1) & -page);
     uint8_t *memory = map_memory((count + 1) * size);
     if (!memory)
         return false;

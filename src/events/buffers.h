@@ -5,7 +5,7 @@
 #include "events/handler/events.h"
 
 /* These return false if there is no memory. Workspaces have room for stacks of `depth` frames. */
-bool workspaces_map(struct events *events, size_t depth);
+bool workspaces_map(struct events *events, size_t depth, bool has_kernel_frames);
 void workspaces_unmap(struct events *events);
 
 /* The queue, when no collector provides it. */

@@ -1,45 +1,25 @@
 /* Perf events that signal a thread at each overflow. */
+#include "events/handler/kernel_samples.h"
 #include "events/handler/triggers.h"
 #include "events/handler/weigh.h"
 #include "events/perf_probe.h"
+#include "events/perf_refusal.h"
 #include "events/source.h"
 #include "os/handler/kernel.h"
 #include "os/notes.h"
 #include "os/perf_abi.h"
-#include "os/system.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+enum { CHAIN_RING_BYTES = 32 << 10 };
+
 static int try_event(const struct source *source)
 {
     int fd = perf_open(source, 0, 0, PERF_DISABLED);
     return fd < 0 ? fd : close(fd);
-}
-
-static void explain(const struct event_type *event, int problem, char error[OPTION_ERROR_SIZE])
-{
-    char paranoid[16] = "unknown";
-    read_small_file("/proc/sys/kernel/perf_event_paranoid", paranoid, sizeof paranoid);
-    paranoid[strcspn(paranoid, "\n")] = '\0';
-    if (problem == ENOENT || problem == EOPNOTSUPP || problem == ENODEV)
-        option_error(error,
-                     "this machine has no %s counter, as is usual in a virtual one: enable its "
-                     "virtual PMU, or use the event cpu or task-clock",
-                     event->name);
-    else if (problem == EACCES || problem == EPERM)
-        option_error(error,
-                     "the kernel refuses %s (perf_event_paranoid is %s): run `sysctl "
-                     "kernel.perf_event_paranoid=1`, or grant CAP_PERFMON; in a container, "
-                     "seccomp must allow perf_event_open. The event cpu needs none of this",
-                     event->name, paranoid);
-    else if (problem == E2BIG || problem == EINVAL)
-        option_error(error, "%s needs Linux 5.13 or later: use the event cpu", event->name);
-    else
-        option_error(error, "perf_event_open fails for %s (%s): use the event cpu", event->name,
-                     strerror(problem));
 }
 
 static int refuse_if_forced(const struct event_type *event, char error[OPTION_ERROR_SIZE])
@@ -63,9 +43,16 @@ static int prepare(struct source *source, char error[OPTION_ERROR_SIZE])
     const struct event_type *event = source->event;
     /* SIGTRAP is raised on the way back to user mode, so it interrupts no system call. An
      * ordinary signal for a context switch would wake the very thread that is going to sleep. */
-    source->perf_ring_size = 2 * (size_t)getpagesize();
+    source->page_size = (size_t)getpagesize();
+    source->perf_ring_size =
+        source->page_size +
+        most_of(source->page_size, source->kernel_module ? CHAIN_RING_BYTES : 0);
     source->perf_flags = PERF_SIGTRAP | PERF_REMOVE_ON_EXEC | PERF_EXCLUDE_HYPERVISOR;
     int result = try_event(source);
+    if (source->kernel_module && (result == -EACCES || result == -EPERM)) {
+        explain_kernel_refusal(-result, error);
+        return result;
+    }
     bool only_in_kernel =
         event->perf_type == PERF_SOFTWARE && event->perf_config == PERF_CONTEXT_SWITCHES;
     if (result == -EACCES && !only_in_kernel) {
@@ -77,7 +64,7 @@ static int prepare(struct source *source, char error[OPTION_ERROR_SIZE])
                       event->name);
     }
     if (result != 0)
-        explain(event, -result, error);
+        explain_perf_refusal(event, -result, error);
     return result != 0 || source->is_inherited ? result : refuse_if_forced(event, error);
 }
 
@@ -108,4 +95,25 @@ const struct source_type perf_count_source = {
     .start_counting = start_overflows,
     .weigh = weigh_overflows,
     .claim_rest = claim_overflows,
+};
+
+const struct source_type kernel_time_source = {
+    .prepare = prepare,
+    .arm = perf_arm,
+    .disarm = perf_disarm,
+    .arming_failure = arming_failure,
+    .start_counting = start_cpu_time,
+    .weigh = weigh_kernel_chains,
+    .submit = submit_kernel_chains,
+    .claim_rest = claim_cpu_time,
+};
+
+const struct source_type kernel_count_source = {
+    .prepare = prepare,
+    .arm = perf_arm,
+    .disarm = perf_disarm,
+    .arming_failure = arming_failure,
+    .start_counting = start_overflows,
+    .weigh = weigh_kernel_chains,
+    .submit = submit_kernel_chains,
 };

@@ -1,5 +1,6 @@
 #include "events/source.h"
 
+#include "events/kernel_module.h"
 #include "options/event_list.h"
 #include "os/handler/kernel.h"
 #include "os/system.h"
@@ -63,15 +64,18 @@ static void add_event(struct events *events, const struct event_type *event,
     };
     struct source *source;
     if (event->default_period) {
-        source = add_source(events, &perf_count_source, event->name, "count",
+        source = add_source(events, options->kernel ? &kernel_count_source : &perf_count_source,
+                            event->name, "count",
                             options->period ? options->period : event->default_period);
         source->slow_walk_ns = SLOW_WALK_FOR_COUNTS_NS;
     } else {
-        events->cpu_source = source = add_source(events, cpu_sources[event->trigger], "cpu",
-                                                 "nanoseconds", options->interval_ns);
+        events->cpu_source = source =
+            add_source(events, options->kernel ? &kernel_time_source : cpu_sources[event->trigger],
+                       "cpu", "nanoseconds", options->interval_ns);
         source->slow_walk_ns = options->interval_ns / 4;
     }
     source->event = event;
+    source->kernel_module = options->kernel ? kernel_module() : 0;
     source->is_inherited = options->append;
     source->signal = event->trigger == TRIGGER_PERF ? SIGTRAP : (int)options->signal;
 }

@@ -6,7 +6,7 @@
 #include "os/own_signal.h"
 
 extern const struct source_type cpu_timer_source, writer_signal_source, perf_time_source,
-    perf_count_source, off_cpu_source;
+    kernel_time_source, kernel_count_source, perf_count_source, off_cpu_source;
 
 /* Fills the list and the channel's metrics, and installs `handler` for the sources' signals.
  * Returns 0 or a negative errno. */

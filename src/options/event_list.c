@@ -162,7 +162,7 @@ static bool settle_interval(struct options *options, bool has_count, char error[
     return true;
 }
 
-static bool has_clock(const char *list)
+bool event_list_has_clock(const char *list)
 {
     const struct event_type *first = event_list_next(&list);
     return first && !first->default_period;
@@ -175,8 +175,14 @@ bool event_list_settle(struct options *options, char error[OPTION_ERROR_SIZE])
         return option_error(error, "interval: a size is not a time; give it to nativemem or alloc");
     bool implies_cpu =
         !options->event[0] && (!has_called || options->interval_ns || options->period);
-    if (!has_clock(options->event) && (implies_cpu || options->wall_ns))
+    if (!event_list_has_clock(options->event) && (implies_cpu || options->wall_ns))
         add_signalling_event(options, event_type_named("cpu"));
+    if (options->kernel && !options->event[0])
+        return option_error(error,
+                            "kernel frames come with cpu or a perf event: add one to the events");
+    /* Only a perf event has the kernel's frames. */
+    if (options->kernel && event_list_has_clock(options->event))
+        add_signalling_event(options, event_type_named("task-clock"));
 
     bool has_count = false;
     const char *list = options->event;
@@ -184,12 +190,25 @@ bool event_list_settle(struct options *options, char error[OPTION_ERROR_SIZE])
         if (!type->default_period)
             continue;
         has_count = true;
-        if (options->interval_ns && !has_clock(options->event))
+        if (options->interval_ns && !event_list_has_clock(options->event))
             return option_error(error, "%s is a count, not a time: give a period, such as %" PRIu64,
                                 type->name, type->default_period);
         if (options->period && options->period < type->least_period)
             return option_error(error, "the period of %s must be at least %" PRIu64, type->name,
                                 type->least_period);
     }
-    return !has_clock(options->event) || settle_interval(options, has_count, error);
+    return !event_list_has_clock(options->event) || settle_interval(options, has_count, error);
+}
+
+const char *event_needing_agent(const struct options *options)
+{
+    const char *list = options->event;
+    for (const struct event_type *event; (event = event_list_next(&list));)
+        if (event->default_period)
+            return event->name;
+    return options->nativemem_bytes ? "nativemem"
+           : options->nativelock_ns ? "nativelock"
+           : options->alloc_bytes   ? "alloc"
+           : options->lock_ns       ? "lock"
+                                    : NULL;
 }

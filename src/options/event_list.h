@@ -23,4 +23,10 @@ const struct event_type *event_list_next(const char **list);
 /* Gives each event its period, and a recording that names none the event cpu. */
 bool event_list_settle(struct options *options, char error[OPTION_ERROR_SIZE]);
 
+/* Whether a list has an event that measures CPU time. */
+bool event_list_has_clock(const char *list);
+
+/* The name of an event that cannot be had from outside a process, or NULL. */
+const char *event_needing_agent(const struct options *options);
+
 #endif

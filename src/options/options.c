@@ -53,7 +53,9 @@ static const struct option_row rows[] = {
      SWITCH, FIELD(live), ANY},
     {{"lock", 0, "TIME", "sample waits for Java's locks this often (-e: 1ms)", FOR_RECORD},
      WAIT, FIELD(lock_ns), 0, LONGEST_PERIOD_NS, "at most 1h"},
-    {{"duration", 'd', "TIME", "stop after this long", FOR_RECORD | FOR_TRACE},
+    {{"kernel", 0, NULL, "put the kernel's frames beneath each stack", FOR_RECORD},
+     SWITCH, FIELD(kernel), ANY},
+    {{"duration", 'd', "TIME", "stop after this long; a bare number is seconds", FOR_RECORD | FOR_TRACE},
      TIME, FIELD(duration_ns), SPAN(MILLISECOND, "from 1ms")},
     {{"delay", 0, "TIME", "wait this long before sampling", FOR_RECORD},
      TIME, FIELD(delay_ns), SPAN(0, "from 0s")},
@@ -181,7 +183,7 @@ static bool refuse_unknown(const char *name, char error[OPTION_ERROR_SIZE])
     return option_error(error,
                         "unknown option '%.60s'; the options are file, interval, event, period, "
                         "wall, nativemem, nativelock, alloc, live, lock, duration, delay, loop, "
-                        "depth, reads, signal and format",
+                        "kernel, depth, reads, signal and format",
                         name);
 }
 
@@ -200,11 +202,12 @@ bool options_set(struct options *options, const char *name, const char *value,
         if (number && !parse_count(value, &number) && !parse_duration(value, &number, error))
             return true;
     }
-    /* As in async-profiler, a bare interval is in the event's own unit, and a timeout in seconds.
+    /* As in async-profiler, a bare interval is in the event's own unit, and a duration in seconds.
      */
     if (strcasecmp(name, "interval") == 0 && value && parse_count(value, &number) && number > 0)
         name = "period";
-    if (strcasecmp(name, "timeout") == 0 && value && parse_count(value, &number)) {
+    if ((strcasecmp(name, "timeout") == 0 || strcasecmp(name, "duration") == 0) && value &&
+        parse_count(value, &number)) {
         snprintf(seconds, sizeof seconds, "%" PRIu64 "s", number);
         value = seconds;
     }

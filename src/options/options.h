@@ -32,6 +32,7 @@ struct options {
     uint64_t nativemem_bytes, alloc_bytes, lock_ns, nativelock_ns;
     bool live;   /* follow the objects that `alloc` samples */
     bool nofree; /* do not follow the blocks that `nativemem` samples */
+    bool kernel; /* add the kernel's frames */
     uint64_t depth;
     uint64_t duration_ns, delay_ns, loop_ns;
     enum read_method reads;

@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MOST_INTERPRETERS = 4, MOST_SEGMENTS = 64 };
+enum { MOST_INTERPRETERS = 4, MOST_SEGMENTS = 64, MOST_DYNAMIC_BYTES = 4096 };
 
 /* The linker's name for the header of the file that holds this code. */
 extern const Elf64_Ehdr __ehdr_start __attribute__((visibility("hidden")));
@@ -26,10 +26,18 @@ const char *obstacle_text(enum preload_obstacle obstacle)
         [OBSTACLE_OTHER_CPU] = "is for another CPU",
         [OBSTACLE_OTHER_LIBC] = "uses another C library than the agent does",
         [OBSTACLE_AGENT_UNREADABLE] = "may not read the agent, or has another root folder",
+        [OBSTACLE_NO_LIBC] = "does not use the C library, like Go without cgo",
     };
     return obstacle < OBSTACLE_COUNT && texts[obstacle]
                ? texts[obstacle]
                : "failed to start, or is in a sandbox from which it cannot reach sigwalk";
+}
+
+void allow_tracing_by(int32_t pid)
+{
+    enum { SET_TRACER = 0x59616d61 };
+    if (kernel_call(SYS_faccessat, AT_FDCWD, (long)"/proc/sys/kernel/yama", F_OK, 0) == 0)
+        kernel_call(SYS_prctl, SET_TRACER, pid, 0, 0);
 }
 
 bool path_names_descriptor(const char *path)
@@ -53,23 +61,42 @@ static bool find_status(int folder, const char *path, struct stat *status)
     return kernel_call(SYS_newfstatat, folder, (long)path, (long)status, AT_EMPTY_PATH) == 0;
 }
 
+/* glibc's loader and musl's both give a program libc only if it asks for some library. */
+static bool needs_a_library(long fd, const Elf64_Phdr *dynamic)
+{
+    Elf64_Dyn entries[16] = {0};
+    long size;
+    for (uint64_t at = 0; at < dynamic->p_filesz && at < MOST_DYNAMIC_BYTES; at += sizeof entries) {
+        if ((size = read_at(fd, entries, sizeof entries, dynamic->p_offset + at)) <= 0)
+            break;
+        for (size_t i = 0; i < (size_t)size / sizeof *entries; i++)
+            if (entries[i].d_tag == DT_NEEDED || entries[i].d_tag == DT_NULL)
+                return entries[i].d_tag == DT_NEEDED;
+    }
+    return true;
+}
+
 static enum preload_obstacle inspect_elf(long fd, const Elf64_Ehdr *header, bool agent_uses_musl)
 {
     if (header->e_ident[EI_CLASS] != ELFCLASS64)
         return OBSTACLE_32_BIT;
     if (header->e_machine != __ehdr_start.e_machine)
         return OBSTACLE_OTHER_CPU;
-    for (size_t i = 0; i < header->e_phnum && i < MOST_SEGMENTS; i++) {
-        Elf64_Phdr segment = {0};
-        char loader[INTERPRETER_LINE_SIZE] = "";
+    char loader[INTERPRETER_LINE_SIZE] = "";
+    Elf64_Phdr segment = {0}, dynamic = {0};
+    for (size_t i = 0; i < header->e_phnum && i < MOST_SEGMENTS && !(*loader && dynamic.p_type);
+         i++) {
         read_at(fd, &segment, sizeof segment, header->e_phoff + i * sizeof segment);
-        if (segment.p_type != PT_INTERP)
-            continue;
-        read_at(fd, loader, sizeof loader - 1, segment.p_offset);
-        bool uses_musl = strstr(base_name(loader), "musl");
-        return uses_musl == agent_uses_musl ? OBSTACLE_NONE : OBSTACLE_OTHER_LIBC;
+        if (segment.p_type == PT_INTERP)
+            read_at(fd, loader, sizeof loader - 1, segment.p_offset);
+        if (segment.p_type == PT_DYNAMIC)
+            dynamic = segment;
     }
-    return OBSTACLE_STATIC;
+    if (!*loader)
+        return OBSTACLE_STATIC;
+    if ((strstr(base_name(loader), "musl") != NULL) != agent_uses_musl)
+        return OBSTACLE_OTHER_LIBC;
+    return needs_a_library(fd, &dynamic) ? OBSTACLE_NONE : OBSTACLE_NO_LIBC;
 }
 
 static enum preload_obstacle inspect_rights(long fd, const struct stat *status)

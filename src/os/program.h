@@ -21,6 +21,7 @@ enum preload_obstacle {
     OBSTACLE_OTHER_CPU,
     OBSTACLE_OTHER_LIBC,
     OBSTACLE_AGENT_UNREADABLE,
+    OBSTACLE_NO_LIBC, /* the agent would load, and lose its signal */
     OBSTACLE_COUNT
 };
 
@@ -28,6 +29,18 @@ static inline bool obstacle_upsets_loader(enum preload_obstacle obstacle)
 {
     return obstacle >= OBSTACLE_32_BIT;
 }
+
+/* Whether such a program can be sampled from outside instead. */
+static inline bool obstacle_allows_observer(enum preload_obstacle obstacle)
+{
+    return obstacle == OBSTACLE_STATIC || obstacle == OBSTACLE_NOT_IN_ENVIRONMENT ||
+           obstacle >= OBSTACLE_OTHER_LIBC;
+}
+
+/* Where Yama allows tracing only by ancestors, lets this process's descendants trace the caller. */
+void allow_tracing_by(int32_t pid);
+
+#define AGENT_FILE_NAME "libsigwalk-agent.so"
 
 /* A phrase to follow the program's name, such as "is statically linked". */
 const char *obstacle_text(enum preload_obstacle obstacle);

@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -47,6 +48,17 @@ bool make_absolute(const char *path, char *absolute, size_t size)
             absolute[used++] = '/';
     }
     return (size_t)snprintf(absolute + used, size - used, "%s", path) < size - used;
+}
+
+void read_boot_id(uint8_t id[BOOT_ID_SIZE])
+{
+    char text[64] = "";
+    read_small_file("/proc/sys/kernel/random/boot_id", text, sizeof text);
+    const char *digits = text;
+    for (size_t i = 0; i < BOOT_ID_SIZE; i++, digits += 2) {
+        digits += *digits == '-';
+        id[i] = (uint8_t)strtoul((char[]){digits[0], digits[1], '\0'}, NULL, 16);
+    }
 }
 
 int32_t current_tid(void)

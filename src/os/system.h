@@ -20,6 +20,11 @@ bool make_absolute(const char *path, char *absolute, size_t size);
 /* The same as map_memory(), but the child of a fork finds it zero, however it was made. */
 void *map_wiped_on_fork(size_t size);
 
+enum { BOOT_ID_SIZE = 16 };
+
+/* A random number that the kernel keeps until it next boots; zero if it cannot be read. */
+void read_boot_id(uint8_t id[BOOT_ID_SIZE]);
+
 int32_t current_tid(void);
 bool thread_exists(int32_t tid);
 

@@ -21,7 +21,7 @@ endif()
 
 if(SIGWALK_TOOLS)
   install(TARGETS sigwalk_command DESTINATION bin)
-  install(TARGETS sigwalk_check DESTINATION libexec/sigwalk)
+  install(TARGETS sigwalk_check sigwalk_observer DESTINATION libexec/sigwalk)
   list(TRANSFORM PROFILE_STATIC_LIBRARIES PREPEND -l OUTPUT_VARIABLE reader_needs)
   list(JOIN reader_needs " " reader_needs)
   install_library(sigwalk_reader sigwalk-reader "Reads sigwalk's captures"

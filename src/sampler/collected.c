@@ -26,6 +26,12 @@ struct arena_client *collected_arena(void)
     return &sampler.remote.client;
 }
 
+bool collected_can_observe(void)
+{
+    return sampler.events.cpu_source && sampler.remote.client.is_connected &&
+           !sampler.remote.has_other_pid_namespace;
+}
+
 void collected_show_module(uint32_t module)
 {
     if (!sampler.channel.link)

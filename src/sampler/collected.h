@@ -21,6 +21,9 @@ void collected_show_module(uint32_t module);
 /* For announcing programs and reporting problems. */
 struct arena_client *collected_arena(void);
 
+/* Whether the collector could sample a child from outside: it must know it by the same pid. */
+bool collected_can_observe(void);
+
 /* Opens a channel that counts the process's CPU time from `cpu_ns`. `counts_start_up` has readers
  * show the time before that too. False if there is none to be had. */
 bool collected_open_channel(bool is_forked, uint64_t cpu_ns, bool counts_start_up);

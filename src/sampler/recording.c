@@ -39,7 +39,7 @@ int recording_open(bool is_child, char error[OPTION_ERROR_SIZE])
     delivery_begin(&sampler.delivery, setup, events->channel, &sampler.output);
 
     /* A child goes on with its parent's workspaces. */
-    if ((!is_child && !workspaces_map(events, options->depth)) ||
+    if ((!is_child && !workspaces_map(events, options->depth, options->kernel)) ||
         (!is_collected() && !own_queue_map(events->channel))) {
         workspaces_unmap(events);
         return option_error(error, "there is no memory for the sampler's buffers"), -ENOMEM;

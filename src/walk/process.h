@@ -29,16 +29,21 @@ enum { PROCESS_CACHED_MODULES = 1024 };
 
 /* It serves one walk at a time, and only until the process calls exec. */
 struct walk_process {
-    /* Stacks, code, CFI and runtimes' data are all read through this, with no cache in between.
-     * Its `data` is passed to the two functions below as well. */
+    /* Stacks, code, CFI and runtimes' data are all read through this.
+     * Its `data` is passed to the functions below as well. */
     struct sigwalk_reader memory;
 
-    /* Finds the file that is mapped at `address`. The path must be one that the caller can open,
-     * and must stay valid until the next call. */
+    /* Finds the file that is mapped at `address`. The path must stay valid until the next call. */
     bool (*find_file)(void *data, uint64_t address, struct loaded_file *file);
+
+    /* Optional: opens such a file, or returns a negative number. Else its path is opened. */
+    long (*open_file)(void *data, const struct loaded_file *file);
 
     /* Fills in the pc, the registers and the thread pointer of a thread. */
     bool (*read_thread)(void *data, int32_t tid, struct sigwalk_registers *registers);
+
+    /* The caller walks no other process, itself included, so plug-ins may cache what they read. */
+    bool is_sole;
 
     /* The walker's own: the modules met so far. It starts as zero. */
     uint32_t modules_met;

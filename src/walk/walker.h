@@ -48,6 +48,16 @@ void walk_from_registers(const struct sigwalk_registers *registers, const struct
  * description's functions are. */
 bool walk_process_thread(struct walk_process *process, int32_t tid, struct sigwalk_stack *stack);
 
+/* The same from given registers. `stand_in` is NULL, or serves the stack and the runtimes' data. */
+void walk_in_process(struct walk_process *process, const struct sigwalk_registers *registers,
+                     const struct sigwalk_reader *stand_in, struct sigwalk_stack *stack);
+
+/* Has the plug-ins inspect the module at `address` now, as a walk would on meeting it. */
+void walk_inspect_process(struct walk_process *process, uint64_t address);
+
+/* Whether these came whole from an embedder. */
+bool walk_accepts(const struct sigwalk_registers *registers, const struct sigwalk_stack *stack);
+
 /* Where a thread's last walk found its rules. It affects only speed, and starts as zero. */
 enum { WALK_TRAIL_SIZE = 63 };
 struct walk_trail {
@@ -82,6 +92,10 @@ uint64_t walk_function_start(uint64_t pc);
 /* Makes known an ELF file that the caller, not the loader, has mapped, with its header at
  * `header`. Returns the module's id, or 0. */
 uint32_t walk_add_module(const char *path, uint64_t header);
+
+/* Gives an id to code that frames name but no walk meets, such as the kernel's. Its text and build
+ * id are kept. Returns the id, or 0. */
+uint32_t walk_add_unwalked_module(const struct sigwalk_module *info);
 
 /* Tell the walker of CFI for generated code: a section that ends with a zero word, or one FDE. It
  * must still be in place when it is deregistered. */

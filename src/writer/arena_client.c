@@ -1,5 +1,6 @@
 #include "writer/arena_client.h"
 
+#include "events/handler/collector_link.h"
 #include "os/fd_passing.h"
 #include "os/handler/kernel.h"
 
@@ -155,7 +156,7 @@ static bool change_phase(atomic_uint *phase, unsigned from, unsigned to)
 }
 
 struct announcement *arena_announce(struct arena_client *client, const char *path,
-                                    enum preload_obstacle obstacle)
+                                    enum preload_obstacle obstacle, bool is_observed)
 {
     for (unsigned i = 0; client->is_connected && i < MAX_ANNOUNCEMENTS; i++) {
         struct announcement *entry = &client->arena->announcements[i];
@@ -163,6 +164,7 @@ struct announcement *arena_announce(struct arena_client *client, const char *pat
             continue;
         raise_to(&client->arena->announcements_used, i + 1);
         entry->obstacle = obstacle;
+        entry->is_observed = is_observed;
         entry->serial++;
         strncpy(entry->program, base_name(path), sizeof entry->program - 1);
         atomic_store(&entry->phase, ANNOUNCEMENT_MADE);
@@ -187,6 +189,20 @@ void arena_arrive(struct arena_client *client, const char *path)
             change_phase(&entry->phase, ANNOUNCEMENT_MADE, ANNOUNCEMENT_FREE))
             return;
     }
+}
+
+bool arena_request_observer(struct arena_client *client, int32_t pid, enum observer_reason reason)
+{
+    struct arena_header *arena = client->arena;
+    for (size_t i = 0; client->is_connected && i < MAX_OBSERVER_REQUESTS; i++) {
+        if (change_phase(&arena->observer_requests[i], 0,
+                         (unsigned)pid * OBSERVER_REASONS + reason)) {
+            atomic_store(&arena->has_observer_requests, true);
+            wake_collector(arena);
+            return true;
+        }
+    }
+    return false;
 }
 
 void arena_report_problem(struct arena_client *client, const char *text)

@@ -38,11 +38,14 @@ void arena_disconnect(struct arena_client *client);
 
 /* Tells the collector of a program that is about to start. Returns the entry, or NULL. */
 struct announcement *arena_announce(struct arena_client *client, const char *path,
-                                    enum preload_obstacle obstacle);
+                                    enum preload_obstacle obstacle, bool is_observed);
 void arena_withdraw(struct announcement *announcement);
 
 /* In the new program: withdraws the announcement that was made for it. */
 void arena_arrive(struct arena_client *client, const char *path);
+
+/* Asks the collector to have a process sampled from outside. False if too many are waiting. */
+bool arena_request_observer(struct arena_client *client, int32_t pid, enum observer_reason reason);
 
 /* Tells the collector why this process is not recorded. */
 void arena_report_problem(struct arena_client *client, const char *text);

@@ -40,7 +40,7 @@ TEST(preload, bad_settings_get_one_line_and_the_host_runs)
     check_runs_unprofiled("intervl=4ms", "unknown option 'intervl'");
     check_runs_unprofiled("interval=0ms", "from 10us to 1h");
     check_runs_unprofiled("file=/no/such/folder/x", "cannot write /no/such/folder/x");
-    check_runs_unprofiled("start,alloc=1m", "'alloc' is an option of async-profiler");
+    check_runs_unprofiled("start,cstack=fp", "'cstack' is an option of async-profiler");
 }
 
 TEST(preload, a_refused_timer_gets_one_warning_and_its_time_is_shown)

@@ -1,5 +1,7 @@
 #include "cli/attach/attach.h"
 
+#include "cli/attach/choose.h"
+#include "cli/attach/outside.h"
 #include "cli/attach/protocol.h"
 #include "cli/supervise.h"
 #include "os/handler/kernel.h"
@@ -18,8 +20,8 @@
 
 enum { POLL_NS = 50000000 };
 
-const struct flag pid_flag = {"pid", 'p', "PID",
-                              "attach to this running JVM, in place of a command"};
+const struct flag pid_flag = {"pid", 'p', "PID|NAME",
+                              "this running process, in place of a command"};
 
 /* A file that passes through the JVM's /tmp, because the JVM cannot reach ours. */
 struct staged_file {
@@ -231,12 +233,27 @@ static bool record(struct attachment *attachment, const struct options *options)
     return false;
 }
 
-static int attach(pid_t pid, const struct options *options)
+static void ignore_write_errors(void)
 {
-    static struct attachment attachment;
     reserve_standard_streams();
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
+}
+
+static sigset_t block_interrupts(void)
+{
+    static const int interrupts[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
+    sigset_t set;
+    sigemptyset(&set);
+    for (size_t i = 0; i < G_N_ELEMENTS(interrupts); i++)
+        sigaddset(&set, interrupts[i]);
+    sigprocmask(SIG_BLOCK, &set, NULL);
+    return set;
+}
+
+static int attach(pid_t pid, const struct options *options)
+{
+    static struct attachment attachment;
     if (!target_open(&attachment.target, pid) || !(attachment.agent = find_agent()) ||
         !start_listener(&attachment.target))
         return EXIT_FAILURE;
@@ -244,11 +261,7 @@ static int attach(pid_t pid, const struct options *options)
     g_setenv("SIGWALK_SYSROOT", root, false);
 
     /* An interrupt must not leave the agent running. */
-    static const int interrupts[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
-    sigemptyset(&attachment.interrupts);
-    for (size_t i = 0; i < G_N_ELEMENTS(interrupts); i++)
-        sigaddset(&attachment.interrupts, interrupts[i]);
-    sigprocmask(SIG_BLOCK, &attachment.interrupts, NULL);
+    attachment.interrupts = block_interrupts();
     bool succeeded = place_agent(&attachment) && (options->root[0] ? trace(&attachment, *options)
                                                                    : record(&attachment, options));
     unstage(&attachment.target, &attachment.staged_agent);
@@ -258,13 +271,16 @@ static int attach(pid_t pid, const struct options *options)
 
 int attach_as_invoked(const struct invocation *invocation, const struct options *options)
 {
-    g_autofree char *text = g_strstrip(g_strdup(flag_value(invocation, pid_flag.name)));
-    guint64 pid;
-    if (!g_ascii_string_to_unsigned(text, 10, 1, G_MAXINT, &pid, NULL))
-        complain("'%s' is not a process id", text);
-    else if (invocation->operand_count > 0)
+    if (invocation->operand_count > 0) {
         complain("give either --pid or a command, not both");
-    else
-        return attach((pid_t)pid, options);
-    return EXIT_USAGE;
+        return EXIT_USAGE;
+    }
+    pid_t pid = choose_process(flag_value(invocation, pid_flag.name));
+    if (!pid)
+        return EXIT_USAGE;
+    ignore_write_errors();
+    if (options->root[0] || is_or_becomes_jvm(pid))
+        return attach(pid, options);
+    sigset_t interrupts = block_interrupts();
+    return record_from_outside(pid, options, &interrupts);
 }

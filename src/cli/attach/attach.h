@@ -1,4 +1,4 @@
-/* Records or traces a JVM that is already running. */
+/* Records a process that is already running, or traces a JVM. */
 #ifndef CLI_ATTACH_ATTACH_H
 #define CLI_ATTACH_ATTACH_H
 
@@ -7,8 +7,9 @@
 
 extern const struct flag pid_flag;
 
-/* Runs the agent in the JVM that `pid_flag` names, until the options' limits, an interrupt or the
- * JVM's end. Prepares and finishes the capture, and returns the command's exit status. */
+/* Samples the process that `pid_flag` names, until the options' limits, an interrupt or its end.
+ * Only a JVM is entered. Prepares and finishes the capture, and returns the command's exit status.
+ */
 int attach_as_invoked(const struct invocation *invocation, const struct options *options);
 
 #endif

@@ -1,6 +1,9 @@
 #include "cli/attach/target.h"
 
 #include "cli/command.h"
+#include "os/handler/kernel.h"
+#include "os/program.h"
+#include "outside/proc_files.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -75,6 +78,34 @@ static bool wait_for_libjvm(const struct target *target)
     return true;
 }
 
+static bool is_young(pid_t pid)
+{
+    enum { STAT_START_TIME = 22 };
+    g_autofree char *stat = read_proc(pid, "stat");
+    uint64_t start_ns = g_ascii_strtoull(proc_stat_field(stat, STAT_START_TIME), NULL, 10) *
+                        (NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
+    return read_clock(CLOCK_BOOTTIME) - start_ns < EXEC_POLLS * POLL_US * NS_PER_US;
+}
+
+/* A shell's child, or a script, may be about to run the launcher. */
+static bool may_soon_exec(pid_t pid)
+{
+    static const char *const launchers[] = {"sh",   "bash",    "dash",  "zsh",    "env",
+                                            "sudo", "setpriv", "nohup", "setsid", NULL};
+    g_autofree char *link = g_strdup_printf("/proc/%d/exe", pid),
+                    *program = g_file_read_link(link, NULL);
+    return program && g_strv_contains(launchers, base_name(program)) && is_young(pid);
+}
+
+bool is_or_becomes_jvm(pid_t pid)
+{
+    while (may_soon_exec(pid))
+        g_usleep(POLL_US / 10);
+    g_autofree char *name = read_proc(pid, "comm");
+    return maps_library(pid, "/libjvm.so") || maps_library(pid, "/libjli.so") ||
+           (strcmp(name, "java\n") == 0 && is_young(pid));
+}
+
 bool target_open(struct target *target, pid_t pid)
 {
     *target = (struct target){.pid = pid,
@@ -96,8 +127,7 @@ bool target_open(struct target *target, pid_t pid)
              (target->tmp = openat(target->root, "tmp", O_PATH | O_DIRECTORY | O_CLOEXEC)) < 0)
         complain("cannot attach to process %d: %s/tmp: %s", pid, root, strerror(errno));
     else if (!wait_for_libjvm(target))
-        complain("process %d is not a JVM; to profile another program, start it under sigwalk",
-                 pid);
+        complain("process %d is not a JVM; to trace another program, start it under sigwalk", pid);
     else if (maps_library(pid, "/libj9vm"))
         complain("process %d runs OpenJ9, and only HotSpot can be attached to", pid);
     else if (state_is_among(pid, "Tt"))

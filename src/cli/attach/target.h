@@ -13,6 +13,9 @@ struct target {
     int root, tmp; /* its / and /tmp, which a container has to itself */
 };
 
+/* Gives a process that has only just started a moment to run Java. */
+bool is_or_becomes_jvm(pid_t pid);
+
 /* Complains unless the process is a HotSpot JVM that we may attach to. Gives one that is starting
  * some time. */
 bool target_open(struct target *target, pid_t pid);

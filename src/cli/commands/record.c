@@ -45,7 +45,7 @@ static int run(const struct invocation *invocation)
 
 const struct command record_command = {
     .name = "record",
-    .summary = "profile a command, or a running JVM",
+    .summary = "profile a command, or a running process",
     .operands = "-- COMMAND...",
     .description = "Runs COMMAND and samples it and all its children into one capture. Signals,\n"
                    "the terminal and the exit status pass through. An earlier capture is kept as\n"

@@ -11,9 +11,10 @@
 #include "walk/debug_frames.h"
 
 enum {
-    ARENA_VERSION = 2,
+    ARENA_VERSION = 3,
     MAX_CHANNELS = 16384,
     MAX_ANNOUNCEMENTS = 256,
+    MAX_OBSERVER_REQUESTS = 1024,
     MAX_THREADS_TO_ADOPT = 16,
     MAX_FRAME_INDEXES = 256,
     /* Multiples of the largest page. */
@@ -35,9 +36,19 @@ enum channel_phase { CHANNEL_FREE, CHANNEL_CLAIMED, CHANNEL_OPEN, CHANNEL_ENDED,
 enum announcement_phase { ANNOUNCEMENT_FREE, ANNOUNCEMENT_BUSY, ANNOUNCEMENT_MADE };
 struct announcement {
     atomic_uint phase;
-    uint32_t obstacle; /* enum preload_obstacle */
-    uint32_t serial;   /* tells one use of the entry from the next */
-    char program[116]; /* the last part of its path */
+    uint32_t obstacle;   /* enum preload_obstacle */
+    uint32_t serial;     /* tells one use of the entry from the next */
+    uint8_t is_observed; /* it is to be sampled from outside */
+    char program[115];   /* the last part of its path */
+};
+
+/* Why a process is to get an observer, which samples it from outside. */
+enum observer_reason {
+    OBSERVE_CHILD,       /* or the process that the user named */
+    OBSERVE_NEW_PROGRAM, /* it has called exec */
+    OBSERVE_AFTER_EXEC,  /* it has the agent, and is about to call exec */
+    OBSERVE_STACKS,      /* for one look at every thread */
+    OBSERVER_REASONS
 };
 
 struct arena_header {
@@ -53,11 +64,14 @@ struct arena_header {
     char problem[256];                  /* why an agent could not start */
     atomic_uint channels[MAX_CHANNELS]; /* futexes */
     struct announcement announcements[MAX_ANNOUNCEMENTS];
+    atomic_bool has_observer_requests;
+    atomic_uint observer_requests[MAX_OBSERVER_REQUESTS]; /* a pid above a reason, or 0 */
 };
 
 /* What a process says of itself, before its channel opens. */
 struct channel_owner {
     int32_t pid, parent_pid; /* as it sees them */
+    int32_t observer;        /* the pid of the one that writes the channel for it, or 0 */
     uint32_t machine;
     int32_t signal;
     uint8_t has_other_pid_namespace, finds_own_threads, measures_cpu_time, counts_start_up;

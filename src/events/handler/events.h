@@ -22,7 +22,7 @@ struct events {
     atomic_bool is_active;
     struct channel *channel;
     struct workspace_pool workspaces;
-    size_t depth;
+    size_t depth, kernel_depth;
     /* Our own frames are left out of stacks. Recording calls takes real time, though, which must
      * not pass for the caller's. So then a sample that stops in this range gets this leaf. */
     uint64_t own_code_start, own_code_size;
@@ -35,6 +35,14 @@ struct events {
     /* The registry's lock guards these. */
     bool arms_new_threads;
     struct churn churn;
+};
+
+struct walked_sample {
+    struct event event;
+    struct sigwalk_frame *frames; /* with room before them for the kernel's, if those are wanted */
+    const struct label *labels;
+    const void *ucontext;
+    uint64_t cpu_ns;
 };
 
 /* These apply each source's function to one thread. Arming returns 0 or a negative errno, and then

@@ -8,6 +8,7 @@
 
 struct events;
 struct source;
+struct walked_sample;
 
 /* Each function is optional. Those that take a slot, except `weigh`, are called with the registry's
  * lock held, and `cpu_ns` is that thread's CPU clock. */
@@ -29,6 +30,10 @@ struct source_type {
     /* In the signal handler: takes the weight of the sample, or returns 0 for none. */
     uint64_t (*weigh)(struct events *events, const struct source *source, struct thread_slot *slot,
                       uint64_t cpu_ns, const char *thread_name);
+
+    /* In the signal handler: queues the sample, if that takes more than one event. */
+    void (*submit)(struct events *events, const struct source *source, struct thread_slot *slot,
+                   const struct walked_sample *sample);
 
     /* Takes all the weight that no sample has taken yet. */
     uint64_t (*claim_rest)(struct events *events, const struct source *source,
@@ -54,7 +59,8 @@ struct source {
     uint64_t first_tick_ns, last_tick_ns, next_tick_ns, tick_count; /* for `tick` to use */
     const struct event_type *event;
     uint64_t perf_flags;
-    size_t perf_ring_size;
+    size_t perf_ring_size, page_size;
+    uint32_t kernel_module; /* 0 unless its samples have kernel frames */
 };
 
 enum { COOKIE_GENERATION_SHIFT = 48 };

@@ -95,7 +95,8 @@ HOT_IN_WALK static void take_sample(void *argument)
         link_take_frame_indexes(channel->link);
     workspace_guard(&events->workspaces, request->workspace);
     struct sigwalk_stack stack = SIGWALK_STACK_INIT(
-        workspace_frames(&events->workspaces, request->workspace), events->depth);
+        workspace_frames(&events->workspaces, request->workspace) + events->kernel_depth,
+        events->depth);
     event.time_ns = read_time();
     walk_from_context(request->ucontext, &slot->thread, &stack);
     walk_leave_trail(&slot->trail, &stack);
@@ -112,7 +113,12 @@ HOT_IN_WALK static void take_sample(void *argument)
         atomic_store(&slot->pthread, self);
         event.label_count = (uint8_t)labels_copy(self, labels);
     }
-    channel_submit(channel, &event, stack.frames, labels);
+    if (source->type->submit)
+        source->type->submit(
+            events, source, slot,
+            &(struct walked_sample){event, stack.frames, labels, request->ucontext, cpu_ns});
+    else
+        channel_submit(channel, &event, stack.frames, labels);
     if (shared)
         link_send_warnings(channel->link, &channel->queue);
     back_off_if_slow(source, slot, cpu_ns, walk_ns);

@@ -1,5 +1,6 @@
 #include "events/handler/triggers.h"
 
+#include "cpu_outside.h"
 #include "os/handler/clock.h"
 #include "os/handler/hash.h"
 #include "os/handler/kernel.h"
@@ -57,6 +58,11 @@ int perf_open(const struct source *source, int32_t tid, uint64_t cookie, uint64_
                                          .sample_period = source->period,
                                          .flags = source->perf_flags | more_flags,
                                          .signal_data = cookie};
+    if (source->kernel_module) {
+        attributes.sample_type = PERF_SAMPLE_CHAIN | PERF_SAMPLE_REGISTERS;
+        attributes.flags |= PERF_EXCLUDE_USER_CHAIN;
+        attributes.register_mask = cpu_perf_register_mask();
+    }
     return (int)cpu_syscall(SYS_perf_event_open, (long)&attributes, tid, -1, -1, PERF_CLOSE_ON_EXEC,
                             0);
 }
@@ -68,8 +74,8 @@ int perf_arm(const struct source *source, struct thread_slot *slot)
         return fd;
     /* The mapping keeps the event alive, so that it takes up none of the host's descriptors.
      * Read-only, it wraps round for ever. */
-    long ring =
-        cpu_syscall(SYS_mmap, 0, (long)source->perf_ring_size, PROT_READ, MAP_SHARED, fd, 0);
+    int access = source->kernel_module ? PROT_READ | PROT_WRITE : PROT_READ;
+    long ring = cpu_syscall(SYS_mmap, 0, (long)source->perf_ring_size, access, MAP_SHARED, fd, 0);
     kernel_call(SYS_close, fd, 0, 0, 0);
     if (ring < 0)
         return (int)ring;
@@ -83,7 +89,7 @@ void perf_disarm(const struct source *source, struct thread_slot *slot)
     /* A handler that could not be waited for, as under a debugger, may yet read the ring. Empty
      * pages in its place end the event too. */
     if (atomic_load(&slot->in_handler))
-        cpu_syscall(SYS_mmap, ring, (long)source->perf_ring_size, PROT_READ,
+        cpu_syscall(SYS_mmap, ring, (long)source->perf_ring_size, PROT_READ | PROT_WRITE,
                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
     else
         kernel_call(SYS_munmap, ring, (long)source->perf_ring_size, 0, 0);

@@ -163,6 +163,15 @@ static void name_module(struct builder *builder, struct origin *origin)
     }
 }
 
+static void name_kernel(struct builder *builder, struct origin *origin)
+{
+    const char *problem = is_all_named(origin) ? NULL : name_from_kallsyms(builder, origin);
+    if (name_the_rest(builder, origin) && problem) {
+        origin->problem = problem;
+        add_note(builder, "[kernel] %s, so its frames have no names", problem);
+    }
+}
+
 static int compare_sites(const void *left, const void *right)
 {
     const struct site *a = *(struct site *const *)left, *b = *(struct site *const *)right;
@@ -178,6 +187,8 @@ void name_addresses(struct builder *builder)
         if (origin->process && !is_all_named(origin)) {
             read_perf_map(builder, origin);
             name_the_rest(builder, origin);
+        } else if (!origin->process && is_kernel(&origin->mapping)) {
+            name_kernel(builder, origin);
         } else if (!origin->process && origin->sites->len > 0) {
             name_module(builder, origin);
         }

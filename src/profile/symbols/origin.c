@@ -98,6 +98,19 @@ struct site *intern_site(struct builder *builder, struct origin *origin, uint64_
     return site;
 }
 
+size_t first_site_from(const struct origin *origin, uint64_t address)
+{
+    size_t low = 0, high = origin->sites->len;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (((const struct site *)origin->sites->pdata[middle])->address < address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 static const struct mapping *mapping_of(const struct origin *origin)
 {
     return origin->process ? NULL : &origin->mapping;

@@ -46,6 +46,12 @@ uint32_t intern_address(struct builder *builder, struct origin *origin, uint64_t
 void name_site(struct builder *builder, const struct origin *origin, struct site *site,
                const struct named_frame *frames, size_t count);
 
+/* The index of the first site at or after an address. They must be in order. */
+size_t first_site_from(const struct origin *origin, uint64_t address);
+
+/* Names the kernel's sites, which must be in order. Returns NULL, or why it could not. */
+const char *name_from_kallsyms(struct builder *builder, struct origin *origin);
+
 /* Names the sites of generated code from /tmp/perf-PID.map. They must be in order. */
 void read_perf_map(struct builder *builder, struct origin *origin);
 

@@ -18,19 +18,6 @@ static const char *reason_to_distrust(const struct stat *status, const struct pr
     return NULL;
 }
 
-static size_t first_site_from(const struct origin *origin, uint64_t address)
-{
-    size_t low = 0, high = origin->sites->len;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (((const struct site *)origin->sites->pdata[middle])->address < address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 /* Later lines win, because a JIT reuses memory. */
 static void apply_line(struct builder *builder, struct origin *origin, char *line)
 {

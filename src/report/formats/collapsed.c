@@ -23,6 +23,8 @@ static void append_frame(GString *path, const struct call *call, bool kinds)
     g_strdelimit(path->str + start, ";", ':');
     if (kinds && call->guessed)
         g_string_append(path, "_[?]");
+    if (kinds && call->is_kernel)
+        g_string_append(path, "_[k]");
     if (kinds && suffixes[call->kind])
         g_string_append(path, suffixes[call->kind]);
 }

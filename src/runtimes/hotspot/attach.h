@@ -15,6 +15,9 @@ int hotspot_attach(char *problem, size_t problem_size);
 struct vm_layout;
 int hotspot_register(const struct vm_layout *layout);
 
+/* Adds the plug-in for the JVMs that walks of other processes meet. */
+void hotspot_attach_to_others(void);
+
 /* The layout in use, or NULL. Signal-safe. */
 const struct vm_layout *hotspot_layout(void);
 

@@ -169,28 +169,44 @@ static unsigned read_version(const struct vm_tables *tables)
         !vm_tables_member(tables, "Abstract_VM_Version::_vm_major_version", &member) ||
         !member.address)
         return 8;
-    return *(const unsigned *)member.address;
+    unsigned version = 0;
+    vm_tables_load(tables, member.address, &version, sizeof version);
+    return version;
+}
+
+static uint64_t word_at(const struct vm_tables *tables, uint64_t address)
+{
+    uint64_t word;
+    return vm_tables_load(tables, address, &word, sizeof word) ? word : 0;
+}
+
+static uint64_t find_flag(const struct vm_tables *tables, const struct vm_layout *layout,
+                          const char *name)
+{
+    enum { MAX_FLAGS = 8192, MAX_NAME_SIZE = 64 };
+    uint64_t flag = word_at(tables, layout->flags), count = word_at(tables, layout->flag_count);
+    for (size_t i = 0; flag && i < count && i < MAX_FLAGS; i++, flag += layout->flag_size) {
+        char text[MAX_NAME_SIZE];
+        if (vm_tables_text(tables, word_at(tables, flag + layout->flag_name.offset), text,
+                           sizeof text) &&
+            strcmp(text, name) == 0)
+            return word_at(tables, flag + layout->flag_value.offset);
+    }
+    return 0;
 }
 
 void *vm_layout_flag(const struct vm_layout *layout, const char *name)
 {
-    const char *flag = *(const char *const *)layout->flags;
-    for (size_t left = *(const size_t *)layout->flag_count; flag && left > 0; left--) {
-        const char *flag_name = *(const char *const *)(flag + layout->flag_name.offset);
-        if (flag_name && strcmp(flag_name, name) == 0)
-            return *(void *const *)(flag + layout->flag_value.offset);
-        flag += layout->flag_size;
-    }
-    return NULL;
+    return (void *)find_flag(NULL, layout, name);
 }
 
-static void find_heap_flags(struct vm_layout *layout)
+static void find_heap_flags(const struct vm_tables *tables, struct vm_layout *layout)
 {
-    layout->narrow_oops = (uint64_t)vm_layout_flag(layout, "UseCompressedOops");
-    layout->narrow_klasses = (uint64_t)vm_layout_flag(layout, "UseCompressedClassPointers");
-    layout->compact_headers = (uint64_t)vm_layout_flag(layout, "UseCompactObjectHeaders");
-    layout->zgc = (uint64_t)vm_layout_flag(layout, "UseZGC");
-    layout->generational_zgc = (uint64_t)vm_layout_flag(layout, "ZGenerational");
+    layout->narrow_oops = find_flag(tables, layout, "UseCompressedOops");
+    layout->narrow_klasses = find_flag(tables, layout, "UseCompressedClassPointers");
+    layout->compact_headers = find_flag(tables, layout, "UseCompactObjectHeaders");
+    layout->zgc = find_flag(tables, layout, "UseZGC");
+    layout->generational_zgc = find_flag(tables, layout, "ZGenerational");
 }
 
 static bool applies(const struct need *need, const struct vm_layout *layout)
@@ -233,14 +249,17 @@ int vm_layout_read(void *library, struct vm_layout *layout, char *problem, size_
         snprintf(problem, problem_size, "it is not HotSpot: it does not export %s", missing);
         return -ENOTSUP;
     }
-    if (!tables.members)
-        return -EAGAIN;
+    return tables.members ? vm_layout_from_tables(&tables, layout, problem, problem_size) : -EAGAIN;
+}
 
-    *layout = (struct vm_layout){.version = read_version(&tables)};
+int vm_layout_from_tables(const struct vm_tables *tables, struct vm_layout *layout, char *problem,
+                          size_t problem_size)
+{
+    *layout = (struct vm_layout){.version = read_version(tables)};
     layout->cpu = cpu_java_conventions(layout->version);
     bool reads_objects = true;
     for (const struct need *need = needs; need < needs + sizeof needs / sizeof *need; need++) {
-        if (!applies(need, layout) || fill(&tables, need, (char *)layout + need->place) ||
+        if (!applies(need, layout) || fill(tables, need, (char *)layout + need->place) ||
             need->group == OPTIONAL)
             continue;
         if (need->group != VIRTUAL_THREADS) {
@@ -251,10 +270,10 @@ int vm_layout_read(void *library, struct vm_layout *layout, char *problem, size_
         reads_objects = false;
     }
     if (reads_objects)
-        find_heap_flags(layout);
+        find_heap_flags(tables, layout);
     else
         layout->klass_fields = layout->object_klass = (struct field){0};
-    const char *moved = find_moved_constant(&tables, layout);
+    const char *moved = find_moved_constant(tables, layout);
     if (moved)
         snprintf(problem, problem_size, "its %s is not the one that sigwalk knows", moved);
     return moved ? -ENOTSUP : 0;

@@ -70,6 +70,9 @@ struct vm_layout {
 /* Reads the tables that a libjvm exports. Returns 0, -EAGAIN, or -ENOTSUP with a phrase in
  * `problem`. Not signal-safe. */
 int vm_layout_read(void *library, struct vm_layout *layout, char *problem, size_t problem_size);
+struct vm_tables;
+int vm_layout_from_tables(const struct vm_tables *tables, struct vm_layout *layout, char *problem,
+                          size_t problem_size);
 
 /* The address of a flag's value, or NULL. */
 void *vm_layout_flag(const struct vm_layout *layout, const char *name);

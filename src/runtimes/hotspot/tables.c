@@ -30,8 +30,17 @@ static const struct {
     EXPORT(constant_value, "IntConstantEntryValueOffset"),
 };
 
+const char *vm_tables_export(size_t index, size_t *place)
+{
+    if (index >= sizeof exports / sizeof exports[0])
+        return NULL;
+    *place = exports[index].place;
+    return exports[index].symbol;
+}
+
 const char *vm_tables_open(void *library, struct vm_tables *tables)
 {
+    *tables = (struct vm_tables){0};
     for (size_t i = 0; i < sizeof exports / sizeof exports[0]; i++) {
         const void *variable = dlsym(library, exports[i].symbol);
         if (!variable)
@@ -102,7 +111,8 @@ bool vm_tables_member(const struct vm_tables *tables, const char *names, struct 
         for (const char *entry = tables->members; (class = text_at(entry, tables->member_class));
              entry += tables->member_stride) {
             const char *name = after(after(names, class), "::");
-            if (!name || !ends_name(after(name, text_at(entry, tables->member_name))))
+            const char *field = text_at(entry, tables->member_name);
+            if (!name || !field || !ends_name(after(name, field)))
                 continue;
             member->offset = number_at(entry, tables->member_offset);
             member->address = number_at(entry, tables->member_address);

@@ -134,7 +134,7 @@ static bool locate_segments(struct memory *memory, struct loaded_file *file)
     file->segments = file->header + header.e_phoff;
     if (are_in_place(memory, file, header.e_phoff))
         return true;
-    file->segments = file->header + elf_stored_segments_place(file, &header);
+    file->segments = file->header + elf_stored_segments_place(memory, file, &header);
     return are_in_place(memory, file, header.e_phoff);
 }
 

@@ -39,15 +39,20 @@ static bool agrees(struct memory *memory, long fd, uint64_t offset, uint64_t add
            !memcmp(stored, loaded, sizeof stored);
 }
 
-static long open_path(uint64_t path)
+static long open_file(const struct memory *memory, const struct loaded_file *file)
 {
-    return cpu_syscall(SYS_openat, AT_FDCWD, (long)path, O_RDONLY | O_CLOEXEC | O_NONBLOCK, 0, 0,
-                       0);
+    const struct walk_process *process = memory->process;
+    if (process && process->open_file)
+        return process->open_file(process->memory.data, file);
+    long path =
+        file->role == MODULE_PROGRAM && !process ? (long)"/proc/self/exe" : (long)file->path;
+    return cpu_syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK, 0, 0, 0);
 }
 
-uint64_t elf_stored_segments_place(const struct loaded_file *file, const Elf64_Ehdr *header)
+uint64_t elf_stored_segments_place(const struct memory *memory, const struct loaded_file *file,
+                                   const Elf64_Ehdr *header)
 {
-    long fd = open_path(file->path);
+    long fd = open_file(memory, file);
     if (fd < 0)
         return 0;
     Elf64_Phdr segment = {0};
@@ -65,12 +70,6 @@ uint64_t elf_stored_segments_place(const struct loaded_file *file, const Elf64_E
     return place;
 }
 
-static long open_file(const struct memory *memory, const struct module *module)
-{
-    bool is_own_program = module->file.role == MODULE_PROGRAM && !memory->process;
-    return open_path((uint64_t)(is_own_program ? "/proc/self/exe" : module->info.path));
-}
-
 static bool find_loaded_section(struct memory *memory, const struct module *module, long fd,
                                 const char *name, Elf64_Shdr *section)
 {
@@ -82,7 +81,7 @@ static bool find_loaded_section(struct memory *memory, const struct module *modu
 
 bool elf_find_frames(struct memory *memory, struct module *module)
 {
-    long fd = open_file(memory, module);
+    long fd = open_file(memory, &module->file);
     if (fd < 0)
         return false;
     Elf64_Shdr section = {0};
@@ -113,7 +112,7 @@ static bool has_same_build_id(const struct module *module, long fd)
 bool elf_find_section(struct memory *memory, const struct module *module, const char *name,
                       uint64_t *address, uint64_t *size)
 {
-    long fd = open_file(memory, module);
+    long fd = open_file(memory, &module->file);
     if (fd < 0)
         return false;
     Elf64_Shdr section = {0};
@@ -128,7 +127,7 @@ bool elf_find_section(struct memory *memory, const struct module *module, const 
 long elf_open_section(struct memory *memory, const struct module *module, const char *name,
                       Elf64_Shdr *section)
 {
-    long fd = open_file(memory, module);
+    long fd = open_file(memory, &module->file);
     if (fd < 0 || (find_section(fd, name, section) && has_same_build_id(module, fd) &&
                    agrees(memory, fd, 0, module->file.header)))
         return fd;

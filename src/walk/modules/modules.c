@@ -208,6 +208,16 @@ uint32_t walk_add_module(const char *path, uint64_t header)
     return module ? module->id : 0;
 }
 
+uint32_t walk_add_unwalked_module(const struct sigwalk_module *info)
+{
+    uint64_t id = atomic_fetch_add(&last_id, 1) + 1;
+    if (id >= MAX_MODULES)
+        return 0;
+    modules[id] = (struct module){.info = *info, .id = (uint32_t)id};
+    presence[id] = ABSENT;
+    return (uint32_t)id;
+}
+
 int sigwalk_enable_guarded_loads(uint64_t handler_module, uint64_t veto)
 {
     struct sigwalk_frame frame;

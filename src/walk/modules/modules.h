@@ -97,7 +97,8 @@ bool elf_find_segment(struct memory *memory, const struct loaded_file *file, uin
                       uint64_t *address);
 
 /* How far from its first page a file's program headers are loaded, by its copy on disk, or 0. */
-uint64_t elf_stored_segments_place(const struct loaded_file *file, const Elf64_Ehdr *header);
+uint64_t elf_stored_segments_place(const struct memory *memory, const struct loaded_file *file,
+                                   const Elf64_Ehdr *header);
 
 /* Finds .eh_frame through the module's file. Static programs, and all that musl-gcc links, have no
  * .eh_frame_hdr. False if the file cannot be read, or is another by now. */

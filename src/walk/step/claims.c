@@ -136,11 +136,16 @@ static int watched_step(struct sigwalk_walk *walk, const struct module *module, 
     return by_runtime == SIGWALK_CONTINUE ? recover_if_failed(walk, result) : by_runtime;
 }
 
-int claims_step(struct sigwalk_walk *walk, const struct module *module)
+void claims_inspect(struct sigwalk_walk *walk, const struct module *module)
 {
     uint32_t pending = inspecting_runtimes & ~module->inspected_by;
     if (pending)
         inspect(walk, (struct module *)module, pending);
+}
+
+int claims_step(struct sigwalk_walk *walk, const struct module *module)
+{
+    claims_inspect(walk, module);
     if (walk->calls.forced_stop)
         return walk->calls.forced_stop;
     struct sigwalk_range gap = {module->info.start, module->info.end};

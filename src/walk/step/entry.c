@@ -1,5 +1,6 @@
 /* The ways into a walk. */
 #include "walk/step/code.h"
+#include "walk/step/runtimes.h"
 
 #include <errno.h>
 
@@ -165,15 +166,39 @@ bool walk_process_thread(struct walk_process *process, int32_t tid, struct sigwa
     if (!process->read_thread(process->memory.data, tid, &registers) ||
         !(registers.known >> CPU_SP & 1))
         return false;
-    walk_given(&registers, NULL, &process->memory, process, stack);
+    walk_in_process(process, &registers, NULL, stack);
     return true;
+}
+
+void walk_in_process(struct walk_process *process, const struct sigwalk_registers *registers,
+                     const struct sigwalk_reader *stand_in, struct sigwalk_stack *stack)
+{
+    walk_given(registers, NULL, stand_in ? stand_in : &process->memory, process, stack);
+}
+
+void walk_inspect_process(struct walk_process *process, uint64_t address)
+{
+    struct sigwalk_walk walk;
+    walk.registers = (struct cpu_registers){.pc = address};
+    begin(&walk, NULL, &process->memory, false);
+    walk.memory.process = process;
+    walk.thread_pointer = 0;
+    walk.output = (struct walk_output){0};
+    const struct module *module = modules_find(&walk.memory, &walk.checked, address);
+    if (module)
+        claims_inspect(&walk, module);
+}
+
+bool walk_accepts(const struct sigwalk_registers *registers, const struct sigwalk_stack *stack)
+{
+    return is_usable_registers(registers) && registers->known >> CPU_SP & 1 &&
+           is_usable_stack(stack);
 }
 
 int sigwalk_walk_registers(const struct sigwalk_registers *registers,
                            const struct sigwalk_reader *reader, struct sigwalk_stack *stack)
 {
-    if (!is_usable_registers(registers) || !(registers->known >> CPU_SP & 1) ||
-        !is_usable_stack(stack) ||
+    if (!walk_accepts(registers, stack) ||
         (reader && (reader->size < SIZE_THROUGH(struct sigwalk_reader, data) || !reader->read)))
         return -EINVAL;
     int saved = errno; /* the reader may set it */

@@ -57,16 +57,20 @@ static int code_rule_step(struct sigwalk_walk *walk, rule_t rule)
     return SIGWALK_CONTINUE;
 }
 
+static bool step_by_reading_code(struct sigwalk_walk *walk)
+{
+    struct cpu_reader code = code_reader(walk);
+    struct cpu_frame_shape shape;
+    return cpu_shape_from_code(&code, walk->cursor.pc, false, &shape) && shape.certain &&
+           code_rule_step(walk, rule_from_shape(RULE_READ, &shape)) == SIGWALK_CONTINUE;
+}
+
 /* Some assembly, such as glibc's __mpn_addmul_1, has an FDE that does not mention its pushes. */
 static bool step_despite_cfi(struct sigwalk_walk *walk, uint64_t caller_pc)
 {
     const struct module *module = modules_hinted(&walk->memory, &walk->checked, caller_pc);
-    struct cpu_reader code = code_reader(walk);
-    struct cpu_frame_shape shape;
     return !(module && caller_pc - module->code_start < module->code_size) &&
-           !code_is_return_address(walk, caller_pc) &&
-           cpu_shape_from_code(&code, walk->cursor.pc, false, &shape) && shape.certain &&
-           code_rule_step(walk, rule_from_shape(RULE_READ, &shape)) == SIGWALK_CONTINUE;
+           !code_is_return_address(walk, caller_pc) && step_by_reading_code(walk);
 }
 
 static int cfi_rule_step(struct sigwalk_walk *walk, const struct module *module, rule_t rule)
@@ -75,6 +79,11 @@ static int cfi_rule_step(struct sigwalk_walk *walk, const struct module *module,
     bool needs_fp = rule & RULE_FROM_FP && !walk->cursor.fp;
     int flags = needs_fp ? frame_pointer_recover(walk, module) : 0;
     int result = follow_rule(walk, rule, &caller);
+    /* In an epilogue, CFI still points below sp for what was popped. A copied stack starts at sp.
+     */
+    if (result == SIGWALK_STOP_UNREADABLE && walk->memory.reader && walk_is_interrupted(walk) &&
+        step_by_reading_code(walk))
+        return SIGWALK_CONTINUE;
     if (result != SIGWALK_CONTINUE)
         return result;
     if (walk_is_interrupted(walk) && !(rule & RULE_FROM_FP) && !rule_slot_offset(rule) &&

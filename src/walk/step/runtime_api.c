@@ -52,7 +52,14 @@ uint64_t sigwalk_walk_thread_pointer(struct sigwalk_walk *walk)
 
 HOT_IN_WALK bool sigwalk_walk_is_live(const struct sigwalk_walk *walk)
 {
-    return !walk->memory.reader;
+    const struct walk_process *process = walk->memory.process;
+    return !walk->memory.reader ||
+           (process && process->is_sole && walk->memory.reader == &process->memory);
+}
+
+bool sigwalk_walk_is_own(const struct sigwalk_walk *walk)
+{
+    return !walk->memory.process;
 }
 
 /* A free state, or else that of a runtime which has not stepped. */

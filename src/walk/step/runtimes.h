@@ -26,6 +26,9 @@ bool runtime_step(struct sigwalk_walk *walk, int *result);
 /* Whether a runtime generated the code at `pc`. */
 bool runtime_owns_code(struct sigwalk_walk *walk, uint64_t pc);
 
+/* Calls the runtimes that have yet to inspect the module. */
+void claims_inspect(struct sigwalk_walk *walk, const struct module *module);
+
 /* These return SIGWALK_CONTINUE or an enum sigwalk_reason. */
 
 int runtime_step_by(struct sigwalk_walk *walk, unsigned id);

@@ -177,7 +177,8 @@ static void fork_a_reporter(int signo)
 {
     (void)signo;
     pid_t reporter = fork();
-    _exit(reporter == 0 ? 0 : status_of(reporter));
+    int status = 0;
+    _exit(reporter < 0 || (reporter > 0 && (waitpid(reporter, &status, 0) < 0 || status != 0)));
 }
 
 static void free_twice(void)
@@ -187,7 +188,7 @@ static void free_twice(void)
     void (*volatile release)(void *) = free;
     void *first = malloc(5000), *second = malloc(5000);
     release(first);
-    release(first);
+    release(first); /* NOLINT(clang-analyzer-unix.Malloc) */
     release(second);
     _exit(1);
 }

@@ -6,25 +6,34 @@
 
 _Static_assert(sizeof(struct go_state) <= SIGWALK_RUNTIME_STATE_SIZE, "the state must fit");
 
-/* A process has more than one only if it loads plug-ins or libraries that are written in Go. */
+/* There is more than one only with libraries that are written in Go, or walks of other processes.
+ */
 enum { MAX_PROGRAMS = 32 };
 
 static struct go_program programs[MAX_PROGRAMS];
 static _Atomic uint32_t taken, published; /* a count, and a bit for each */
 
-static const struct go_program *program_at(uint64_t pc)
+static bool is_loaded(struct sigwalk_walk *walk, const struct go_program *program)
+{
+    return sigwalk_walk_is_own(walk)
+               ? !program->foreign_module
+               : program->foreign_module &&
+                     sigwalk_find_module(walk, program->code.start) == program->foreign_module;
+}
+
+static const struct go_program *program_at(struct sigwalk_walk *walk, uint64_t pc)
 {
     for (uint32_t set = published; set; set &= set - 1) {
         const struct go_program *program = &programs[__builtin_ctz(set)];
-        if (pc >= program->code.start && pc < program->code.end)
+        if (pc >= program->code.start && pc < program->code.end && is_loaded(walk, program))
             return program;
     }
     return NULL;
 }
 
-static bool publish(const struct go_program *program)
+static bool publish(struct sigwalk_walk *walk, const struct go_program *program)
 {
-    if (program_at(program->code.start))
+    if (program_at(walk, program->code.start))
         return true;
     uint32_t index = taken < MAX_PROGRAMS ? taken++ : MAX_PROGRAMS;
     if (index >= MAX_PROGRAMS)
@@ -57,8 +66,9 @@ static bool inspect(void *data, struct sigwalk_walk *walk, uint32_t module)
     struct go_program program;
     char version[GO_VERSION_SIZE];
     enum go_finding finding = go_recognise(walk, module, &program, version);
-    if (finding == UNKNOWN_GO ||
-        (finding == KNOWN_GO && !(publish(&program) && sigwalk_claim_code(walk, program.code))))
+    program.foreign_module = sigwalk_walk_is_own(walk) ? 0 : module;
+    if (finding == UNKNOWN_GO || (finding == KNOWN_GO && !(publish(walk, &program) &&
+                                                           sigwalk_claim_code(walk, program.code))))
         warn_of(version);
     return true;
 }
@@ -106,7 +116,7 @@ static int move_to_anchor(const struct go_view *view, struct go_state *state,
     uint64_t sp = go_word(view, thread->goroutine + offsets->g_syscall_sp);
     uint64_t pc = go_word(view, thread->goroutine + offsets->g_syscall_pc);
     if (!on_goroutine_stack(thread, sp) || on_goroutine_stack(thread, cursor->sp) ||
-        !program_at(pc))
+        !program_at(view->walk, pc))
         return SIGWALK_STOP_NO_ANCHOR;
     state->left_goroutine = true;
     *cursor = (struct sigwalk_cursor){cursor->size, pc, sp, 0, 0, SIGWALK_FRAME_GUESSED};
@@ -118,7 +128,7 @@ static int step(void *data, struct sigwalk_walk *walk, struct sigwalk_cursor *cu
 {
     (void)data;
     struct go_state *state = sigwalk_walk_state(walk);
-    struct go_view view = {program_at(lookup_pc(cursor)), walk, &state->work};
+    struct go_view view = {program_at(walk, lookup_pc(cursor)), walk, &state->work};
     if (view.program && !state->has_frames && cursor->flags & SIGWALK_FRAME_INTERRUPTED &&
         sigwalk_read_register(walk, view.program->cpu.g_register, &state->g))
         go_thread_learn(&view, state->g);
@@ -135,7 +145,7 @@ static int step(void *data, struct sigwalk_walk *walk, struct sigwalk_cursor *cu
             return result;
         if (!go_spend(&view, 1))
             return SIGWALK_STOP_WORK_LIMIT;
-    } while ((view.program = program_at(lookup_pc(cursor))));
+    } while ((view.program = program_at(walk, lookup_pc(cursor))));
     cursor->flags |= SIGWALK_CURSOR_NEW_STACK;
     return sigwalk_find_module(walk, lookup_pc(cursor)) ? SIGWALK_CONTINUE
                                                         : SIGWALK_STOP_BAD_RUNTIME_FRAME;
@@ -144,10 +154,13 @@ static int step(void *data, struct sigwalk_walk *walk, struct sigwalk_cursor *cu
 static int anchor(void *data, struct sigwalk_walk *walk, struct sigwalk_cursor *cursor)
 {
     (void)data;
-    if (!published)
+    uint32_t set = published;
+    while (set && !is_loaded(walk, &programs[__builtin_ctz(set)]))
+        set &= set - 1;
+    if (!set)
         return SIGWALK_STOP_NO_ANCHOR;
     struct go_state *state = sigwalk_walk_state(walk);
-    struct go_view view = {&programs[__builtin_ctz(published)], walk, &state->work};
+    struct go_view view = {&programs[__builtin_ctz(set)], walk, &state->work};
     int result = move_to_anchor(&view, state, cursor);
     cursor->flags |= result == SIGWALK_CONTINUE ? SIGWALK_CURSOR_NEW_STACK : 0;
     return result;

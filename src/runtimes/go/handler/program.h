@@ -18,7 +18,8 @@ struct go_offsets {
 
 /* Fixed once the module is loaded. Go cannot unload one. */
 struct go_program {
-    unsigned version; /* the minor one */
+    unsigned version;        /* the minor one */
+    uint32_t foreign_module; /* 0 if it is in the calling process */
     struct go_conventions cpu;
     struct sigwalk_range code, types;
     uint64_t text; /* which offsets of code count from */
