@@ -86,13 +86,14 @@ static bool has_finished_exec(struct sigwalk_process *process)
 
 static int open_parts(struct sigwalk_process *process)
 {
-    if ((process->folder = proc_open(AT_FDCWD, "/proc/%d", process->pid)) < 0 ||
-        (process->pages.fd = process_open_file(process, "mem", O_RDONLY)) < 0)
-        return errno == ENOENT ? -ESRCH : errno == EPERM ? -EACCES : -errno;
-    if (!has_finished_exec(process))
-        return -EAGAIN;
+    if ((process->folder = proc_open(AT_FDCWD, "/proc/%d", process->pid)) < 0)
+        return errno == ENOENT ? -ESRCH : -errno;
+    /* A vfork child's old memory outlives its exec. Equal vectors before and after the opening show
+     * that this is the memory of the program that they describe. */
     process->auxv = proc_slurp(process_open_file(process, "auxv", O_RDONLY), &process->auxv_size);
-    if (!process->auxv || !pages_exist(&process->pages))
+    if ((process->pages.fd = process_open_file(process, "mem", O_RDONLY)) < 0)
+        return errno == ENOENT ? -ESRCH : errno == EPERM ? -EACCES : -errno;
+    if (!process->auxv || !has_finished_exec(process) || !process_is_unchanged(process, true))
         return -EAGAIN;
     if (process_auxiliary(process, AT_PHENT) != sizeof(Elf64_Phdr))
         return -ENOEXEC;

@@ -67,7 +67,7 @@ static uint32_t *fold_stacks(struct folder *folder, const struct profile *profil
                                 .parent = id,
                                 .kind = (uint8_t)frame->kind,
                                 .guessed = location->guessed,
-.is_kernel = is_kernel(frame->function->mapping)};
+                                .is_kernel = is_kernel(frame->function->mapping)};
             id = find_call(folder, call, names[frame->function->id]);
             if (marks[i] & HAS_VALUE) {
                 struct call *found = &g_array_index(folder->calls, struct call, id);

@@ -10,7 +10,7 @@ struct call {
     uint32_t parent;
     uint32_t first_child, next_sibling; /* in order of name; 0 when there is none */
     uint8_t kind;                       /* enum code_kind; the first met, unless split by kind */
-    bool guessed, is_kernel;                       /* likewise */
+    bool guessed, is_kernel;            /* likewise */
     bool any_guessed;                   /* of the frames that have any value */
     uint16_t kinds;                     /* a bit for the kind of each of those */
 };

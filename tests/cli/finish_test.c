@@ -1,5 +1,8 @@
 #include "stacks.h"
 
+/* A program with other options belongs to another recording, and is left alone. */
+#define UNSEEN "env -i SIGWALK_OPTIONS=other "
+
 static void build_burner(const char *flags, const char *last_statement)
 {
     RUN_OK("echo '#include \"host.h\"\n#include <signal.h>\nint main(void) { burn(300); %s; }' |"
@@ -21,25 +24,25 @@ TEST(finish, a_recording_reads_the_same_without_its_binary)
 
 TEST(finish, time_that_the_agent_could_not_see_is_unsampled)
 {
-    build_burner("-static", "return 0");
-    RUN_OK("sigwalk record -- sh -c './burner; :'");
+    build_burner("", "return 0");
+    RUN_OK("sigwalk record -- sh -c '" UNSEEN "./burner; :'");
     ASSERT_GE(json_integer(RUN_OK("sigwalk stats --json"), "unsampled_ns"), 290000000);
 }
 
 TEST(finish, time_lost_to_a_kill_is_a_warning)
 {
-    build_burner("-static", "raise(SIGKILL)");
+    build_burner("", "raise(SIGKILL)");
     const char *warning = "the last [0-9.]+ ms of CPU time were lost";
-    ASSERT_TRUE(
-        text_matches(run("sigwalk record -- sh -c 'sleep 0.3; exec ./burner'").err, warning));
+    ASSERT_TRUE(text_matches(
+        run("sigwalk record -- sh -c 'sleep 0.3; exec " UNSEEN "./burner'").err, warning));
     ASSERT_TRUE(text_matches(run("sigwalk stats").err, warning));
 }
 
 TEST(finish, a_warning_is_given_once_and_kept)
 {
     build_burner("-static", "return 0");
-    const char *warning = "statically linked";
-    ASSERT_CONTAINS(run("sigwalk record -- sh -c './burner; :'").err, warning);
+    const char *warning = "has no nativemem";
+    ASSERT_CONTAINS(run("sigwalk record -e cpu,nativemem -- sh -c './burner; :'").err, warning);
     struct outcome report = run("sigwalk report; sigwalk diff sigwalk.data sigwalk.data");
     ASSERT_STREQ(report.err, "");
     ASSERT_CONTAINS(report.out, "from the recording; see 'sigwalk stats'\n");

@@ -34,6 +34,16 @@ TEST(frames, are_found_in_a_pie_with_no_build_id)
     expect_split("-buildmode=pie -trimpath -ldflags='-linkmode=external -s -buildid='");
 }
 
+TEST(frames, are_found_from_outside_in_a_default_build)
+{
+    expect_split("--no-cgo");
+}
+
+TEST(frames, are_found_from_outside_in_a_pie_with_no_cgo)
+{
+    expect_split("--no-cgo -buildmode=pie -ldflags=-s");
+}
+
 TEST(frames, go_through_c_and_back)
 {
     RUN_OK(BUILD_GO "callback");
@@ -116,13 +126,6 @@ TEST(frames, survive_the_fuzzer)
 {
     RUN_OK(BUILD_GO "switches" STRIPPED);
     RUN_OK("sigwalk fuzz --mutations 100 -- ./switches 2");
-}
-
-TEST(versions, a_program_with_no_cgo_is_told_what_to_do)
-{
-    RUN_OK("CGO_ENABLED=0 GOCACHE=$BUILD/go-cache ${GO:-go} build -buildmode=pie"
-           " $SOURCE/stress/go/split.go");
-    ASSERT_CONTAINS(RUN_OK("sigwalk record -- ./split 2>&1"), "-linkmode=external");
 }
 
 TEST(versions, an_unknown_one_gets_one_warning_and_no_name)

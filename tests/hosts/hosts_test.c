@@ -11,10 +11,14 @@ static const char *setting(const char *variable, const char *usual)
     return getenv(variable) ? getenv(variable) : usual;
 }
 
-static void check_host_under(const struct case_row *first, const char *events)
+static const char *built_hosts(void)
 {
-    const char *host =
-        text_of("%s/%s", setting("HOSTS_DIR", BUILD_DIR "/tests/hosts"), first->name);
+    return setting("HOSTS_DIR", BUILD_DIR "/tests/hosts");
+}
+
+static void check_host_under(const struct case_row *first, const char *folder, const char *events)
+{
+    const char *host = text_of("%s/%s", folder, first->name);
     struct outcome outcome =
         run("%s record -i 4ms -e %s -- '%s'", setting("HOSTS_SIGWALK", "sigwalk"), events, host);
     ASSERT_MSG(outcome.status == first->status, "status %d: %s", outcome.status, outcome.err);
@@ -31,15 +35,23 @@ static void check_host_under(const struct case_row *first, const char *events)
 
 static void check_host(const void *first)
 {
-    check_host_under(first, setting("HOSTS_EVENTS", "cpu"));
+    check_host_under(first, built_hosts(), setting("HOSTS_EVENTS", "cpu"));
 }
 
 static void check_host_with_hooks(const void *first)
 {
     /* The others allocate too little to be sampled often at the usual period. */
     bool is_storm = strcmp(((const struct case_row *)first)->name, "malloc_storm") == 0;
-    check_host_under(first, text_of("cpu,nativemem,nativelock,alloc,live,lock %s",
-                                    is_storm ? "" : "--nativemem 4k"));
+    check_host_under(
+        first, built_hosts(),
+        text_of("cpu,nativemem,nativelock,alloc,live,lock %s", is_storm ? "" : "--nativemem 4k"));
+}
+
+static void check_static_host(const void *first)
+{
+    RUN_OK("make -s -C \"$SOURCE\"/stress/hosts OUT=\"$PWD\" LDFLAGS=-static \"$PWD\"/%s",
+           ((const struct case_row *)first)->name);
+    check_host_under(first, ".", "cpu");
 }
 
 static void register_host(const struct case_row *first)
@@ -48,6 +60,10 @@ static void register_host(const struct case_row *first)
     /* `./build.sh hosts --all-events` runs the rest so. */
     if (text_matches(first->name, "^(malloc_storm|loader_lock|cxx_throw|fork_child|tiny_stack)$"))
         test_register("hooked", first->name, check_host_with_hooks, first, __FILE__, __LINE__);
+    /* `./build.sh hosts --static` does. */
+    if (text_matches(first->name, "^(short_threads|in_handler|no_eintr|spawns|real_crash)$"))
+        test_register("linked_statically", first->name, check_static_host, first, __FILE__,
+                      __LINE__);
 }
 
 BEFORE_TESTS static void register_hosts(void)

@@ -12,7 +12,7 @@ target_compile_definitions(foreign_launcher PRIVATE LAUNCHER)
 target_link_libraries(foreign_launcher PRIVATE foreign_vm)
 
 add_library(sampling_probe MODULE sampling_probe.c ../../src/runtimes/hotspot/tables.c)
-target_include_directories(sampling_probe PRIVATE ../../src)
+target_include_directories(sampling_probe PRIVATE ../../src ../../include)
 target_compile_definitions(sampling_probe PRIVATE _GNU_SOURCE)
 target_link_libraries(sampling_probe PRIVATE sigwalk_jvmti ${CMAKE_DL_LIBS})
 

@@ -71,6 +71,18 @@ TEST(attach, reaches_another_user_in_other_namespaces)
     ASSERT_LACKS(read_file("left", NULL), "sigwalk");
 }
 
+TEST(stack, shows_java_frames_in_a_jvm_that_cannot_answer)
+{
+    RUN_OK(
+        "%s kill -STOP $pid; while grep -q '^State:.[RS]' /proc/$pid/task/*/status; do sleep 0.05;"
+        " done; sigwalk stack $pid >stacks; kill -CONT $pid; " STOP_SERVER,
+        server("-XX:+DisableAttachMechanism"));
+    const char *text = read_file("stacks", NULL);
+    ASSERT_MSG(text_matches(text, "stopped: .*\n(    .*\n)+    Server.main at Server.java:\\d+\n"
+                                  "(    .*\n)+    JavaMain"),
+               "%s", text);
+}
+
 /* The process must survive, print nothing more, and end well. */
 static void expect_refusal(const char *start, const char *reason)
 {
@@ -84,7 +96,8 @@ static void expect_refusal(const char *start, const char *reason)
 
 TEST(attach, never_signals_what_is_not_a_jvm)
 {
-    expect_refusal(start_server("bash -c 'trap \"exit 3\" QUIT; echo; cat'"), "is not a JVM");
+    RUN_OK("%s sigwalk record -p $pid -d 100ms; " STOP_SERVER,
+           start_server("bash -c 'trap \"exit 3\" QUIT; echo; cat'"));
 }
 
 TEST(attach, never_signals_a_host_that_made_no_jvm)

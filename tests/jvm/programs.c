@@ -10,10 +10,3 @@ const char *java_with_programs(const char *area)
     return text_of("'%s/bin/java' -cp '%s' -Djava.library.path=\"$BUILD/tests/lib\"", jdk_home(),
                    out);
 }
-
-const char *start_server(const char *command)
-{
-    return text_of("mkfifo in out; %s <in >out 2>server.err & pid=$!;"
-                   " exec 9>in 8<out; rm in out; read -r <&8; set -e; ",
-                   command);
-}

@@ -93,7 +93,7 @@ TEST(children, with_another_libc_run_and_are_named)
     check_absentee("./other", "hi\n", "other uses another C library");
     check_absentee("env CHILD=other PATH=. " PROGRAM("tree") "spawns", "hi\n",
                    "other uses another");
-    ASSERT_CONTAINS(run("sigwalk stats").err, "other uses another C library");
+    ASSERT_CONTAINS(RUN_OK("sigwalk stats 2>&1"), "other uses another C library");
     ASSERT_STREQ(RUN_OK(PRELOAD "sh -c './other 2>&1; true'"), "hi\n");
 }
 

@@ -164,3 +164,10 @@ void require_program(const char *name)
     if (run("command -v %s", name).status != 0)
         SKIP("%s is not installed", name);
 }
+
+const char *start_server(const char *command)
+{
+    return text_of("mkfifo in out; %s <in >out 2>server.err & pid=$!;"
+                   " exec 9>in 8<out; rm in out; read -r <&8; set -e; ",
+                   command);
+}

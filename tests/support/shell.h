@@ -18,6 +18,11 @@ __attribute__((format(printf, 1, 2))) struct outcome run(const char *format, ...
 #define RUN_OK(...) output_of_success(run(__VA_ARGS__), __FILE__, __LINE__)
 const char *output_of_success(struct outcome outcome, const char *file, int line);
 
+/* Shell text that starts `command` as $pid and waits for its first line of output. It has to end
+ * when its input does, which is when the shell ends or runs STOP_SERVER. */
+const char *start_server(const char *command);
+#define STOP_SERVER "exec 9>&-; wait $pid; cat <&8 >server.out; "
+
 /* Skips the test unless the program is on PATH. */
 void require_program(const char *name);
 

@@ -133,7 +133,8 @@ struct profile *take_stacks(pid_t pid, const struct profile_request *request)
     if (profile && profile->tallies->len > 0)
         return profile;
     char reason[REFUSAL_SIZE];
-    complain("%s", problems->len ? (const char *)problems->pdata[0] : explain_refusal(pid, -ESRCH, reason));
+    complain("%s", problems->len ? (const char *)problems->pdata[0]
+                                 : explain_refusal(pid, -ESRCH, reason));
     profile_free(profile);
     return NULL;
 }

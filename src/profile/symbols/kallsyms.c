@@ -1,6 +1,5 @@
 /* Names the kernel's frames. Each line of /proc/kallsyms is "ADDRESS TYPE NAME", with any module
  * after a tab. Only the kernel's own part is in order. */
-#include "os/system.h"
 #include "profile/symbols/origin.h"
 
 #include <stdio.h>
@@ -16,9 +15,11 @@ struct nearest {
 
 static bool is_this_boot(const struct origin *origin)
 {
-    uint8_t id[BOOT_ID_SIZE];
-    read_boot_id(id);
-    g_autofree char *hex = spell_build_id(id, sizeof id);
+    g_autofree char *text = NULL;
+    if (!g_file_get_contents("/proc/sys/kernel/random/boot_id", &text, NULL, NULL))
+        return false;
+    g_auto(GStrv) groups = g_strsplit(g_strchomp(text), "-", 0);
+    g_autofree char *hex = g_strjoinv("", groups);
     return strcmp(hex, origin->file.build_id) == 0;
 }
 
@@ -56,7 +57,7 @@ const char *name_from_kallsyms(struct builder *builder, struct origin *origin)
         last = nearest[i].name ? &nearest[i] : last;
         if (site->frames || !last->name || site->address - last->address > LARGEST_FUNCTION)
             continue;
-        g_autofree char *name = spell_symbol(last->name);
+        g_autofree char *name = spell_symbol(last->name, false);
         name_site(builder, origin, site,
                   &(struct named_frame){intern_text(builder, name), builder->empty, 0}, 1);
         site->must_save = true;
