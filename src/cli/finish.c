@@ -15,9 +15,6 @@
 
 static void print_summary(const struct profile *profile)
 {
-    for (size_t i = 0; i < profile->notes->len; i++)
-        if (is_information(profile->notes->pdata[i]))
-            complain("%s", (const char *)profile->notes->pdata[i]);
     fputs("sigwalk: ", stderr);
     print_totals(stderr, profile);
     fputc('\n', stderr);

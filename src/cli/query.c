@@ -227,7 +227,9 @@ static void print_warnings(const struct query *query, const struct profile *prof
 {
     for (size_t i = 0; i < profile->notes->len; i++) {
         const char *note = profile->notes->pdata[i];
-        if (!is_information(note) && !was_told(profile, note) && !has_note(earlier, note))
+        if (is_information(note) && query->request.repeats_notes)
+            complain("%s", note);
+        else if (!is_information(note) && !was_told(profile, note) && !has_note(earlier, note))
             complain("warning: %s", note);
     }
     if (profile->tallies->len == 0 && has_filter(&query->request))

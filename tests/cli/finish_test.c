@@ -43,7 +43,8 @@ TEST(finish, a_warning_is_given_once_and_kept)
     build_burner("-static", "return 0");
     const char *warning = "has no nativemem";
     ASSERT_CONTAINS(run("sigwalk record -e cpu,nativemem -- sh -c './burner; :'").err, warning);
-    struct outcome report = run("sigwalk report; sigwalk diff sigwalk.data sigwalk.data");
+    struct outcome report =
+        run("sigwalk report --value cpu; sigwalk diff --value cpu sigwalk.data sigwalk.data");
     ASSERT_STREQ(report.err, "");
     ASSERT_CONTAINS(report.out, "from the recording; see 'sigwalk stats'\n");
     ASSERT_CONTAINS(run("sigwalk stats").err, warning);

@@ -247,7 +247,7 @@ static void expect_kernel_under_read(void)
 {
     ASSERT_SHARE(collapsed("--kinds"), "__libc_start_main;.*read;[^;]*_\\[k\\];.*vfs_read_\\[k\\];",
                  0.6);
-    ASSERT_FALSE(text_matches(collapsed("--kinds"), "_\\[k\\];[^;]*[^]][; ]"));
+    ASSERT_FALSE(text_matches(collapsed("--kinds"), "_\\[k\\];[^; ]*[^]; ][; ]"));
 }
 
 TEST(kernel, frames_lie_beneath_the_user_stack_and_are_saved)

@@ -20,13 +20,24 @@ static char *read_whole(struct sigwalk_process *process, const char *name, size_
     return proc_slurp(process_open_file(process, name, O_RDONLY), size);
 }
 
-static bool file_holds(struct sigwalk_process *process, const char *name, const char *text)
+static bool has_loaded_agent(struct sigwalk_process *process)
+{
+    char *maps = read_whole(process, "maps", NULL);
+    bool has = maps && strstr(maps, AGENT_FILE_NAME);
+    free(maps);
+    return has;
+}
+
+static bool preloads_agent(struct sigwalk_process *process)
 {
     size_t size = 0;
-    char *whole = read_whole(process, name, &size);
-    bool holds = whole && memmem(whole, size, text, strlen(text));
-    free(whole);
-    return holds;
+    char *environment = read_whole(process, "environ", &size);
+    bool does = false;
+    for (size_t at = 0; environment && at < size; at += strlen(environment + at) + 1)
+        if (strncmp(environment + at, "LD_PRELOAD=", strlen("LD_PRELOAD=")) == 0)
+            does = strstr(environment + at, AGENT_FILE_NAME);
+    free(environment);
+    return does;
 }
 
 /* Its loader may not have got as far as the agent, and a server may have overwritten its
@@ -38,8 +49,7 @@ static bool takes_agent(struct sigwalk_process *process)
     enum preload_obstacle obstacle = inspect_program(program, "", false, interpreter);
     close(program);
     return (obstacle == OBSTACLE_NONE || obstacle == OBSTACLE_OTHER_LIBC) &&
-           (file_holds(process, "environ", AGENT_FILE_NAME) ||
-            file_holds(process, "maps", AGENT_FILE_NAME));
+           (preloads_agent(process) || has_loaded_agent(process));
 }
 
 /* Returns as sigwalk_process_open() does, or -EALREADY if the agent samples it. */
