@@ -10,19 +10,14 @@ target_compile_options(sigwalk_handler PRIVATE
 
 # The rest of what lives inside a host. It may use libc and nothing else.
 file(GLOB host_sources CONFIGURE_DEPENDS os/*.c options/*.c capture/write/*.c walk/*.c runtimes/*/*.c
-  threads/*.c events/*.c writer/*.c sampler/*.c)
+  threads/*.c events/*.c writer/*.c sampler/*.c outside/*.c)
 add_library(sigwalk_host OBJECT ${host_sources})
 target_link_libraries(sigwalk_host PRIVATE sigwalk_source)
-
-# Walks of other processes. The library has them, and the agent does not.
-file(GLOB outside_sources CONFIGURE_DEPENDS outside/*.c)
-add_library(sigwalk_outside OBJECT ${outside_sources})
-target_link_libraries(sigwalk_outside PRIVATE sigwalk_source)
 
 # Linking an object that lacks these marks would take them from the embedder's whole program.
 set(protection_x86_64 -fcf-protection=full)
 set(protection_aarch64 -mbranch-protection=standard)
-foreach(objects sigwalk_handler sigwalk_host sigwalk_outside)
+foreach(objects sigwalk_handler sigwalk_host)
   target_compile_options(${objects} PRIVATE ${protection_${CMAKE_SYSTEM_PROCESSOR}})
 endforeach()
 
@@ -34,7 +29,7 @@ set(SIGWALK_HOST_LINK_OPTIONS LINKER:-z,now,-z,nodelete,-z,noexecstack,--as-need
   LINKER:-Bsymbolic-functions,--eh-frame-hdr)
 
 # The same objects with their internal names visible, for the command and the tests.
-add_library(sigwalk_core STATIC ${SIGWALK_OBJECTS} $<TARGET_OBJECTS:sigwalk_outside>)
+add_library(sigwalk_core STATIC ${SIGWALK_OBJECTS})
 target_link_libraries(sigwalk_core PUBLIC sigwalk_internal ${SIGWALK_LIBC})
 set_target_properties(sigwalk_core PROPERTIES ARCHIVE_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 

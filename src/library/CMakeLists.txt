@@ -29,5 +29,5 @@ function(sigwalk_add_library target name alias static_alias)
 endfunction()
 
 sigwalk_add_library(sigwalk sigwalk sigwalk static
-  OBJECTS sigwalk_handler sigwalk_host sigwalk_outside LIBRARIES ${SIGWALK_LIBC})
+  OBJECTS sigwalk_handler sigwalk_host LIBRARIES ${SIGWALK_LIBC})
 target_link_options(sigwalk PRIVATE ${SIGWALK_HOST_LINK_OPTIONS})

@@ -6,7 +6,7 @@ TEST(usage, every_command_has_help_with_an_example)
 {
     char *names =
         text_of("%s", RUN_OK("sigwalk --help | sed -n '/^Commands/,/^$/s/^  \\(\\w*\\).*/\\1/p'"));
-    ASSERT_CONTAINS(names, "report\nstats\n");
+    ASSERT_CONTAINS(names, "report\nstack\nstats\n");
     for (char *name; (name = strsep(&names, "\n")) && *name;) {
         const char *help = RUN_OK("sigwalk %s --help", name);
         ASSERT_TRUE(text_matches(help, text_of("(?s)Example:\n.*sigwalk %s", name)));

@@ -66,7 +66,7 @@ TEST(completion, fish)
 {
     require_program("fish");
     const char *offers = RUN_OK("HOME=$PWD fish -c \"source $BUILD/share/fish/*/sigwalk.fish;"
-                                "complete -C 'sigwalk report -f pp'; complete -C 'sigwalk sta'\"");
+                                "complete -C 'sigwalk report -f pp'; complete -C 'sigwalk stat'\"");
     ASSERT_MSG(text_matches(offers, "^pprof\\t.*\nstats\\t"), "%s", offers);
 }
 
