@@ -71,7 +71,7 @@ struct builder *builder_new(const struct profile_request *request)
         .objects = g_hash_table_new(hash_object, same_object),
         .stack_ids = pair_table_new(),
         .tally_ids = pair_table_new(),
-        .slice_ids = pair_table_new(),
+        .latest_slices = g_array_new(false, true, sizeof(struct latest_slice)),
         .note_set = pair_table_new(),
         .told = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .tids = pair_table_new(),
@@ -100,10 +100,11 @@ void builder_free(struct builder *builder)
                         profile->slices,
                         profile->branches,
                         profile->totals.truncations,
-                        builder->facts};
-    GHashTable *tables[] = {builder->objects,   builder->stack_ids, builder->tally_ids,
-                            builder->slice_ids, builder->note_set,  builder->tids,
-                            builder->pids,      builder->told};
+                        builder->facts,
+                        builder->latest_slices};
+    GHashTable *tables[] = {builder->objects,  builder->stack_ids, builder->tally_ids,
+                            builder->note_set, builder->tids,      builder->pids,
+                            builder->told};
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
         g_hash_table_unref(tables[i]);
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)

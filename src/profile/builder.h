@@ -23,6 +23,11 @@ struct stack_facts {
     struct amount unsettled;
 };
 
+struct latest_slice {
+    uint32_t id; /* among the profile's slices, plus 1 */
+    uint32_t index;
+};
+
 enum { WAITING_SAMPLES = 8 };
 
 struct builder {
@@ -40,10 +45,11 @@ struct builder {
     GStringChunk *strings;
     GPtrArray *blocks;
     const char *empty;
-    GHashTable *objects, *stack_ids, *tally_ids, *slice_ids, *note_set;
+    GHashTable *objects, *stack_ids, *tally_ids, *note_set;
     GHashTable *told;          /* the notes that were shown, without their digits */
     GHashTable *tids, *pids;   /* that passed the filters */
     GArray *facts;             /* struct stack_facts */
+    GArray *latest_slices;     /* struct latest_slice, by tally */
     GPtrArray *origins;        /* struct origin */
     struct holdings *holdings; /* NULL until there is a metric of blocks */
     uint32_t *shaped;          /* by stack as it was read; NULL without shaping */

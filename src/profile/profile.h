@@ -140,7 +140,7 @@ struct tally {
     struct amount amount;
 };
 
-/* The part of a tally that fell in one slice of the timeline. */
+/* Part of a tally that fell in one slice of the timeline. The same slice may have further parts. */
 struct slice {
     uint32_t tally;
     uint32_t index; /* it began at start_ns + index * slice_ns */

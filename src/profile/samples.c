@@ -2,6 +2,7 @@
 #include "profile/builder.h"
 #include "profile/filter.h"
 #include "profile/shape.h"
+#include "profile/timeline.h"
 
 #include <string.h>
 
@@ -148,17 +149,6 @@ static uint32_t add_to_tally(struct builder *builder, uint32_t stack, uint32_t c
     }
     amount_add(&facts->unsettled, amount);
     return facts->tally;
-}
-
-static void add_to_timeline(struct builder *builder, uint32_t tally, uint64_t time_ns,
-                            struct amount amount)
-{
-    struct profile *profile = builder->profile;
-    uint64_t since_start = MAX(time_ns, profile->start_ns) - profile->start_ns;
-    uint32_t index = (uint32_t)MIN(since_start / profile->slice_ns, profile->slice_count - 1);
-    uint32_t slice = find_or_append(builder->slice_ids, pair_key(tally, index), profile->slices,
-                                    &(struct slice){.tally = tally, .index = index});
-    amount_add(&g_array_index(profile->slices, struct slice, slice).amount, amount);
 }
 
 static void count(struct builder *builder, const struct timed_sample *sample)

@@ -1,31 +1,23 @@
-/* Each test makes page.html, and node/scenarios.js then uses it in headless Chromium. */
+/* Each test makes page.html, and node/scenarios/ then uses it in a browser. */
+#include "browser.h"
 #include "known_capture.h"
 #include "made_capture.h"
 
 #include <stdio.h>
 #include <string.h>
 
-static void use_page(const char *scenario)
-{
-    require_program("chromium");
-    require_program("node");
-    require_program("npm");
-    RUN_OK("$SOURCE/tests/report/node/install.sh");
-    printf("%s", RUN_OK("node $SOURCE/tests/report/node/scenarios.js %s", scenario));
-}
-
 TEST(html, answers_mouse_and_keyboard)
 {
     write_known_capture((struct known_capture){0});
     RUN_OK("sigwalk report -o page.html");
-    use_page("header mouse keyboard search functions timeline theme");
+    use_page("chromium", "header mouse keyboard search badRegex functions timeline theme");
 }
 
 TEST(html, tells_cpu_from_wall_time)
 {
     write_known_capture((struct known_capture){.with_wall_time = true});
     RUN_OK("sigwalk report --value wall -o page.html");
-    use_page("wall");
+    use_page("chromium", "wall");
 }
 
 TEST(html, spells_bytes_as_sizes)
@@ -37,7 +29,7 @@ TEST(html, spells_bytes_as_sizes)
                 3 << 19);
     made_close(made);
     RUN_OK("sigwalk report --value heap -o page.html");
-    use_page("bytes");
+    use_page("chromium", "bytes");
 }
 
 TEST(html, hostile_names_stay_text)
@@ -48,7 +40,7 @@ TEST(html, hostile_names_stay_text)
     write_known_capture((struct known_capture){.odd_text = name});
     RUN_OK("echo '__proto__;constructor;all 10000000' >more.txt");
     RUN_OK("sigwalk report -o page.html && sigwalk report more.txt -o more.html");
-    use_page("hostile");
+    use_page("chromium", "hostile");
 }
 
 TEST(html, diff_shows_changes_and_noise)
@@ -61,7 +53,7 @@ TEST(html, diff_shows_changes_and_noise)
            "for how in plain normalize; do flag=${how/plain/}; "
            "sigwalk diff ${flag:+--$flag} before after -n 0 -o $how.txt &&"
            "sigwalk diff ${flag:+--$flag} before after -o $how.html; done");
-    use_page("diff noiseAgreesWithText");
+    use_page("chromium", "diff diffDetails diffTable noiseAgreesWithText");
 }
 
 TEST(html, stays_whole_with_100000_stacks_and_a_deep_one)
@@ -79,5 +71,5 @@ TEST(html, stays_whole_with_100000_stacks_and_a_deep_one)
     fprintf(text, "bottom 25000\n");
     fclose(text);
     RUN_OK("sigwalk report stacks.txt -o page.html");
-    use_page("large speed");
+    use_page("chromium", "large speed");
 }

@@ -1,4 +1,5 @@
 /* Allocations and waits, in each report. */
+#include "browser.h"
 #include "made_capture.h"
 #include "stacks.h"
 
@@ -151,9 +152,7 @@ TEST(metrics, jfr_has_the_events_that_readers_know)
 
 TEST(metrics, the_page_has_a_menu_of_them_and_live_bytes_over_time)
 {
-    require_program("chromium");
-    require_program("npm");
     write_capture("sigwalk.data", true);
-    RUN_OK("sigwalk report -o page.html && $SOURCE/tests/report/node/install.sh &&"
-           "node $SOURCE/tests/report/node/scenarios.js metrics");
+    RUN_OK("sigwalk report -o page.html");
+    use_page("chromium", "metrics");
 }

@@ -7,7 +7,8 @@ static void add_counts(json_object *counts, const struct profile *profile)
 {
     const struct totals *totals = &profile->totals;
     page_add_number(counts, "durationNs", profile->duration_ns);
-    page_add_number(counts, "samples", profile->value.is_exact ? 0 : totals->samples);
+    page_add_number(counts, "samples", profile->value.is_exact ? 0 : profile->value.total.samples);
+    page_add_number(counts, "walks", totals->samples);
     page_add_number(counts, "threads", totals->threads);
     page_add_number(counts, "processes", totals->processes);
     page_add_number(counts, "truncated", totals->truncated);

@@ -42,4 +42,6 @@ void page_add_tree(struct page *page);
 /* Adds the threads, the timeline, and the weights. `series` is by metric, or NULL in a diff. */
 void page_add_samples(const struct page *page, const uint32_t *series);
 
+void page_add_heat(json_object *timeline, const struct profile *profile);
+
 #endif

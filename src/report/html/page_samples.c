@@ -3,7 +3,7 @@
 #include "report/html/page_data.h"
 #include "report/html/page_json.h"
 
-enum { MOST_LEVEL_STEPS = 1000 };
+enum { MOST_LEVEL_STEPS = 1000, FETCHED_AHEAD = 8 };
 
 static void add_thread(json_object *entry, const struct profile *profile,
                        const struct thread *thread)
@@ -20,8 +20,8 @@ static void add_thread(json_object *entry, const struct profile *profile,
         page_add_text(entry, groups[i].key, name);
     }
     uint64_t start_ns = thread->process->start_ns;
-    if (thread->tid == 0)
-        page_add_number(entry, "sinceNs", start_ns - MIN(start_ns, profile->start_ns));
+    page_add_number(entry, "tid", thread->tid);
+    page_add_number(entry, "sinceNs", start_ns - MIN(start_ns, profile->start_ns));
 }
 
 static void add_level(json_object *entry, const struct metric *metric, uint32_t slots)
@@ -44,6 +44,7 @@ static void add_timeline(json_object *data, const struct profile *profile)
     page_add_number(timeline, "slots", profile->slice_count);
     page_add_number(timeline, "slotNs", profile->slice_ns);
     page_add_number(timeline, "offsetNs", profile->start_ns - profile->builder->first_ns);
+    page_add_heat(timeline, profile);
     json_object *levels = page_add(timeline, "levels", json_object_new_array());
     for (guint i = 0; i < profile->metrics->len; i++) {
         const struct metric *metric = profile->metrics->pdata[i];
@@ -64,39 +65,42 @@ static void add_row(const struct columns *columns, uint32_t slot, struct amount 
     column_append(columns->samples, amount.samples);
 }
 
-/* The slices of each tally, as lists. Indexes are plus 1, so that 0 ends a list. */
-struct slice_lists {
-    uint32_t *first, *next;
+/* The indexes of the slices, sorted by tally. Those of tally i are from starts[i] to starts[i + 1].
+ */
+struct slice_order {
+    uint32_t *starts, *slices;
 };
 
-static struct slice_lists list_slices(const struct profile *profile)
+static struct slice_order sort_slices(const struct profile *profile, guint count)
 {
-    struct slice_lists lists = {g_new0(uint32_t, profile->tallies->len + 1),
-                                g_new0(uint32_t, profile->slices->len + 1)};
-    for (uint32_t id = profile->slices->len; id > 0; id--) {
-        uint32_t *first = &lists.first[g_array_index(profile->slices, struct slice, id - 1).tally];
-        lists.next[id] = *first;
-        *first = id;
-    }
-    return lists;
+    struct slice_order order = {g_new0(uint32_t, profile->tallies->len + 1),
+                                g_new0(uint32_t, count + 1)};
+    for (guint i = 0; i < count; i++)
+        order.starts[g_array_index(profile->slices, struct slice, i).tally]++;
+    for (guint i = 0; i < profile->tallies->len; i++)
+        order.starts[i + 1] += order.starts[i];
+    for (guint i = count; i-- > 0;)
+        order.slices[--order.starts[g_array_index(profile->slices, struct slice, i).tally]] = i;
+    return order;
 }
 
 static void add_tallies(const struct page *page, enum side side, const uint32_t *series,
                         const struct columns *columns)
 {
     const struct profile *profile = page->profiles[side];
-    struct slice_lists lists = list_slices(profile);
+    guint count = has_timeline(page) ? profile->slices->len : 0;
+    struct slice_order order = sort_slices(profile, count);
     for (guint i = 0; i < profile->tallies->len; i++) {
         const struct tally *tally = tally_at(profile, i);
         const struct context *context = context_at(profile, tally->context);
         struct amount amount = page_amount(page, side, tally);
         if (!amount.weight)
             continue;
-        uint32_t rows = 0;
-        for (uint32_t id = has_timeline(page) ? lists.first[i] : 0; id; id = lists.next[id]) {
-            const struct slice *slice = &g_array_index(profile->slices, struct slice, id - 1);
-            add_row(columns, slice->index, slice->amount);
-            rows++;
+        uint32_t rows = order.starts[i + 1] - order.starts[i];
+        for (uint32_t at = order.starts[i]; at < order.starts[i + 1]; at++) {
+            const struct slice *slices = &g_array_index(profile->slices, struct slice, 0);
+            __builtin_prefetch(&slices[order.slices[MIN(at + FETCHED_AHEAD, count)]]);
+            add_row(columns, slices[order.slices[at]].index, slices[order.slices[at]].amount);
         }
         if (rows == 0)
             add_row(columns, 0, amount);
@@ -106,8 +110,8 @@ static void add_tallies(const struct page *page, enum side side, const uint32_t 
         column_append(columns->asleep, is_off_cpu(context->metric));
         column_append(columns->rows, MAX(rows, 1));
     }
-    g_free(lists.first);
-    g_free(lists.next);
+    g_free(order.starts);
+    g_free(order.slices);
 }
 
 void page_add_samples(const struct page *page, const uint32_t *series)

@@ -22,8 +22,11 @@ void jfr_put_number(GByteArray *out, uint64_t number)
 
 void jfr_put_numbers(GByteArray *out, const uint64_t *numbers, size_t count)
 {
+    guint size = out->len;
+    g_byte_array_set_size(out, size + (guint)count * LONGEST_NUMBER);
     for (size_t i = 0; i < count; i++)
-        jfr_put_number(out, numbers[i]);
+        size += encode(out->data + size, numbers[i]);
+    g_byte_array_set_size(out, size);
 }
 
 void jfr_put_string(GByteArray *out, const char *text)

@@ -1,9 +1,15 @@
 // Tables of figures, and the columns that they are made of. A row is known by a number.
 "use strict";
 
+/** By the values of aria-sort. */
+const ORDERS = {
+    ascending: "lowest first",
+    descending: "highest first",
+    other: "largest change first, up or down, and noise last",
+};
+
 /**
- * An order of rows. "other" puts the largest changes that are not noise first.
- * @typedef {"ascending" | "descending" | "other"} Order
+ * @typedef {keyof typeof ORDERS} Order
  *
  * @typedef {object} Column
  * @property {string} title

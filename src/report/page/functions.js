@@ -123,7 +123,9 @@ class FunctionTable {
             (row, i) => (row.ariaCurrent = `${rows[i] === fn}`),
         );
         this.knownDetails.get([list, fn], () => showDetails(list, fn));
-        byId("status", HTMLElement).textContent = formatCountOf(rows.length, "function");
+        const sleep = "  ·  Self has time asleep at the innermost frame of the program's own code";
+        byId("status", HTMLElement).textContent =
+            formatCountOf(rows.length, "function") + (list.slice.hasSleep ? sleep : "");
         // The row that had the keyboard may be gone.
         if (hadFocus && !this.pane.contains(document.activeElement))
             this.currentButton?.focus({ preventScroll: true });
@@ -152,7 +154,9 @@ class FunctionTable {
         columns.forEach(({ title, orders }, i) => {
             const next = columns[i] === column ? (orders.indexOf(order) + 1) % orders.length : 0;
             const onclick = () => page.update({ sort: title, order: orders[next] });
-            headings[i].replaceChildren(element("button", { onclick }, title));
+            headings[i].replaceChildren(
+                element("button", { onclick, title: `Sort: ${ORDERS[orders[next]]}` }, title),
+            );
             if (columns[i] === column) headings[i].ariaSort = order;
         });
         headings[place]?.querySelector("button")?.focus();

@@ -45,8 +45,8 @@ function totalFacts(profile) {
  */
 function countFacts({ counts }) {
     /** @type {(count: number, all: Counts) => string} */
-    const ofSamples = (count, { samples }) =>
-        count ? `${formatCount(count)} (${formatShare(count, samples)})` : "0";
+    const ofSamples = (count, { walks }) =>
+        count ? `${formatCount(count)} (${formatShare(count, walks)})` : "0";
     /** @type {[string, keyof Counts, (count: number, all: Counts) => string][]} */
     const facts = [
         ["Duration", "durationNs", formatDuration],

@@ -3,27 +3,31 @@
 "use strict";
 
 const FINEST_CELL_NS = 20e6;
-const COARSEST_CELL_NS = 200e6;
+const COARSEST_CELL_NS = 100e6;
 const LEAST_COLUMN_WIDTH = 4;
-const MOST_COLUMN_WIDTH = 60;
 
 class HeatMap {
     /**
      * @param {Page} page
      * @param {TimelineData} timeline
+     * @param {Load} load
      */
-    constructor(page, timeline) {
+    constructor(page, timeline, load) {
         this.page = page;
+        this.load = load;
         this.timeline = timeline;
         this.pane = byId("heat-pane", HTMLElement);
         this.canvas = byId("heat-canvas", HTMLCanvasElement);
-        this.cellNs = Math.max(FINEST_CELL_NS, timeline.slotNs);
+        this.cellNs = timeline.heat?.cellNs ?? Math.max(FINEST_CELL_NS, timeline.slotNs);
         this.slotsPerCell = this.cellNs / timeline.slotNs;
         this.rows = 1e9 / this.cellNs;
         this.isPossible = this.cellNs <= COARSEST_CELL_NS;
         /** @type {Float64Array} */
-        this.cells = new Float64Array(Math.ceil(timeline.slots / this.slotsPerCell));
+        this.cells = Float64Array.from(
+            timeline.heat?.cells ?? { length: Math.ceil(timeline.slots / this.slotsPerCell) },
+        );
         this.columns = Math.ceil(this.cells.length / this.rows);
+        this.value = page.profile.data.values[0];
         this.peak = 0;
         this.built = new Memo();
         keepPainted(this.pane, () => this.paint());
@@ -33,13 +37,12 @@ class HeatMap {
         onPressOrDrag(this.canvas, (start, now) => {
             const cells = [this.cellAt(start), this.cellAt(now)].sort((a, b) => a - b);
             const [from, to] = [cells[0], cells[1] + 1].map((cell) => cell * this.slotsPerCell);
-            page.update(pickRange(timeline, from, to), start);
+            page.update(pickRange(timeline, Math.floor(from), Math.ceil(to)), start);
         });
     }
 
     get columnWidth() {
-        const fitting = Math.floor(this.pane.clientWidth / this.columns);
-        return Math.max(LEAST_COLUMN_WIDTH, Math.min(fitting, MOST_COLUMN_WIDTH));
+        return Math.max(LEAST_COLUMN_WIDTH, Math.floor(this.pane.clientWidth / this.columns));
     }
 
     /** @param {MouseEvent} event */
@@ -53,28 +56,39 @@ class HeatMap {
 
     /** @param {number} cell */
     describe(cell) {
-        const rate = formatRate(this.page.slice, this.cells[cell], this.cellNs);
-        return `${secondsAt(this.timeline, cell * this.slotsPerCell)} s: ${rate}`;
+        const rate = formatRate(this.value, this.cells[cell], this.cellNs);
+        return `${(this.timeline.offsetNs + cell * this.cellNs) / 1e9} s: ${rate}`;
     }
 
     show() {
-        const { tree, profile, filter, slice, state } = this.page;
-        this.built.get([tree, spellPicks({ ...state, from: "", to: "" })], () => {
-            // Wall time is the same at all times. It is the running part that varies.
-            const isWall = slice.hasSleep && filter.value.series.length > 1;
+        const { tree, state } = this.page;
+        this.built.get([tree, spellPicks({ ...state, from: "", to: "" })], () => this.build());
+        this.paint();
+    }
+
+    build() {
+        const { tree, profile, filter } = this.page;
+        const { heat, slotNs } = this.timeline;
+        if (!heat) this.value = filter.value;
+        // Wall time is the same at all times. It is the running part that varies.
+        const isWall = this.value.name === "wall";
+        if (!heat) {
             const histogram = new Histogram(this.cells.length);
             const { asleep } = profile.data.tallies;
-            spreadLoad(tree, filter, this.slotsPerCell, (tally) =>
+            this.load.spread(tree, filter, this.slotsPerCell, (tally) =>
                 isWall && asleep[tally] ? undefined : histogram,
             );
             this.cells = histogram.values();
-            this.peak = peakOf(this.cells);
-            byId("heat-scale", HTMLElement).textContent =
-                `Each column is a second, and each cell ${this.cellNs / 1e6} ms. ` +
-                `The strongest is ${formatRate(slice, this.peak, this.cellNs)}` +
-                `${isWall ? " running" : ""}. Drag to pick a range.`;
-        });
-        this.paint();
+        }
+        this.peak = peakOf(this.cells);
+        byId("heat-scale", HTMLElement).textContent = [
+            `Each column is a second, and each cell ${this.cellNs / 1e6} ms.`,
+            `The strongest is ${formatRate(this.value, this.peak, this.cellNs)}${isWall ? " running" : ""}.`,
+            "Drag to pick a range.",
+            heat
+                ? `In a capture this large, the map always shows all ${this.value.name}, and ranges are rounded to ${slotNs / 1e9} s: use --from and --to to look closer.`
+                : "",
+        ].join(" ");
     }
 
     paint() {
@@ -94,7 +108,7 @@ class HeatMap {
             const x = Math.floor(cell / rows) * columnWidth - pane.scrollLeft;
             const gap = columnWidth > 2 * LEAST_COLUMN_WIDTH ? 1 : 0;
             context.fillStyle = isPicked ? picked : left;
-            context.globalAlpha = (weight && 0.1 + (0.9 * weight) / this.peak) / (isPicked ? 1 : 2);
+            context.globalAlpha = (weight && (weight / this.peak) ** 0.7) / (isPicked ? 1 : 2);
             context.fillRect(x, (cell % rows) * cellHeight, columnWidth - gap, cellHeight);
         });
         const seconds = [pane.scrollLeft, pane.clientWidth].map((pixels) => pixels / columnWidth);

@@ -15,20 +15,24 @@
 /** The pickers have the rest. */
 const MOST_LANES = 40;
 const MOST_STEPS = 200;
-/** A program with more than this share is shown by its pools. */
+const LEAST_STEPS = 40;
+/** In a step that is no longer than a sample, chance would pass for load. */
+const SAMPLES_PER_STEP = 3;
+/** A program with more than this share is shown by its pools, and such a pool by its threads. */
 const DOMINANT_SHARE = 0.95;
 
 class Lanes {
     /**
      * @param {Page} page
      * @param {TimelineData} timeline
+     * @param {Load} load
      */
-    constructor(page, timeline) {
+    constructor(page, timeline, load) {
         this.page = page;
+        this.load = load;
         this.timeline = timeline;
         this.area = byId("lanes", HTMLElement);
-        this.slotsPerStep = Math.ceil(timeline.slots / MOST_STEPS);
-        this.steps = Math.ceil(timeline.slots / this.slotsPerStep);
+        this.slotsPerStep = 1;
         /** @type {Lane[]} */
         this.lanes = [];
         this.dimension = POOLS;
@@ -60,24 +64,43 @@ class Lanes {
         const weights = tree.weighThreads(filterOf(profile, always));
         const programs = groupThreads(profile, "program", weights);
         const pools = groupThreads(profile, "pool", weights);
-        const isTree = programs[0]?.weight < DOMINANT_SHARE * weightOf(programs);
-        const byProgram = isTree && state.program.length + state.process.length === 0;
+        /** @param {Group[]} groups */
+        const areSeveral = (groups) => groups[0]?.weight < DOMINANT_SHARE * weightOf(groups);
+        const byProgram = areSeveral(programs) && state.program.length + state.process.length === 0;
         this.dimension = byProgram ? PROGRAMS : POOLS;
-        this.by = byProgram ? "program" : pools.length > 1 ? "pool" : "thread";
+        this.by = byProgram ? "program" : areSeveral(pools) ? "pool" : "thread";
         const groups = groupThreads(profile, this.by, weights);
         return groups.length > 1 ? groups.slice(0, MOST_LANES) : [];
+    }
+
+    findSlotsPerStep() {
+        const { profile, filter } = this.page;
+        const { value } = filter;
+        const samples =
+            value.unit === "nanoseconds" && profile.totalOf({ ...value, column: "samples" });
+        const sampleNs = samples ? profile.totalOf(value) / samples : 0;
+        const { slots, slotNs } = this.timeline;
+        const smooth = Math.min((SAMPLES_PER_STEP * sampleNs) / slotNs, slots / LEAST_STEPS);
+        return Math.ceil(Math.max(slots / MOST_STEPS, smooth));
     }
 
     build() {
         const { tree, profile, filter, slice } = this.page;
         const { tallies, threads } = profile.data;
         const groups = [null, ...this.findGroups()];
-        const pairs = groups.map(() => [new Histogram(this.steps), new Histogram(this.steps)]);
+        this.slotsPerStep = this.findSlotsPerStep();
+        const steps = Math.ceil(this.timeline.slots / this.slotsPerStep);
+        const pairs = groups.map(() => [new Histogram(steps), new Histogram(steps)]);
         /** @type {(Histogram[] | undefined)[]} */
         const pairOf = threads.map(() => undefined);
         groups.forEach((group, i) => group?.threads.forEach((each) => (pairOf[each] = pairs[i])));
-        spreadLoad(tree, filter, this.slotsPerStep, (tally) => pairs[0][tallies.asleep[tally]]);
-        spreadLoad(tree, profile.everything(filter.value), this.slotsPerStep, (tally) =>
+        this.load.spread(
+            tree,
+            filter,
+            this.slotsPerStep,
+            (tally) => pairs[0][tallies.asleep[tally]],
+        );
+        this.load.spread(tree, profile.everything(filter.value), this.slotsPerStep, (tally) =>
             pairOf[tallies.thread[tally]]?.at(tallies.asleep[tally]),
         );
 
@@ -89,7 +112,7 @@ class Lanes {
         });
         const [all, ...rest] = this.lanes;
         const stepNs = this.slotsPerStep * this.timeline.slotNs;
-        all.figure.textContent = `up to ${formatRate(slice, all.peak, stepNs)}`;
+        all.figure.textContent = `up to ${formatRate(slice.value, all.peak, stepNs)}`;
         // Asleep, a large pool would flatten the one thread that works.
         const shared = peakOf(rest.map(({ peak }) => peak));
         if (!slice.hasSleep) for (const lane of rest) lane.peak = shared;

@@ -41,25 +41,74 @@ class Histogram {
     }
 }
 
+/** What a process records this near its end is taken for its last accounts. */
+const CLOSING_NS = 100e6;
+
 /**
- * Time is recorded when it has passed, and sometimes long after: a whole tree's [unsampled] time
- * comes at its end. So each row is spread over the time that it can have taken: at one core's rate
- * for a thread, and over the life of its process otherwise.
- * @param {CallTree} tree
- * @param {Filter} filter its time range is ignored
- * @param {number} slotsPerStep
- * @param {(tally: number) => Histogram | undefined} histogramOf
+ * Time is recorded when it has passed, and sometimes long after: when a process ends, so does the
+ * [unsampled] time of all its threads. So each row is spread over the time that it can have taken.
  */
-function spreadLoad(tree, filter, slotsPerStep, histogramOf) {
-    const { rows, tallies, threads, timeline } = tree.profile.data;
-    const slotNs = timeline?.slotNs ?? 1;
-    const isTime = filter.value.unit === "nanoseconds";
-    tree.eachRow({ ...filter, from: 0, to: Infinity }, (tally, amount, row) => {
+class Load {
+    /**
+     * @param {Profile} profile
+     * @param {TimelineData} timeline
+     */
+    constructor(profile, { slotNs }) {
+        const { rows, tallies, threads } = profile.data;
+        this.data = profile.data;
+        this.slotNs = slotNs;
+        /** By thread: where its last sample ends, or else where its process starts. */
+        this.sampledUntil = threads.map(({ sinceNs }) => sinceNs / slotNs);
+        const ends = threads.map(() => 0);
+        for (let tally = 0, row = 0; tally < tallies.rows.length; tally++) {
+            const thread = tallies.thread[tally];
+            for (const after = row + tallies.rows[tally]; row < after; row++) {
+                const end = rows.slot[row] + 1;
+                ends[thread] = Math.max(ends[thread], end);
+                if (rows.samples[row] && !tallies.asleep[tally])
+                    this.sampledUntil[thread] = Math.max(this.sampledUntil[thread], end);
+            }
+        }
+        /** @type {Map<string, number>} */
+        const last = new Map();
+        threads.forEach(({ process }, i) =>
+            last.set(process, Math.max(last.get(process) ?? 0, ends[i])),
+        );
+        /** By thread. */
+        this.closingFrom = threads.map(
+            ({ process }) => (last.get(process) ?? 0) - CLOSING_NS / slotNs,
+        );
+    }
+
+    /**
+     * Where a row of time begins, in slots. A thread uses no more than one core.
+     * @param {number} tally
+     * @param {number} row
+     */
+    startOf(tally, row) {
+        const { rows, tallies, threads } = this.data;
+        const thread = tallies.thread[tally];
         const end = rows.slot[row] + 1;
-        const since = (threads[tallies.thread[tally]].sinceNs ?? Infinity) / slotNs;
-        const start = isTime ? Math.min(end - 1, end - amount / slotNs, since) : end - 1;
-        histogramOf(tally)?.spread(amount, start / slotsPerStep, end / slotsPerStep);
-    });
+        const latest = end - Math.max(1, rows.weight[row] / this.slotNs);
+        if (rows.samples[row] || tallies.asleep[tally]) return latest;
+        const isLate = threads[thread].tid === 0 || end >= this.closingFrom[thread];
+        return isLate ? Math.min(latest, this.sampledUntil[thread]) : latest;
+    }
+
+    /**
+     * @param {CallTree} tree
+     * @param {Filter} filter its time range is ignored
+     * @param {number} slotsPerStep
+     * @param {(tally: number) => Histogram | undefined} histogramOf
+     */
+    spread(tree, filter, slotsPerStep, histogramOf) {
+        const isTime = filter.value.unit === "nanoseconds";
+        tree.eachRow({ ...filter, from: 0, to: Infinity }, (tally, amount, row) => {
+            const end = this.data.rows.slot[row] + 1;
+            const start = isTime ? this.startOf(tally, row) : end - 1;
+            histogramOf(tally)?.spread(amount, start / slotsPerStep, end / slotsPerStep);
+        });
+    }
 }
 
 /** @param {Iterable<number>} values too many to be a call's arguments */
@@ -70,12 +119,11 @@ function peakOf(values) {
 }
 
 /**
- * @param {Slice} slice
+ * @param {Value} value
  * @param {number} weight
  * @param {number} ns that it took
  */
-function formatRate(slice, weight, ns) {
-    if (slice.value.unit !== "nanoseconds")
-        return `${slice.format(Math.round((weight * 1e9) / ns))}/s`;
-    return `${(weight / ns).toFixed(1)} ${slice.value.name === "cpu" ? "cores" : "threads"}`;
+function formatRate({ name, unit }, weight, ns) {
+    if (unit !== "nanoseconds") return `${formatWeight(Math.round((weight * 1e9) / ns), unit)}/s`;
+    return `${(weight / ns).toFixed(1)} ${name === "cpu" ? "cores" : "threads"}`;
 }

@@ -133,4 +133,5 @@ class Page {
     }
 }
 
-new Page(JSON.parse(byId("data", HTMLScriptElement).text));
+/** Named for the console, and for tests. */
+const openPage = new Page(JSON.parse(byId("data", HTMLScriptElement).text));

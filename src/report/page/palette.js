@@ -10,7 +10,7 @@ const KINDS = {
     native: { colour: "native", label: "Native", language: "native" },
     "native inlined": { colour: "native-inlined", label: "Native inlined", language: "native" },
     vm: { colour: "vm", label: "VM", language: "native" },
-    stub: { colour: "vm", label: "Stub" },
+    stub: { colour: "stub", label: "Stub" },
     "java interpreted": { colour: "interpreted", label: "Java interpreted", language: "java" },
     "java baseline": { colour: "c1", label: "C1", language: "java" },
     "java optimized": { colour: "c2", label: "C2", language: "java" },

@@ -24,19 +24,25 @@
  * @property {Record<"slot" | "weight" | "samples", number[]>} rows
  * @property {TimelineData} [timeline]
  *
- * @typedef {Record<"durationNs" | "samples" | "truncated" | "guessed" | "dropped" | "threads" |
- *     "processes", number>} Counts
+ * `samples` are those of the first value, and `walks` those of all metrics.
+ * @typedef {Record<"durationNs" | "samples" | "walks" | "truncated" | "guessed" | "dropped" |
+ *     "threads" | "processes", number>} Counts
  *
  * What `--value` names: the sum of some series' weights, or of their samples.
  * @typedef {{name: string, unit: string, series: number[], column: "weight" | "samples"}} Value
  *
- * The groups that hold a thread, named as `--by` names them. Time that belongs to no known thread
- * has `sinceNs`, the start of its process on the timeline.
+ * The groups that hold a thread, named as `--by` names them. `tid` is 0 for time that belongs to
+ * no known thread. `sinceNs` is the start of its process on the timeline.
  * @typedef {"program" | "process" | "pool" | "thread"} Grouping
- * @typedef {Record<Grouping, string> & {name: string, sinceNs?: number}} Thread
+ * @typedef {Record<Grouping, string> & {name: string, tid: number, sinceNs: number}} Thread
  *
  * Equal slots of time, of which the first begins `offsetNs` after the recording did.
- * @typedef {{slots: number, slotNs: number, offsetNs: number, levels: Level[]}} TimelineData
+ * @typedef {object} TimelineData
+ * @property {number} slots
+ * @property {number} slotNs
+ * @property {number} offsetNs
+ * @property {Level[]} levels
+ * @property {{cellNs: number, cells: number[]}} [heat] of all threads, if the slots are too long
  *
  * The most that a metric such as nativelive held in each of some equal steps.
  * @typedef {{name: string, unit: string, steps: number[]}} Level

@@ -10,11 +10,11 @@ class Timeline {
         this.from = byId("from", HTMLInputElement);
         this.to = byId("to", HTMLInputElement);
         this.heatButton = byId("heat", HTMLButtonElement);
-        this.time = timeline && {
-            timeline,
-            lanes: new Lanes(page, timeline),
-            heatMap: new HeatMap(page, timeline),
-        };
+        if (timeline) {
+            const load = new Load(page.profile, timeline);
+            const lanes = new Lanes(page, timeline, load);
+            this.time = { timeline, lanes, heatMap: new HeatMap(page, timeline, load) };
+        }
         /** @type {Memo<number>} */
         this.everything = new Memo();
         byId("clear", HTMLElement).onclick = () => page.update(NO_PICKS);
@@ -30,7 +30,8 @@ class Timeline {
         this.heatButton.onclick = () => page.update({ heat: page.state.heat ? "" : "1" });
         if (this.time.heatMap.isPossible) return;
         this.heatButton.disabled = true;
-        this.heatButton.title = "Too many samples: make a page of a part, with --from and --to";
+        this.heatButton.title =
+            "The capture is too long: make a page of a part, with --from and --to";
     }
 
     /**

@@ -7,9 +7,21 @@ import puppeteer from "puppeteer-core";
 export const ROW_HEIGHT = 19;
 const PATIENCE_MS = 200000;
 
+// Neither can resolve a name, so their own services reach no network.
 const BROWSERS = {
-    chromium: { browser: "chrome", args: ["--no-sandbox", "--disable-gpu", "--disable-quic"] },
-    "firefox-esr": { browser: "firefox" },
+    chromium: {
+        browser: "chrome",
+        args: ["--no-sandbox", "--disable-gpu", "--host-resolver-rules=MAP * ~NOTFOUND"],
+    },
+    "firefox-esr": {
+        browser: "firefox",
+        extraPrefsFirefox: {
+            "network.dns.disabled": true,
+            "dom.ipc.processPrelaunch.enabled": false,
+            "toolkit.cosmeticAnimations.enabled": false,
+            "ui.prefersReducedMotion": 1,
+        },
+    },
 };
 
 const program = process.env.PAGE_BROWSER ?? "chromium";
@@ -29,8 +41,7 @@ export const mishaps = [];
 export let page;
 
 export async function newTab() {
-    await page?.close();
-    page = await browser.newPage();
+    page = page ? await browser.newPage() : (await browser.pages())[0];
     page.setDefaultTimeout(PATIENCE_MS);
     page.on("pageerror", (error) => mishaps.push(error.stack));
     page.on("console", (message) => message.type() === "error" && mishaps.push(message.text()));
@@ -46,7 +57,11 @@ export async function visit(address) {
     await settle();
 }
 
-export const open = (file) => visit(pathToFileURL(file).href);
+/** Always loads it anew, even if only the hash is another. */
+export async function open(file, hash = "") {
+    if (page.url().includes(file)) await page.goto("about:blank");
+    await visit(pathToFileURL(file).href + hash);
+}
 
 /** Goes back or forward, within one document. */
 export async function travel(steps) {

@@ -5,6 +5,7 @@ import {
     click,
     clickOn,
     colourAt,
+    colourOn,
     dragRange,
     fill,
     isVisible,
@@ -25,12 +26,12 @@ export async function header() {
         "#legend",
         /Stub 5.00% Java interpreted 0.00% C1 20.00% C2 15.00% Java inlined 60.00%/,
     );
-    const kinds = ["native", "vm", "interpreted", "c1", "c2", "inlined", "marker"];
+    const kinds = ["native", "stub", "interpreted", "c1", "c2", "inlined", "marker"];
     assert.equal(await colourAt(1, 0.5, kinds), "interpreted");
     assert.equal(await colourAt(2, 0.5, kinds), "c2");
     assert.equal(await colourAt(3, 0.5, kinds), "inlined");
     assert.equal(await colourAt(3, 0.7, kinds), "nothing");
-    assert.equal(await colourAt(2, 0.98, kinds), "vm");
+    assert.equal(await colourAt(2, 0.98, kinds), "stub");
 }
 
 export async function bytes() {
@@ -98,6 +99,13 @@ export async function search() {
     assert.equal(await colourAt(2, 0.5, ["match", "c2"]), "match");
 }
 
+export async function badRegex() {
+    await fill("#search", "walk(");
+    await shows("#matched", /bad regex: unterminated group/);
+    await press("Backspace");
+    await shows("#matched", /^Matched 150.0 ms/);
+}
+
 export async function functions() {
     await press("3");
     const first = "#function-table tbody tr:first-child";
@@ -140,6 +148,17 @@ export async function theme() {
 export async function wall() {
     await shows("#facts", /CPU 1.00 s Off-CPU 500.0 ms/);
     await shows("#status", /^all · 1.50 s/);
+    await shows("#legend", /Asleep 33.33%/);
+    const lane = ["accent", "asleep"];
+    assert.equal(await colourOn("#lanes canvas", 0.3, 33, lane), "accent");
+    assert.equal(await colourOn("#lanes canvas", 0.9, 33, lane), "asleep");
+    await point(1, 0.7);
+    await shows("#tooltip", /^Worker.run 650.0 ms .* running 150.0 ms, asleep 500.0 ms/);
+    assert.equal(await colourAt(0, 0.5, ["marker", "page"]), "marker");
+    assert.equal(await colourAt(0, 0.9, ["marker", "page"]), "page");
+    await press("3");
+    await shows("#function-table tr", /Running Asleep.* 650.0 ms 150.0 ms 500.0 ms Worker.run/);
+    await press("1");
     await page.select("#value", "off-cpu");
     await point(1, 0.5);
     await shows("#tooltip", /Worker.run 500.0 ms \(100.00%\)/);
