@@ -52,7 +52,8 @@ enum record_tag {
     RECORD_AMOUNT = 15,
     RECORD_LIVE_METRIC = 16,
     RECORD_BLOCK = 17,
-    RECORD_BLOCK_CHANGE = 18
+    RECORD_BLOCK_CHANGE = 18,
+    RECORD_PUSHED = 19
 };
 
 /* From version 2, a tag with the top bit set starts a short sample, and these are its parts. */

@@ -2,6 +2,7 @@
 
 #include "cli/debuginfod.h"
 #include "options/options.h"
+#include "profile/clock_time.h"
 #include "profile/language.h"
 
 #include <stdio.h>
@@ -18,8 +19,9 @@ static const struct flag filters[] = {
     {"thread", 't', "NAME", "keep threads with this id or name; * and ? are wildcards"},
     {"process", 'p', "NAME", "keep processes with this id or name"},
     {"label", 'l', "KEY=VALUE", "keep samples with this label"},
-    {"from", 0, "TIME", "keep samples from this long after the start, such as 2s"},
-    {"to", 0, "TIME", "keep samples until this long after the start"},
+    {"from", 0, "TIME",
+     "keep samples from this long after the start, as 2s, or from a clock time, as 14:05"},
+    {"to", 0, "TIME", "keep samples until this long after the start, or until a clock time"},
     {"include", 'I', "REGEX", "keep stacks with a frame that matches"},
     {"exclude", 'X', "REGEX", "leave out stacks with a frame that matches"},
     {"focus", 0, "REGEX", "keep stacks with a frame that matches, and start them there"},
@@ -52,14 +54,18 @@ static const char *const *values_of(struct query *query, const struct invocation
     return values;
 }
 
-static bool parse_time(const struct invocation *invocation, const char *name, uint64_t *ns)
+static bool parse_time(const struct invocation *invocation, const char *name, uint64_t *ns,
+                       const char **clock)
 {
     const char *text = flag_value(invocation, name);
     char error[OPTION_ERROR_SIZE];
     if (!text || parse_duration(text, ns, error))
         return true;
-    complain("--%s: %s", name, error);
-    return false;
+    if (is_clock_time(text))
+        *clock = text;
+    else
+        complain("--%s: %s; or a clock time, such as " CLOCK_TIME_EXAMPLES, name, error);
+    return *clock != NULL;
 }
 
 static bool parse_languages(const char *const *lists, unsigned *languages)
@@ -173,11 +179,12 @@ bool query_parse(struct query *query, const struct invocation *invocation)
         .fetch = invocation->is_typed ? fetch_below_progress : NULL,
     };
     query->is_typed = invocation->is_typed;
-    if (!has_no_overridden_flag(invocation) || !parse_time(invocation, "from", &request->from_ns) ||
-        !parse_time(invocation, "to", &request->to_ns) ||
+    if (!has_no_overridden_flag(invocation) ||
+        !parse_time(invocation, "from", &request->from_ns, &request->from_clock) ||
+        !parse_time(invocation, "to", &request->to_ns, &request->to_clock) ||
         !parse_languages(values_of(query, invocation, "language"), &request->languages))
         return false;
-    if (!flag_given(invocation, "to") || request->to_ns > request->from_ns)
+    if (!flag_given(invocation, "to") || request->to_clock || request->to_ns > request->from_ns)
         return true;
     complain("--to must be later than %s", request->from_ns ? "--from" : "the start");
     return false;
@@ -191,7 +198,7 @@ void query_release(struct query *query)
 static bool has_filter(const struct profile_request *request)
 {
     return request->threads || request->processes || request->labels || request->matching ||
-           request->excluding || request->focusing || request->from_ns || request->to_ns;
+           request->excluding || request->focusing || has_time_range(request);
 }
 
 /* A day of one-minute files is more than the usual soft limit. */

@@ -1,5 +1,7 @@
 #include "os/safe_open.h"
 
+#include "os/handler/kernel.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -83,6 +85,24 @@ static int make_way(int folder, const char *name)
     return renameat(folder, name, folder, old) == 0 ? 0 : -errno;
 }
 
+/* A descriptor that only writes can take only exclusive locks, so each takes a byte of its own. */
+static void show_writer(int fd)
+{
+    off_t byte = CAPTURE_PUSHER_LOCK + 1 + (off_t)read_clock(CLOCK_MONOTONIC);
+    fcntl(fd, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK, .l_start = byte, .l_len = 1});
+}
+
+bool capture_has_writer(const char *path)
+{
+    struct flock lock = {.l_type = F_RDLCK, .l_start = CAPTURE_PUSHER_LOCK + 1};
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+    if (fd < 0)
+        return false;
+    bool is_locked = fcntl(fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+    close(fd);
+    return is_locked;
+}
+
 int open_capture(const char *path, bool is_new)
 {
     char name[NAME_MAX + 1];
@@ -94,8 +114,10 @@ int open_capture(const char *path, bool is_new)
     int fd = flags < 0 ? flags
                        : open_in(folder, name, flags | O_WRONLY | O_APPEND | O_CREAT | O_NONBLOCK);
     close(folder);
-    if (fd >= 0)
+    if (fd >= 0) {
         fcntl(fd, F_SETFL, O_APPEND);
+        show_writer(fd);
+    }
     return fd;
 }
 

@@ -13,6 +13,11 @@ int open_safely(const char *path, int flags);
  * as PATH.old. */
 int open_capture(const char *path, bool is_new);
 
+/* Whether a descriptor from open_capture() is still open, in any process. Each holds a lock on one
+ * byte past CAPTURE_PUSHER_LOCK, far beyond the file's end. That byte itself is for pushers. */
+#define CAPTURE_PUSHER_LOCK (1LL << 62)
+bool capture_has_writer(const char *path);
+
 /* What to say of an error from these. */
 const char *open_error_text(int negative_errno);
 

@@ -58,6 +58,7 @@ set(CPACK_PACKAGE_DESCRIPTION
   "Profiles native programs and JVMs by preloading or attaching, and can be embedded.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS libcurl4)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${CMAKE_CURRENT_SOURCE_DIR}/triggers)
 set(CPACK_SOURCE_GENERATOR "")
 include(CPack)

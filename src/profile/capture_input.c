@@ -26,6 +26,16 @@ static struct stream *stream_of(struct capture *capture, const struct chunk_head
     return stream;
 }
 
+static void add_stream_records(struct capture *capture, const struct chunk_header *header,
+                               uint64_t end, struct record_reader *records)
+{
+    const struct profile_request *request = capture->builder->request;
+    struct stream *stream = stream_of(capture, header);
+    stream->is_skipping =
+        end <= request->first_byte || (request->end_byte && end > request->end_byte);
+    stream_add_records(stream, header->dictionary, records);
+}
+
 static void add_outside_records(struct builder *builder, struct record_reader *reader)
 {
     for (struct record record; builder->pass == PASS_COUNT && record_next(reader, &record);) {
@@ -79,7 +89,7 @@ bool read_capture(struct builder *builder, const struct input *input, GError **e
         if (header.pid == CAPTURE_OUTSIDE_PID)
             add_outside_records(builder, &records);
         else
-            stream_add_records(stream_of(&capture, &header), header.dictionary, &records);
+            add_stream_records(&capture, &header, reader.offset, &records);
         capture.malformed += !records_were_intact(&records);
         show_progress(builder, "reading", reader.offset, reader.size);
     }

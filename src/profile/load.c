@@ -1,6 +1,7 @@
 /* Opens the inputs and runs the passes over them. */
 #include "capture/read/chunks.h"
 #include "profile/blind_spots.h"
+#include "profile/clock_time.h"
 #include "profile/filter.h"
 #include "profile/groups.h"
 #include "profile/holdings.h"
@@ -135,11 +136,34 @@ static void set_span(struct builder *builder)
     builder->profile->duration_ns = end - MIN(end, builder->profile->start_ns);
 }
 
+static bool place_range(struct builder *builder, GError **error)
+{
+    const struct profile_request *request = builder->request;
+    uint64_t first_ns = builder->first_ns, last_ns = builder->last_ns;
+    if (request->from_ns)
+        builder->from_ns = first_ns + request->from_ns;
+    if (request->to_ns)
+        builder->to_ns = first_ns + request->to_ns;
+    if (!request->from_clock && !request->to_clock)
+        return true;
+    if ((request->from_clock && !place_clock_time(request->from_clock, false, first_ns, last_ns,
+                                                  &builder->from_ns, error)) ||
+        (request->to_clock &&
+         !place_clock_time(request->to_clock, true, MAX(first_ns, MIN(builder->from_ns, last_ns)),
+                           last_ns, &builder->to_ns, error)))
+        return false;
+    if (builder->to_ns <= builder->from_ns)
+        return fail(error, "--to must be later than --from");
+    g_autofree char *first = spell_clock_time(first_ns), *last = spell_clock_time(last_ns);
+    return (builder->from_ns <= last_ns && builder->to_ns > first_ns) ||
+           fail(error, "that time is outside the profile, which runs from %s to %s", first, last);
+}
+
 /* A time range and a timeline both need to know the span before the first sample is counted. */
 static bool plan_times(struct builder *builder, GError **error)
 {
     const struct profile_request *request = builder->request;
-    bool has_range = request->from_ns || request->to_ns;
+    bool has_range = has_time_range(request);
     if (!has_range && !(request->detail & DETAIL_TIMELINE))
         return true;
     for (size_t i = 0; i < builder->inputs->len; i++) {
@@ -154,10 +178,8 @@ static bool plan_times(struct builder *builder, GError **error)
     if (builder->first_ns == 0)
         return !has_range || fail(error, "a time range needs a capture: this input has no times");
 
-    if (request->from_ns)
-        builder->from_ns = builder->first_ns + request->from_ns;
-    if (request->to_ns)
-        builder->to_ns = builder->first_ns + request->to_ns;
+    if (!place_range(builder, error))
+        return false;
     set_span(builder);
     if (request->detail & DETAIL_TIMELINE)
         plan_slices(builder);

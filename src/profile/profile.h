@@ -210,13 +210,15 @@ typedef char *debug_fetcher(const char *file, const char *build_id);
 struct profile_request {
     unsigned detail;
     const char *value;
-    const char *const *threads;   /* any of these tids or globs of names */
-    const char *const *processes; /* any of these pids or globs of names */
-    const char *const *labels;    /* KEY or KEY=GLOB: for each key, any of them */
-    const char *const *matching;  /* regular expressions: each must match a frame */
-    const char *const *excluding; /* none may match a frame */
-    uint64_t from_ns, to_ns;      /* since the start */
-    bool text_is_time;            /* collapsed input is CPU time in nanoseconds, not a count */
+    const char *const *threads;        /* any of these tids or globs of names */
+    const char *const *processes;      /* any of these pids or globs of names */
+    const char *const *labels;         /* KEY or KEY=GLOB: for each key, any of them */
+    const char *const *matching;       /* regular expressions: each must match a frame */
+    const char *const *excluding;      /* none may match a frame */
+    uint64_t from_ns, to_ns;           /* since the start */
+    const char *from_clock, *to_clock; /* in their place: see clock_time.h */
+    uint64_t first_byte, end_byte;     /* keeps the samples that a capture stores between these */
+    bool text_is_time;                 /* collapsed input is CPU time in nanoseconds, not a count */
     /* Shaping. Each list has regular expressions, of which any may match. */
     const char *const *focusing; /* keeps stacks with a match, from the outermost one inwards */
     const char *const *hiding;   /* drops the frames that match */
@@ -260,6 +262,11 @@ const char *code_kind_name(enum code_kind kind);
 
 /* Sets `error` to one line for the user, and returns false. */
 G_GNUC_PRINTF(2, 3) bool fail(GError **error, const char *format, ...);
+
+static inline bool has_time_range(const struct profile_request *request)
+{
+    return request->from_ns || request->to_ns || request->from_clock || request->to_clock;
+}
 
 static inline bool is_off_cpu(const struct metric *metric)
 {

@@ -42,6 +42,10 @@ static uint32_t context_index(const struct stream *stream, uint64_t id)
 
 static void count_sample(struct stream *stream, const struct sample_record *sample)
 {
+    if (stream->is_skipping) {
+        stream->next = (struct amount_record){0};
+        return;
+    }
     struct builder *builder = stream->builder;
     struct stream_context lost = {0}, *context = &lost;
     size_t index = context_index(stream, sample->context);
@@ -76,7 +80,7 @@ static void add_block(struct stream *stream, const struct block_record *record)
         index ? &g_array_index(stream->contexts, struct stream_context, index - 1) : NULL;
     struct holding *holding =
         context ? g_hash_table_lookup(stream->holdings, context->metric) : NULL;
-    if (!holding)
+    if (!holding || stream->is_skipping)
         return;
     uint32_t stack = stream_stack_of_node(stream, record->node);
     struct timed_sample sample = {
@@ -191,13 +195,17 @@ static void add_process(struct stream *stream, const struct process_record *reco
         g_string_append_printf(command, "%s%s", i ? " " : "", argument);
     }
     process->command = intern_text(builder, command->str);
+    if (stream->is_skipping)
+        return;
     add_time(builder, process->start_ns);
     add_start_up(stream, record->start_up_ns);
 }
 
 static void add_end(struct stream *stream, const struct end_record *record)
 {
-    add_time(stream->builder, stream->last_ns = time_since_1970(stream, record->us));
+    stream->last_ns = time_since_1970(stream, record->us);
+    if (!stream->is_skipping)
+        add_time(stream->builder, stream->last_ns);
     stream->exec_cpu_ns = record->exec_cpu_ns;
     stream->ended = true;
 }

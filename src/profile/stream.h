@@ -15,6 +15,7 @@ struct stream {
     GHashTable *holdings;        /* by metric */
     struct amount_record next;   /* the next sample's own */
     uint64_t last_ns;            /* of the last sample, or of the end */
+    bool is_skipping;            /* its definitions are wanted, but not its samples */
     bool began, ended;
     uint64_t earlier_cpu_ns; /* that the same process recorded before an exec; all, if unknown */
     uint64_t exec_cpu_ns;    /* the process's clock when it ended for an exec */

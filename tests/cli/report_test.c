@@ -264,3 +264,35 @@ TEST(flags, that_would_be_ignored_are_refused)
     }
     ASSERT_STREQ(RUN_OK("ls"), "sigwalk.data\n");
 }
+
+/* The capture starts at 22:13:20 UTC on 2023-11-14. */
+TEST(filters, take_clock_times)
+{
+    struct made *made = made_open("sigwalk.data", 7, "app", 0);
+    made_sample(made, made_stack(made, "first"), 0, 1);
+    made_sample(made, made_stack(made, "minute"), 60000000, 2);
+    made_sample(made, made_stack(made, "next_day"), UINT64_C(7200000000), 4);
+    made_flush(made);
+    static const char *const ranges[] = {
+        "--from 23:14 --to 23:15",
+        "--from 22:14:20Z --to '22:14:20.5 UTC'",
+        "--from '2023-11-14 23:14' --to 2023-11-15",
+        "--from 2023-11-14T17:14:00-05:00 --to 0:00",
+        "--from 20231114-221400 --to @1700000061",
+        "--from 30s --to 1:00",
+        "--from 23:14 --to 2m",
+    };
+    const char *report = "TZ=CET-1 sigwalk report -f collapsed";
+    for (size_t i = 0; i < sizeof ranges / sizeof ranges[0]; i++)
+        ASSERT_STREQ(RUN_OK("%s %s", report, ranges[i]), "minute 2\n");
+    ASSERT_STREQ(RUN_OK("%s --from 0:30", report), "next_day 4\n");
+    ASSERT_STREQ(RUN_OK("%s --from 9:00 --to 23:14", report), "first 1\n");
+    ASSERT_CONTAINS(run("%s --from 2023-11-16", report).err, "runs from 2023-11-14 23:13:20+01:00");
+    ASSERT_CONTAINS(run("%s --from 23:15 --to '2023-11-14 23:14'", report).err, "must be later");
+    ASSERT_EQ(run("%s --from 25:00", report).status, 2);
+    ASSERT_EQ(run("%s --to 2023-02-30", report).status, 2);
+
+    made_sample(made, made_stack(made, "late"), UINT64_C(90000000000), 8);
+    made_close(made);
+    ASSERT_CONTAINS(run("%s --from 23:14", report).err, "give the date too");
+}

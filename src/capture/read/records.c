@@ -175,6 +175,9 @@ static bool decode(struct record_reader *reader, struct record *record)
     case RECORD_NOTE:
         record->note = take_text(fields);
         return true;
+    case RECORD_PUSHED:
+        record->pushed_end = take_number(fields);
+        return true;
     case RECORD_EXPORTS:
         record->exports.module = take_number(fields);
         reader->items_left = take_count(fields);

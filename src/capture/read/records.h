@@ -107,6 +107,7 @@ struct record {
         struct process_record process;
         struct counters_record counters;
         struct record_text note;
+        uint64_t pushed_end;
         struct exports_record exports;
         struct end_record end;
         struct symbols_subject symbols; /* then record_next_site() */

@@ -20,6 +20,14 @@ int appendix_write_note(struct chunk *chunk, int fd, const char *text)
     return write_outside_streams(chunk, fd);
 }
 
+int appendix_write_pushed(struct chunk *chunk, int fd, uint64_t end)
+{
+    chunk_begin_record(chunk, RECORD_PUSHED);
+    chunk_put_number(chunk, end);
+    chunk_end_record(chunk);
+    return write_outside_streams(chunk, fd);
+}
+
 int appendix_write_unsampled(struct chunk *chunk, int fd, const struct unsampled_time *unsampled)
 {
     enum { METRIC_ID = 1, CONTEXT_ID = 1, ARGUMENT_COUNT = 1 };

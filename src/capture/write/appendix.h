@@ -16,6 +16,7 @@ struct unsampled_time {
 /* Each builds one chunk in `chunk`, which must be empty, and appends it to `fd`. They return 0 or
  * a negative errno. */
 int appendix_write_note(struct chunk *chunk, int fd, const char *text);
+int appendix_write_pushed(struct chunk *chunk, int fd, uint64_t end);
 int appendix_write_unsampled(struct chunk *chunk, int fd, const struct unsampled_time *unsampled);
 
 /* A SYMBOLS record in the making, in a chunk of its own. */

@@ -1,5 +1,6 @@
 #include "cli/attach/attach.h"
 #include "cli/launch.h"
+#include "cli/push/courier.h"
 #include "options/event_list.h"
 
 #include <string.h>
@@ -8,9 +9,15 @@ extern const struct command record_command;
 
 static bool flag_at(size_t index, struct flag *flag)
 {
-    if (index > 0)
+    static const struct flag last[] = {SPOOL_FLAGS};
+    size_t before = 1;
+    while (option_at(FOR_RECORD, before - 1))
+        before++;
+    if (index > 0 && index < before)
         return option_flag_at(FOR_RECORD, index - 1, flag);
-    *flag = pid_flag;
+    if (index >= before + G_N_ELEMENTS(last))
+        return false;
+    *flag = index == 0 ? pid_flag : last[index - before];
     return true;
 }
 
@@ -34,12 +41,16 @@ static bool has_idle_flag(const struct invocation *invocation, const struct opti
 static int run(const struct invocation *invocation)
 {
     struct options options;
+    static struct courier courier;
     if (!options_from_flags(invocation, FOR_RECORD, &options) ||
-        has_idle_flag(invocation, &options))
+        has_idle_flag(invocation, &options) || !courier_start(&courier, invocation, &options))
         return EXIT_USAGE;
+    struct launch_result result = {0};
     if (flag_given(invocation, "pid"))
-        return attach_as_invoked(invocation, &options);
-    struct launch_result result = launch_and_collect(invocation->operands, &options);
+        result.exit_status = attach_as_invoked(invocation, &options);
+    else
+        result = launch_and_collect(invocation->operands, &options);
+    courier_finish(&courier);
     return exit_as(&result);
 }
 

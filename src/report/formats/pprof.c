@@ -29,8 +29,8 @@ static struct columns columns_of(const struct profile *profile)
 static Pprof__ValueType value_type(struct pprof *pprof, const char *name, const char *unit)
 {
     Pprof__ValueType type = PPROF__VALUE_TYPE__INIT;
-    type.type = pprof_string(pprof, name);
-    type.unit = pprof_string(pprof, unit);
+    type.type = pprof_key(pprof, name);
+    type.unit = pprof_key(pprof, unit);
     return type;
 }
 
@@ -89,7 +89,7 @@ static void write_header(struct pprof *pprof, const struct profile *profile, str
     }
     header.comment = comments;
     header.period_type = &period;
-    header.default_sample_type = pprof_string(pprof, type_name(profile, profile->value.name));
+    header.default_sample_type = pprof_key(pprof, type_name(profile, profile->value.name));
     header.time_nanos = (int64_t)profile->start_ns;
     header.duration_nanos = (int64_t)profile->duration_ns;
     pprof_write(pprof, &header);
@@ -98,7 +98,7 @@ static void write_header(struct pprof *pprof, const struct profile *profile, str
 static void add_label(struct pprof *pprof, GPtrArray *labels, const char *key, const char *value)
 {
     Pprof__Label label = PPROF__LABEL__INIT;
-    label.key = pprof_string(pprof, key);
+    label.key = pprof_key(pprof, key);
     label.str = pprof_string(pprof, value);
     if (*value)
         g_ptr_array_add(labels, g_memdup2(&label, sizeof label));
@@ -112,11 +112,26 @@ static void add_id_label(struct pprof *pprof, GPtrArray *labels, const char *key
         add_label(pprof, labels, key, text);
 }
 
-static GPtrArray *labels_of(struct pprof *pprof, const struct context *context)
+/* A pool's threads are numbered even in a file that has only one of them. */
+static char *lasting_pool_name(const struct thread *thread)
+{
+    int size = (int)strlen(thread->pool);
+    while (size > 0 && g_ascii_isdigit(thread->pool[size - 1]))
+        size--;
+    bool is_numbered = thread->pool[size] && strcmp(thread->pool, thread->process->name) != 0;
+    return is_numbered ? g_strdup_printf("%.*s*", size, thread->pool) : g_strdup(thread->pool);
+}
+
+/* A store makes a series of each set of labels, so it gets no ids. */
+static GPtrArray *labels_of(struct pprof *pprof, const struct context *context, bool for_store)
 {
     GPtrArray *labels = g_ptr_array_new_with_free_func(g_free);
     const struct thread *thread = context->thread;
-    if (thread && thread->process->pid) {
+    if (thread && for_store) {
+        add_label(pprof, labels, "process", thread->process->name);
+        g_autofree char *pool = lasting_pool_name(thread);
+        add_label(pprof, labels, "thread", pool);
+    } else if (thread && thread->process->pid) {
         add_label(pprof, labels, "process", thread->process->name);
         add_id_label(pprof, labels, "pid", thread->process->pid);
         add_label(pprof, labels, "thread", thread->name);
@@ -128,11 +143,11 @@ static GPtrArray *labels_of(struct pprof *pprof, const struct context *context)
 }
 
 static void write_samples(struct pprof *pprof, const struct profile *profile,
-                          struct columns columns)
+                          struct columns columns, bool for_store)
 {
     g_autoptr(GPtrArray) labels = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
     for (guint i = 0; i < profile->contexts->len; i++)
-        g_ptr_array_add(labels, labels_of(pprof, context_at(profile, i)));
+        g_ptr_array_add(labels, labels_of(pprof, context_at(profile, i), for_store));
 
     g_autoptr(GArray) locations = g_array_new(false, false, sizeof(uint64_t));
     for (guint i = 0; i < profile->tallies->len; i++) {
@@ -158,14 +173,13 @@ static void write_samples(struct pprof *pprof, const struct profile *profile,
     }
 }
 
-static bool write_pprof(const struct profile *profile,
-                        G_GNUC_UNUSED const struct report_options *options, FILE *out,
-                        G_GNUC_UNUSED GError **error)
+static bool write_pprof(const struct profile *profile, const struct report_options *options,
+                        FILE *out, G_GNUC_UNUSED GError **error)
 {
-    struct pprof *pprof = pprof_open(profile, out);
+    struct pprof *pprof = pprof_open(profile, options->for_store, out);
     struct columns columns = columns_of(profile);
     write_header(pprof, profile, columns);
-    write_samples(pprof, profile, columns);
+    write_samples(pprof, profile, columns, options->for_store);
     pprof_close(pprof);
     return true;
 }

@@ -10,6 +10,7 @@ struct step {
 };
 
 struct pprof {
+    bool has_plain_keys;
     const struct profile *profile;
     FILE *out;
     z_stream gzip;
@@ -61,6 +62,14 @@ int64_t pprof_string(struct pprof *pprof, const char *text)
     if (is_new)
         PPROF_WRITE_ONE(pprof, string_table, (char *)text);
     return id - 1;
+}
+
+int64_t pprof_key(struct pprof *pprof, const char *text)
+{
+    if (!pprof->has_plain_keys)
+        return pprof_string(pprof, text);
+    g_autofree char *key = g_strconcat(g_ascii_isdigit(*text) ? "_" : "", text, NULL);
+    return pprof_string(pprof, g_strcanon(key, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS, '_'));
 }
 
 /* A line has no file of its own, so a function that spans files is one function in each. With no
@@ -161,7 +170,7 @@ static GHashTable *new_table(void)
     return g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
 }
 
-struct pprof *pprof_open(const struct profile *profile, FILE *out)
+struct pprof *pprof_open(const struct profile *profile, bool has_plain_keys, FILE *out)
 {
     struct pprof *pprof = g_new(struct pprof, 1);
     *pprof = (struct pprof){.profile = profile,
@@ -176,6 +185,7 @@ struct pprof *pprof_open(const struct profile *profile, FILE *out)
         g_error("out of memory");
     pprof_string(pprof, "");
     write_mappings(pprof, profile->mappings);
+    pprof->has_plain_keys = has_plain_keys;
     return pprof;
 }
 

@@ -11,7 +11,7 @@
 struct pprof;
 
 /* Starts with the profile's mappings. */
-struct pprof *pprof_open(const struct profile *profile, FILE *out);
+struct pprof *pprof_open(const struct profile *profile, bool has_plain_keys, FILE *out);
 void pprof_close(struct pprof *pprof);
 
 void pprof_write(struct pprof *pprof, const Pprof__Profile *piece);
@@ -27,6 +27,10 @@ void pprof_write(struct pprof *pprof, const Pprof__Profile *piece);
 
 /* A string's index. The string is copied. */
 int64_t pprof_string(struct pprof *pprof, const char *text);
+
+/* The same for the name of a type, a unit or a label. A plain key has only letters, digits and '_',
+ * and starts with no digit: Pyroscope refuses a profile with any other. */
+int64_t pprof_key(struct pprof *pprof, const char *text);
 
 /* Fills `ids`, an array of uint64_t, with a stack's locations, leaf first. */
 void pprof_locations(struct pprof *pprof, uint32_t stack, GArray *ids);
