@@ -1,6 +1,8 @@
 /* Frame shapes read from the instructions, for code with no CFI. */
 #include "cpu_effects.h"
 
+#include <string.h>
+
 enum { MAX_INSTRUCTIONS = 1024, MAX_BRANCHES = 24, MAX_FRAME = 1 << 24 };
 
 /* One way through the code. Offsets are from the sp, or the fp, that the frame had at the start. */
@@ -113,11 +115,21 @@ static enum outcome follow(const struct cpu_reader *code, struct search *search,
     return GO_ON;
 }
 
+/* No function starts by freeing its frame, so a call that this follows is one that returns. V8's
+ * collector runs under such assembly. */
+static bool only_returns(const struct cpu_reader *code, uint64_t pc)
+{
+    uint8_t bytes[6]; /* add $N, %rsp; pop %rbp; ret */
+    return code->read(code->data, pc, bytes, sizeof bytes) &&
+           memcmp(bytes, "\x48\x83\xc4", 3) == 0 && memcmp(bytes + 4, "\x5d\xc3", 2) == 0;
+}
+
 bool cpu_shape_from_code(const struct cpu_reader *code, uint64_t pc, bool in_call,
                          struct cpu_frame_shape *shape)
 {
     struct path path = {.pc = pc, .in_call = in_call};
-    return search_for_return(code, &path, in_call, MAX_INSTRUCTIONS, shape);
+    return search_for_return(code, &path, in_call && !only_returns(code, pc), MAX_INSTRUCTIONS,
+                             shape);
 }
 
 bool cpu_frame_pointer_height(const struct cpu_reader *code, uint64_t start, uint64_t pc,

@@ -155,8 +155,11 @@ static void describe(const struct encoding *in, struct instruction *out)
         pop(out, RBP);
         out->needs_frame = true;
         break;
+    case 0xc2: /* return, and drop arguments */
     case 0xc3:
         pop(out, JAVA_SCRATCH);
+        if (in->opcode == 0xc2)
+            add(out, EFFECT_ADD, RSP, RSP, (uint16_t)in->immediate);
         out->flow = FLOW_RETURN;
         out->via = JAVA_SCRATCH;
         break;

@@ -8,6 +8,7 @@
 #include <sigwalk/process.h>
 #include <sigwalk/runtime.h>
 #include <sigwalk/sampler.h>
+#include <sigwalk/v8.h>
 #include <sigwalk/walk.h>
 
 #endif

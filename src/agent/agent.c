@@ -7,6 +7,7 @@
 
 #include <sigwalk/cpython.h>
 #include <sigwalk/go.h>
+#include <sigwalk/v8.h>
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -112,6 +113,7 @@ int agent_start(const struct options *options, char error[OPTION_ERROR_SIZE])
     is_quiet = options->append;
     sigwalk_go_attach();
     sigwalk_cpython_attach();
+    sigwalk_v8_attach();
     notes_set_listener(show_note);
     int result = sampler_start(&setup, error);
     if (result == 0)

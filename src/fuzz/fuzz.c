@@ -9,6 +9,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sigwalk/cpython.h>
+#include <sigwalk/v8.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -72,6 +73,7 @@ static void start_replay(struct tally *tally)
         if (layout.version)
             hotspot_register(&layout);
         sigwalk_cpython_attach();
+        sigwalk_v8_attach();
         fuzz_replay(NULL, 0);
     } else {
         sampler_set_hook(fuzz_replay);

@@ -6,6 +6,7 @@
 
 #include <sigwalk/cpython.h>
 #include <sigwalk/go.h>
+#include <sigwalk/v8.h>
 
 #include <elf.h>
 #include <fcntl.h>
@@ -122,6 +123,7 @@ int sigwalk_process_open(int32_t pid, struct sigwalk_process **result)
     }
     process_describe(process);
     sigwalk_cpython_attach();
+    sigwalk_v8_attach();
     sigwalk_go_attach();
     hotspot_attach_to_others();
     return 0;

@@ -23,8 +23,8 @@ int sigwalk_runtime_register(const struct sigwalk_runtime *runtime)
         if (id == SIGWALK_MAX_RUNTIMES)
             return -ENOSPC;
     } while (!atomic_compare_exchange_weak(&last_id, &id, id + 1));
-    /* One that only inspects may never find its runtime, and must then cost nothing. */
-    if (copy.claims)
+    /* One that inspects may never find its runtime, and must then cost nothing. */
+    if (copy.claims && !copy.inspect)
         names_reserve();
     runtimes[++id] = copy;
     published |= 1U << id;
