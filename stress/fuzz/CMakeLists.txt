@@ -29,6 +29,12 @@ foreach(source IN LISTS sources)
   endif()
 endforeach()
 target_link_options(capture_fuzzer PRIVATE LINKER:--wrap=binary_open)
+target_link_options(outside_fuzzer PRIVATE
+  LINKER:--wrap=pread,--wrap=proc_slurp,--wrap=process_open_file)
+if(SIGWALK_LIBFUZZER)
+  target_link_options(outside_fuzzer PRIVATE
+    LINKER:--defsym=counters=__start___sancov_cntrs,--defsym=counters_end=__stop___sancov_cntrs)
+endif()
 
 add_library(snapshot_agent MODULE snapshot_agent.c)
 target_link_libraries(snapshot_agent PRIVATE sigwalk_core)

@@ -46,6 +46,8 @@ build_targets() {
 run_target() {
     local name=$1 folder=$work/$1
     export FUZZER=$tree/tests/bin/${name}_fuzzer SNAPSHOTS=$folder/snapshots
+    # Each of this one's inputs takes a process.
+    [[ $name != outside || ! -v SHORT_RUN ]] || local limits=("${limits[@]}" -runs=100)
     rm -rf "$folder/seeds"
     mkdir -p "$folder"/{corpus,seeds}
     if { [[ ! -x stress/fuzz/seeds/$name.sh ]] ||

@@ -90,7 +90,7 @@ static void run_host(const void *argument)
     require_program(host->needs);
     /* Other users may have no way into the checkout. */
     RUN_OK("chmod 777 . && mkdir bin lib && cp $BUILD/bin/sigwalk bin && cp $AGENT lib &&"
-           "cp -r $SOURCE/stress/real-hosts . && chmod -R a+rX bin lib real-hosts");
+           "cp -r $BUILD/libexec $SOURCE/stress/real-hosts . && chmod -R a+rX .");
     const char *as_user = host->refuses_root && geteuid() == 0
                               ? "setpriv --reuid=nobody --regid=nogroup --clear-groups"
                               : "";

@@ -1,0 +1,1 @@
+add_executable(pauses EXCLUDE_FROM_ALL pauses.c)
