@@ -134,6 +134,10 @@ TEST(object_events, alloc_is_right_for_mixed_and_for_cycling_sizes)
     assert_within(percent,
                   RUN_OK("sigwalk record -e alloc -- %s Allocations 8192 cycle", java_command()),
                   "alloc");
+    if (jdk_version() == 11)
+        assert_figures(RUN_OK("sigwalk record --alloc 128k -- %s -XX:-UseTLAB Allocations 1024 mix",
+                              java_command()),
+                       "alloc");
 }
 
 TEST(object_events, live_follows_every_sample_under_each_collector)

@@ -84,6 +84,15 @@ TEST(push, leaves_out_what_pyroscope_refuses_or_would_make_a_series_of)
     ASSERT_LACKS(strings, "pid");
 }
 
+TEST(push, says_when_a_binary_is_gone)
+{
+    RUN_OK("cp /bin/true gone");
+    struct made *made = made_open("sigwalk.data", 7, "web", 0);
+    made_sample(made, made_native(made, 0, made_module(made, "gone"), 0x2000, 0), 0, 1);
+    made_close(made);
+    ASSERT_CONTAINS(with_store("rm gone;" PUSH).err, "gone is missing, so the store gets no names");
+}
+
 TEST(push, waits_for_a_writer_and_sends_only_what_is_added_later)
 {
     make_capture("web.data", "a", 1);

@@ -36,12 +36,13 @@ static void stop_gently_on_signals(void)
 
 static void watch(void)
 {
+    bool has_backlog = false;
     while (!spool.is_stopping) {
-        spool_run_round(&spool, false);
+        has_backlog = spool_run_round(&spool, false).worth_retrying > 0;
         poll(NULL, 0, spool.is_stopping ? 0 : spool_pause_ms(&spool, PAUSE_MS));
     }
     /* A service that stops at the same time has just finished its last file. */
-    spool.is_stopping = false;
+    spool.is_stopping = has_backlog;
     spool_run_round(&spool, true);
 }
 

@@ -3,6 +3,7 @@
 #include "cli/push/outgoing.h"
 #include "os/handler/kernel.h"
 #include "os/safe_open.h"
+#include "profile/symbols/origin.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -45,19 +46,29 @@ static int64_t time_of_retry(unsigned failures, int64_t longest_s)
 }
 
 /* A problem that lasts is told once. */
-static void tell_problem(struct spool *spool, const char *path, const char *problem)
+static bool is_news(struct spool *spool, const char *problem)
 {
     enum { MOST_REMEMBERED = 100 };
     if (g_hash_table_size(spool->told) == MOST_REMEMBERED)
         g_hash_table_remove_all(spool->told);
-    if (g_hash_table_add(spool->told, g_strdup(problem)))
-        complain("warning: %s waits on disk: %s", path, problem);
+    return g_hash_table_add(spool->told, g_strdup(problem));
+}
+
+static void warn_of_missing_names(struct spool *spool, const struct profile *profile)
+{
+    for (guint i = 0; i < profile->mappings->len; i++) {
+        const struct origin *origin = origin_of(profile->mappings->pdata[i]);
+        if (origin->problem && is_news(spool, origin->mapping.path))
+            complain("warning: %s %s, so the store gets no names for its code",
+                     origin->mapping.path, origin->problem);
+    }
 }
 
 static void note_failure(struct spool *spool, struct entry *entry, const char *path,
                          const struct receipt *receipt)
 {
-    tell_problem(spool, path, receipt->problem);
+    if (is_news(spool, receipt->problem))
+        complain("warning: %s waits on disk: %s", path, receipt->problem);
     entry->is_refused = receipt->verdict == VERDICT_REFUSED;
     if (receipt->verdict != VERDICT_UNAVAILABLE)
         entry->next_try_us = time_of_retry(++entry->failures, LONGEST_FILE_PAUSE_S);
@@ -84,6 +95,7 @@ static struct receipt send_samples(struct spool *spool, const struct outgoing *c
         return refusal(error->message);
     struct receipt receipt = {.verdict = VERDICT_TAKEN};
     if (profile->tallies->len > 0) {
+        warn_of_missing_names(spool, profile);
         receipt = store_send(&spool->store, profile);
         spool->sent += receipt.verdict == VERDICT_TAKEN;
     }
