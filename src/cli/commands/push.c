@@ -2,8 +2,9 @@
 
 #include <poll.h>
 #include <stdlib.h>
+#include <unistd.h>
 
-enum { ATTEMPTS = 3, PAUSE_MS = 1000 };
+enum { ATTEMPTS = 3, PAUSE_MS = 1000, LAST_ROUND_S = 10 };
 
 extern const struct command push_command;
 
@@ -32,17 +33,18 @@ static void stop_gently_on_signals(void)
     struct sigaction action = {.sa_handler = on_stop, .sa_flags = (int)SA_RESETHAND};
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
+    sigaction(SIGALRM, &action, NULL);
 }
 
 static void watch(void)
 {
-    bool has_backlog = false;
     while (!spool.is_stopping) {
-        has_backlog = spool_run_round(&spool, false).worth_retrying > 0;
+        spool_run_round(&spool, false);
         poll(NULL, 0, spool.is_stopping ? 0 : spool_pause_ms(&spool, PAUSE_MS));
     }
     /* A service that stops at the same time has just finished its last file. */
-    spool.is_stopping = has_backlog;
+    spool.is_stopping = false;
+    alarm(LAST_ROUND_S);
     spool_run_round(&spool, true);
 }
 

@@ -208,7 +208,7 @@ static bool send_due_files(struct spool *spool, const GArray *files, bool hurrie
         return false;
     /* Files that have failed go last, so that none can hold up the others for good. */
     for (guint i = 0; i < 2 * files->len && !spool->is_stopping; i++) {
-        const char *path = path_at(files, i % files->len);
+        const char *path = path_at(files, i < files->len ? i : i - files->len);
         struct entry *entry = g_hash_table_lookup(spool->entries, path);
         bool is_due = now_us >= entry->next_try_us || (hurries && !entry->is_refused);
         bool goes_last = entry->failures > 1;
