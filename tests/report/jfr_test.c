@@ -69,6 +69,19 @@ TEST(jfr, sleep_is_not_an_execution_sample)
     ASSERT_EQ(count_of(events, "state = \"STATE_SLEEPING\""), 50);
 }
 
+/* async-profiler's converter adds up STATE_DEFAULT for --cpu, and the other states for --wall. */
+TEST(jfr, has_what_other_readers_need)
+{
+    write_known_capture((struct known_capture){.with_wall_time = true});
+    const char *events = jfr(NULL, "print");
+    ASSERT_EQ(count_of(events, "state = \"STATE_DEFAULT\""), 100);
+    ASSERT_EQ(count_of(events, "state = \"STATE_RUNNABLE\""), 100);
+    ASSERT_MSG(text_matches(events, "name = \"wall\"\n +value = \"10000000\""), "%.999s", events);
+    /* Each of these texts follows its length. */
+    RUN_OK("for name in '\\x05short' '\\x05float' '\\x06Kernel'; do "
+           "LC_ALL=C grep -qaP \"$name\" out.jfr || exit; done");
+}
+
 TEST(jfr, native_frames_are_named_by_their_file)
 {
     RUN_OK("sigwalk record -i 4ms -- $BUILD/tests/bin/inlined_host");

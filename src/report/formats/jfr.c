@@ -95,7 +95,7 @@ static void add_setting(struct events *events, enum jfr_type of, const char *nam
     spool_body(events, 1);
 }
 
-/* async-profiler's converter needs these to turn counts into time. */
+/* async-profiler's converter needs these for its heat maps and for OTLP. */
 static void add_settings(struct events *events)
 {
     if (events->of_execution) {

@@ -32,7 +32,7 @@ function formatFixed(number, digits) {
 function formatDuration(ns) {
     if (ns >= 999950000) return `${formatFixed(ns / 1e9, 2)} s`;
     if (ns >= 999950) return `${formatFixed(ns / 1e6, 1)} ms`;
-    return ns >= 1000 ? `${formatFixed(ns / 1e3, 1)} µs` : `${formatCount(ns)} ns`;
+    return ns >= 1000 ? `${formatFixed(ns / 1e3, 1)} us` : `${formatCount(ns)} ns`;
 }
 
 /** @param {number} bytes */

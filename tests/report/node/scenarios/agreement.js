@@ -221,7 +221,7 @@ export async function diffsAgree() {
             const shape = randomShape(names);
             await choose({ ...shape.state, view: ["functions"] });
             const ours = (await rowsOfPage("#function-table tbody tr")).map((row) =>
-                row.replaceAll("−", "-").replace(/~ (\S+( [mµn]?s\b)?)/g, "$1 (noise)"),
+                row.replaceAll("−", "-").replace(/~ (\S+( [mun]?s\b)?)/g, "$1 (noise)"),
             );
             const theirs = rowsOfText(sigwalk("diff", "-n", "0", shape.flags, sides));
             assert.deepEqual([shape.flags, ours.toSorted()], [shape.flags, theirs.toSorted()]);
