@@ -8,7 +8,7 @@ enum {
     MOST_SLICES = 200000,
     /* Fine slices keep nearly every sample apart, which is too costly past this many. */
     MOST_FINE_SAMPLES = 1000000,
-    COARSE_SLICES = 120
+    COARSE_SLICES = 240
 };
 
 uint64_t round_slice_up(uint64_t ns)

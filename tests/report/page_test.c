@@ -99,13 +99,8 @@ TEST(page, leads_to_the_answer_in_a_build)
     write_build();
     RUN_OK("sigwalk report -p javac --from 5s -o cut.html");
     use_page("chromium", "programs pools typedRange load heatMap saysWhatWasApplied "
-                         "zoomStays deepZoom readableNames sourceLines frameMenu keysAfterClicks");
-}
-
-TEST(page, keeps_its_view_in_its_address_in_chromium)
-{
-    write_build();
-    use_page("chromium", "address oddAddress");
+                         "zoomStays deepZoom readableNames sourceLines frameMenu keysAfterClicks "
+                         "address oddAddress");
 }
 
 TEST(page, keeps_its_view_in_its_address_in_firefox)
@@ -114,7 +109,7 @@ TEST(page, keeps_its_view_in_its_address_in_firefox)
     use_page("firefox-esr", "address");
 }
 
-TEST(page, colours_each_language)
+TEST(page, colours_each_language_and_maps_a_large_capture)
 {
     make_programs();
     struct made *made = made_open("sigwalk.data", 7, "server", 0);

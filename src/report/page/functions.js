@@ -4,6 +4,8 @@
 const ROWS_AT_ONCE = 200;
 /** Names that are longer than any column lose their template arguments. */
 const LONGEST_NAME = 60;
+/** With more, the details go below the table, to leave room for names. */
+const MOST_FIGURES_BESIDE_DETAILS = 4;
 
 /** The figures of all the functions in a slice, and the columns that name them. */
 class FunctionList {
@@ -51,7 +53,7 @@ class FunctionList {
             const colSpan = profile.moduleOf(fn) || !hasModules ? 1 : 2;
             return element("td", { title: profile.names[fn], colSpan }, name);
         };
-        const hasModules = profile.data.modules.some(Boolean);
+        const hasModules = this.present.some((fn) => profile.moduleOf(fn));
         /** @type {Column} */
         const names = {
             title,
@@ -87,7 +89,6 @@ class FunctionTable {
         /** @type {Memo<number[]>} */
         this.knownRows = new Memo();
         this.knownDetails = new Memo();
-        this.pane.classList.toggle("comparison", Boolean(page.profile.data.comparison));
         byId("more", HTMLElement).onclick = () => {
             this.limit *= 2;
             this.show();
@@ -141,6 +142,7 @@ class FunctionTable {
         ];
         const figures = [...self, ...total, ...sleepColumns(slice, list.total)];
         const columns = [...figures, ...list.nameColumns("Function")];
+        this.pane.classList.toggle("wide", figures.length > MOST_FIGURES_BESIDE_DETAILS);
         const usual = self[self.length - 1];
         const column = columns.find(({ title }) => title === page.state.sort) ?? usual;
         const order = column.orders.find((each) => each === page.state.order) ?? column.orders[0];

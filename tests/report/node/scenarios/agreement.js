@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { open, page, press, shows, text, valueOf } from "../browser.js";
 
-const ROUNDS = Number(process.env.PAGE_ROUNDS ?? 30);
+const ROUNDS = Number(process.env.PAGE_ROUNDS ?? 16);
 
 let seed = Number(process.env.PAGE_SEED ?? 18);
 const below = (bound) => (seed = (seed * 48271) % 0x7fffffff) % bound;

@@ -85,23 +85,16 @@ export async function frameMenu() {
     await shows("#status", /^all · 10.00 s/);
 }
 
+/** Enter must reach the graph, and not press the button again. */
 export async function keysAfterClicks() {
-    for (const button of ["#theme", "#view-flame", "#heat", "#heat", ".lane button", "#unzoom"]) {
-        if (button === "#unzoom") await zoomDown(0);
-        await page.click(button);
-        await zoomDown(0);
-        assert(await isVisible("#unzoom"), `keys do nothing after ${button}`);
-        await press("Escape");
+    const clicks = [["#theme"], ["#view-flame"], ["#heat", "#heat"], [".lane button"]];
+    for (const buttons of [...clicks, ["#program-button", "#program-button"]]) {
+        await press("ArrowDown");
+        for (const button of buttons) await page.click(button);
+        await press("Enter");
+        assert(await isVisible("#unzoom"), `Enter does not zoom after ${buttons}`);
+        await page.click("#unzoom");
     }
-    await page.click("#program-button");
-    await page.click("#program-button");
-    await zoomDown(0);
-    assert(await isVisible("#unzoom"));
-    await press("Escape");
-    await clickOn(".lane button", "cc1");
-    await page.click("#clear");
-    await zoomDown(0);
-    assert(await isVisible("#unzoom"));
 }
 
 export async function languages() {

@@ -78,11 +78,11 @@ export async function heatMap() {
 
 export async function longHeatMap() {
     await open("long.html", "#heat=1");
-    await shows("#heat-scale", /each cell 20 ms. The strongest is 1.0 cores.*rounded to 1 s/);
+    await shows("#heat-scale", /each cell 20 ms. The strongest is 1.0 cores.*rounded to 0.5 s/);
     assert.equal(await colourOn("#heat-canvas", 0.505, 30, ["heat", "page"]), "heat");
     assert.equal(await colourOn("#heat-canvas", 0.505, 120, ["heat", "page"]), "nothing");
     await drag("#heat-canvas", [0.105, 0.3], [0.115, 0.3]);
-    assert.deepEqual([await valueOf("#from"), await valueOf("#to")], ["10", "12"]);
+    assert.deepEqual([await valueOf("#from"), await valueOf("#to")], ["10", "11.5"]);
 }
 
 export async function saysWhatWasApplied() {
