@@ -121,7 +121,7 @@ void add_sample(struct builder *builder, struct attribution *attribution, uint32
                 uint64_t time_ns, struct amount amount);
 /* The same, but it leaves the span of the input alone. It fills in the context. */
 void add_timed_sample(struct builder *builder, struct attribution *attribution,
-                      struct timed_sample sample);
+                      const struct timed_sample *sample);
 void add_time(struct builder *builder, uint64_t time_ns);
 
 /* Once frames have names: the stack that a sample is shown with. The C++ library's `operator new`

@@ -149,7 +149,7 @@ static void settle(struct holding *holding, const struct holding *next)
     g_hash_table_iter_init(&blocks, holding->blocks);
     for (struct block *block; g_hash_table_iter_next(&blocks, NULL, (void **)&block);) {
         if (!goes_on && block->sample.amount.weight)
-            add_timed_sample(holding->builder, &block->attribution, block->sample);
+            add_timed_sample(holding->builder, &block->attribution, &block->sample);
         set_weight(holding, block, 0, goes_on ? next->start_ns : holding->end_ns + 1);
     }
 }

@@ -174,14 +174,15 @@ uint32_t allocation_site(const struct profile *profile, uint32_t context, uint32
     return stack;
 }
 
-static void replay(struct builder *builder, const struct timed_sample *sample)
+static void replay(struct builder *builder, uint32_t context, const struct timed_sample *sample)
 {
     /* A sample with no tally is from a file that has been rewritten meanwhile. */
     if (!facts_of(builder, sample->stack)->unwanted &&
-        g_hash_table_contains(builder->tally_ids, pair_key(sample->stack, sample->context))) {
+        g_hash_table_contains(builder->tally_ids, pair_key(sample->stack, context))) {
         struct timed_sample shown = *sample;
-        shown.stack = shaped_stack(
-            builder, allocation_site(builder->profile, sample->context, sample->stack));
+        shown.context = context;
+        shown.stack =
+            shaped_stack(builder, allocation_site(builder->profile, context, sample->stack));
         builder->visit(&shown, builder->visit_data);
     }
 }
@@ -191,19 +192,18 @@ void add_sample(struct builder *builder, struct attribution *attribution, uint32
 {
     add_time(builder, time_ns);
     add_timed_sample(builder, attribution,
-                     (struct timed_sample){.stack = stack, .time_ns = time_ns, .amount = amount});
+                     &(struct timed_sample){.stack = stack, .time_ns = time_ns, .amount = amount});
 }
 
 void add_timed_sample(struct builder *builder, struct attribution *attribution,
-                      struct timed_sample sample)
+                      const struct timed_sample *sample)
 {
-    if (!attribution->context || sample.time_ns < builder->from_ns ||
-        sample.time_ns >= builder->to_ns)
+    if (!attribution->context || sample->time_ns < builder->from_ns ||
+        sample->time_ns >= builder->to_ns)
         return;
-    uint32_t stack = sample.stack;
-    sample.context = attribution->context->id;
+    uint32_t stack = sample->stack, context = attribution->context->id;
     if (builder->pass == PASS_REPLAY) {
-        replay(builder, &sample);
+        replay(builder, context, sample);
         return;
     }
     if (attribution->thread_key) {
@@ -214,7 +214,11 @@ void add_timed_sample(struct builder *builder, struct attribution *attribution,
     __builtin_prefetch(&facts_of(builder, stack)->unsettled.samples, 1);
     struct timed_sample *slot = &builder->waiting[builder->sample_count++ % WAITING_SAMPLES];
     count(builder, slot);
-    *slot = sample;
+    /* Only what is counted. A wide copy of what was just stored would stall the CPU. */
+    slot->stack = stack;
+    slot->context = context;
+    slot->time_ns = sample->time_ns;
+    slot->amount = sample->amount;
 }
 
 void settle_tallies(struct builder *builder)

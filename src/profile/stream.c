@@ -67,7 +67,7 @@ static void count_sample(struct stream *stream, const struct sample_record *samp
     add_time(builder, time_ns);
     add_timed_sample(
         builder, &context->attribution,
-        (struct timed_sample){
+        &(struct timed_sample){
             stack, 0, time_ns, {sample->weight, taken}, stream->next.amount, stream->next.block});
     stream->next = (struct amount_record){0};
     stream->last_ns = time_ns;
