@@ -53,8 +53,8 @@ static bool is_offered(const struct metric *metric)
     return metric && (metric->chosen || metric->total.weight || metric->peak);
 }
 
-/* Returns each metric's series, for the caller to free. */
-static uint32_t *add_metrics(json_object *data, const struct profile *profile)
+/* Fills `series`, which is by metric. */
+static void add_metrics(json_object *data, const struct profile *profile, uint32_t *series)
 {
     json_object *all = page_add(data, "series", json_object_new_array());
     json_object *values = page_add(data, "values", json_object_new_array());
@@ -63,7 +63,6 @@ static uint32_t *add_metrics(json_object *data, const struct profile *profile)
     bool offers_wall =
         is_offered(metric_named(profile, "off-cpu")) && !g_str_equal(value->name, "wall");
     GString *wall = offers_wall ? add_value(values, "wall", UNIT_NANOSECONDS, false) : NULL;
-    uint32_t *series = g_new0(uint32_t, profile->metrics->len + 1);
     for (guint i = 0; i < profile->metrics->len; i++) {
         const struct metric *metric = profile->metrics->pdata[i];
         if (!is_offered(metric))
@@ -77,7 +76,6 @@ static uint32_t *add_metrics(json_object *data, const struct profile *profile)
         if (!g_str_equal(metric->name, value->name))
             column_append(add_value(values, metric->name, metric->unit, false), series[i]);
     }
-    return series;
 }
 
 static void add_sides(json_object *data, const struct diff *diff)
@@ -98,21 +96,23 @@ static void add_sides(json_object *data, const struct diff *diff)
     }
 }
 
-static json_object *finish(struct page *page, const uint32_t *series)
+static void finish(struct page *page, const uint32_t *series)
 {
     page_add_tree(page);
     page_add_samples(page, series);
     for (enum side side = BEFORE; side < SIDES; side++)
         g_free(page->node_of_stack[side]);
-    return page->data;
 }
 
 json_object *page_data_of_profile(const struct profile *profile)
 {
     struct page page = {.data = json_object_new_object(), .profiles = {profile}};
     add_header(&page, profile->command);
-    g_autofree uint32_t *series = add_metrics(page.data, profile);
-    return finish(&page, series);
+    uint32_t *series = g_new0(uint32_t, profile->metrics->len + 1);
+    add_metrics(page.data, profile, series);
+    finish(&page, series);
+    g_free(series);
+    return page.data;
 }
 
 json_object *page_data_of_diff(const struct diff *diff)
@@ -123,5 +123,6 @@ json_object *page_data_of_diff(const struct diff *diff)
         g_str_equal(before, after) ? g_strdup(before) : g_strconcat(before, "  →  ", after, NULL);
     add_header(&page, command);
     add_sides(page.data, diff);
-    return finish(&page, NULL);
+    finish(&page, NULL);
+    return page.data;
 }

@@ -60,8 +60,8 @@ static uint32_t *frames_of(struct folder *folder, const struct location *locatio
 static uint32_t *fold_stacks(struct folder *folder, const struct page *page, enum side side)
 {
     const struct profile *profile = page->profiles[side];
-    g_autofree bool *has_weight = g_new0(bool, profile->stacks->len);
-    g_autofree bool *is_type = g_new0(bool, profile->locations->len + 1);
+    bool *has_weight = g_new0(bool, profile->stacks->len);
+    bool *is_type = g_new0(bool, profile->locations->len + 1);
     survey(page, side, has_weight, is_type);
     g_autoptr(GPtrArray) by_location = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_set_size(by_location, (int)profile->locations->len);
@@ -79,6 +79,8 @@ static uint32_t *fold_stacks(struct folder *folder, const struct page *page, enu
         for (uint32_t i = location->frame_count; i-- > 0;)
             nodes[id] = find_node(folder, nodes[id], frames[i]);
     }
+    g_free(has_weight);
+    g_free(is_type);
     return nodes;
 }
 
