@@ -4,7 +4,7 @@
 'use strict';
 const fs = require('fs');
 const threads = require('worker_threads');
-const { step, scenes, make, makeChain, random } = require('./scenes.js');
+const { step, scenes, make, makeChain } = require('./scenes.js');
 
 const [addOnPath, rounds] = threads.workerData ?? process.argv.slice(2);
 const addOn = { exports: {} };
@@ -68,8 +68,10 @@ function afterCollecting() {
   return trace();
 }
 
+let collections = 0;
+
 function collect() {
-  gc({ type: random(2) ? 'minor' : 'major' });
+  gc({ type: collections++ % 2 ? 'minor' : 'major' });
   return 0;
 }
 
@@ -93,7 +95,7 @@ function checkSample(text, made) {
   const { isWhole, frames } = parse(text);
   if (!isWhole || frames.some((frame) => frame.isGuessed)) {
     if (process.env.VERBOSE)
-      fs.writeSync(2, text.slice(0, 300) + '\n');
+      fs.writeSync(2, text.replaceAll(__dirname, '').slice(0, 200) + '\n');
     return counts[isWhole ? 'guessed' : 'cut']++;
   }
   const all = frames.filter(isScript);

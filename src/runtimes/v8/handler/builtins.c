@@ -117,9 +117,12 @@ struct v8_builtin v8_builtin_at(struct v8_view *view, uint64_t pc)
                                                                : find_copy(view, pc, size);
     if (!start || pc - start >= size)
         return (struct v8_builtin){BUILTIN_NONE, 0, pc};
+    /* The deoptimiser makes frames that return to the start of a builtin, and so are looked up at
+     * the padding before it. */
     uint32_t index = 0;
     for (uint32_t step = MAX_BUILTINS / 2; step; step /= 2)
-        if (index + step < builtins->count && builtins->extents[index + step].start <= pc - start)
+        if (index + step < builtins->count &&
+            builtins->extents[index + step].start <= pc - start + 1)
             index += step;
     uint32_t learnt = atomic_load_explicit(&builtins->learnt[index], memory_order_acquire);
     if (!learnt) {

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { PAGE = 4096, LARGEST_CODE = 4 << 20, HEADER_WORDS = 2, KIND_MASK = 15 };
+enum { PAGE = 4096, LARGEST_CODE = 8 << 20, HEADER_WORDS = 2, KIND_MASK = 15 };
 
 static uint64_t resolved(const struct v8_view *view, uint64_t value)
 {
@@ -37,7 +37,7 @@ bool v8_code_find(struct v8_view *view, uint64_t pc)
     for (uint64_t end = pc / sizeof(uint64_t[HEADER_WORDS]) * sizeof(uint64_t[HEADER_WORDS]), page;
          pc - end < LARGEST_CODE; end = page) {
         page = (end - 1) / PAGE * PAGE;
-        if (!v8_spend(view, PAGE / 8) || !sigwalk_read(view->walk, page, words, end - page))
+        if (!v8_spend(view, PAGE / 16) || !sigwalk_read(view->walk, page, words, end - page))
             return false;
         for (size_t i = (end - page) / V8_WORD; i > 0;) {
             i -= HEADER_WORDS;

@@ -90,6 +90,37 @@ static void describe_frameless(const struct v8_run *run, struct v8_builtin built
         frame->function = register_of(run, run->view->engine->cpu.function);
 }
 
+/* While the deoptimiser works out the new frames, the old one is gone from the stack. Its record,
+ * whose address is the last thing pushed, tells where that frame was and who called it. */
+static bool leave_removed_frame(const struct v8_run *run, struct v8_frame *frame,
+                                struct sigwalk_cursor *caller)
+{
+    enum {
+        PUSHED_WORDS = 3,
+        RECORD_WORDS = 32,
+        FUNCTION = 1,
+        CALLER_FP = 1,
+        CALLER_PC,
+        OWN_FP = 5
+    };
+    const struct sigwalk_cursor *cursor = run->cursor;
+    for (uint64_t slot = cursor->sp; slot < cursor->sp + PUSHED_WORDS * V8_WORD; slot += V8_WORD) {
+        uint64_t record[RECORD_WORDS];
+        if (!sigwalk_read(run->view->walk, v8_word(run->view, slot), record, sizeof record))
+            continue;
+        for (const uint64_t *top = record; top + OWN_FP < record + RECORD_WORDS; top++) {
+            if (*top != slot + V8_WORD || top[OWN_FP] != cursor->fp || !top[CALLER_PC])
+                continue;
+            frame->function = record[FUNCTION];
+            caller->sp = *top;
+            caller->fp = top[CALLER_FP];
+            caller->pc = cpu_strip_return_address(top[CALLER_PC]);
+            return true;
+        }
+    }
+    return false;
+}
+
 static enum v8_shape shape_of(struct v8_run *run, struct v8_builtin builtin,
                               struct sigwalk_cursor *caller)
 {
@@ -116,7 +147,9 @@ int v8_leave_frame(struct v8_run *run, struct v8_frame *frame)
     enum v8_shape shape = shape_of(run, builtin, &caller);
     frame->has_frame = shape == SHAPE_FRAMED || shape == SHAPE_POPPING_FRAME;
     struct slots slots;
-    bool has_slots = cursor->fp >= cursor->sp && read_slots(run, cursor->fp, &slots);
+    bool is_deoptimizer = builtin.role == BUILTIN_DEOPTIMIZER;
+    bool has_slots = cursor->fp >= cursor->sp + (is_deoptimizer ? SLOT_FUNCTION : 0) &&
+                     read_slots(run, cursor->fp, &slots);
     if (has_slots && shape != SHAPE_POPPING_FRAME)
         forget_unwritten(run, cursor->fp, &slots);
     frame->marker = has_slots ? marker_in(slots.marker) : 0;
@@ -128,9 +161,8 @@ int v8_leave_frame(struct v8_run *run, struct v8_frame *frame)
         caller.pc = cpu_strip_return_address(slots.caller_pc);
         caller.fp = slots.caller_fp;
         caller.sp = cursor->fp + (is_entry ? run->view->engine->cpu.entry_frame_top : 2 * V8_WORD);
-    } else {
-        return builtin.role == BUILTIN_DEOPTIMIZER ? SIGWALK_STOP_DEOPTIMIZING
-                                                   : SIGWALK_STOP_BAD_RUNTIME_FRAME;
+    } else if (!is_deoptimizer || !leave_removed_frame(run, frame, &caller)) {
+        return is_deoptimizer ? SIGWALK_STOP_DEOPTIMIZING : SIGWALK_STOP_BAD_RUNTIME_FRAME;
     }
     *cursor = caller;
     run->has_moved = true;

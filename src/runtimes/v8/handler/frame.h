@@ -15,6 +15,7 @@ enum v8_frame_type {
 struct v8_frame {
     uint64_t pc;
     uint64_t function, bytecode; /* values, or 0 */
+    uint64_t shared;             /* the function's, if it has been read */
     int32_t bytecode_offset;     /* -1 on entry */
     uint32_t builtin_name;       /* 0 if no builtin is to be shown */
     uint8_t type, flags;

@@ -7,6 +7,12 @@
 
 enum { NAME_SIZE = 256, FILE_SIZE = 512 };
 
+uint64_t v8_shared_of(const struct v8_view *view, uint64_t function)
+{
+    uint64_t field = untagged(function) + view->layout->function_shared;
+    return is_pointer(function) ? v8_typed(view, v8_word(view, field), view->types->shared) : 0;
+}
+
 uint64_t v8_script_of(const struct v8_view *view, uint64_t shared)
 {
     enum { DEBUG_INFO_SCRIPT = 24, TYPE_WASM = 3 };

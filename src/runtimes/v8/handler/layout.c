@@ -141,7 +141,7 @@ static bool read_types(const struct exports *from, struct v8_types *types)
 {
 #define TYPE(name) exported(from, "v8dbg_type_" name "_TYPE")
     *types = (struct v8_types){
-        .function = TYPE("JSFunction__JS_FUNCTION"),
+
         .shared = TYPE("SharedFunctionInfo__SHARED_FUNCTION_INFO"),
         .scope_info = TYPE("ScopeInfo__SCOPE_INFO"),
         .script = TYPE("Script__SCRIPT"),
@@ -158,8 +158,8 @@ static bool read_types(const struct exports *from, struct v8_types *types)
         .trusted_byte_array = TYPE("TrustedByteArray__TRUSTED_BYTE_ARRAY"),
         .shared_wrapper = TYPE("SharedFunctionInfoWrapper__SHARED_FUNCTION_INFO_WRAPPER"),
         .regexp_marker = exported(from, "v8dbg_frametype_IrregexpFrame")};
-    return types->function > 0 && types->shared > 0 && types->scope_info > 0 && types->script > 0 &&
-           types->bytecode > 0 && types->code > 0 && types->byte_array > 0;
+    return types->shared > 0 && types->scope_info > 0 && types->script > 0 && types->bytecode > 0 &&
+           types->code > 0 && types->byte_array > 0;
 }
 
 const struct v8_layout *v8_recognise(struct sigwalk_walk *walk, uint32_t module,

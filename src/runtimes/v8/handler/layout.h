@@ -51,8 +51,8 @@ struct v8_layout {
 
 /* These numbers depend on the options of a build. One that a version lacks is negative. */
 struct v8_types {
-    int32_t function, shared, scope_info, script, debug_info, bytecode, interpreter_data, code,
-        fixed_array, trusted_array, protected_array, weak_array, trusted_weak_array, byte_array,
+    int32_t shared, scope_info, script, debug_info, bytecode, interpreter_data, code, fixed_array,
+        trusted_array, protected_array, weak_array, trusted_weak_array, byte_array,
         trusted_byte_array, shared_wrapper, regexp_marker;
 };
 

@@ -114,10 +114,12 @@ static bool claims(void *data, struct sigwalk_walk *walk, uint64_t pc)
         return true;
     if (sigwalk_find_module(walk, pc) || !sigwalk_read(walk, pc, &byte, 1))
         return false;
-    /* WebAssembly's code has no header, so it is known by its frame or its caller's. */
-    bool is_wasm = sigwalk_read_register(walk, CPU_FP, &fp) &&
-                   is_wasm_marker(marker_in(v8_word(view, fp - SLOT_MARKER)));
-    return is_wasm || v8_code_find(view, pc);
+    /* WebAssembly's code has no header. It is known by its frame, or before that by its caller's.
+     */
+    if (!sigwalk_read_register(walk, CPU_FP, &fp))
+        return v8_code_find(view, pc);
+    return is_wasm_marker(marker_in(v8_word(view, fp - SLOT_MARKER))) || v8_code_find(view, pc) ||
+           v8_shared_of(view, v8_word(view, fp - SLOT_FUNCTION));
 }
 
 static bool emit(struct v8_view *view, const struct v8_frame *frame, struct v8_scope scope,

@@ -3,14 +3,10 @@
 #include "runtimes/v8/handler/code.h"
 #include "runtimes/v8/handler/deoptimization.h"
 
-static uint64_t shared_of(const struct v8_view *view, uint64_t value)
+static uint64_t shared_of(const struct v8_view *view, const struct v8_frame *frame)
 {
-    enum { KINDS_OF_FUNCTION = 17 };
-    struct v8_object function = v8_object_of(view, value);
-    if ((uint32_t)(function.type - view->types->function) >= KINDS_OF_FUNCTION)
-        return 0;
-    return v8_typed(view, v8_word(view, function.address + view->layout->function_shared),
-                    view->types->shared);
+    return frame->shared ? v8_typed(view, frame->shared, view->types->shared)
+                         : v8_shared_of(view, frame->function);
 }
 
 static int add_scope(struct v8_view *view, uint64_t shared, int32_t position, struct v8_site *site)
@@ -46,8 +42,7 @@ static int read_interpreted(struct v8_view *view, const struct v8_frame *frame,
     uint64_t bytecode = v8_typed(view, frame->bytecode, view->types->bytecode);
     if (frame->bytecode && !bytecode)
         return SIGWALK_STOP_BAD_RUNTIME_FRAME;
-    return add_bytecode_scope(view, shared_of(view, frame->function), bytecode,
-                              frame->bytecode_offset, site);
+    return add_bytecode_scope(view, shared_of(view, frame), bytecode, frame->bytecode_offset, site);
 }
 
 /* `value` is bytecode, or what V8 has put in its place: baseline code, or the interpreter's data.
@@ -77,7 +72,7 @@ static int read_baseline(struct v8_view *view, const struct v8_frame *frame, uin
     /* Baseline code does not know its function. */
     if (!frame->function && !frame->has_frame)
         return name_stub("Baseline code", site);
-    return add_bytecode_scope(view, shared_of(view, frame->function), bytecode, offset, site);
+    return add_bytecode_scope(view, shared_of(view, frame), bytecode, offset, site);
 }
 
 static uint64_t unwrapped_shared(const struct v8_view *view, uint64_t value)
@@ -147,7 +142,7 @@ static int read_optimized(struct v8_view *view, const struct v8_frame *frame, ui
     uint64_t table = v8_word(view, view->code.object + layout->code_positions);
     struct v8_array data = v8_array_of(view, v8_word(view, view->code.object + layout->code_data));
     uint64_t shared = unwrapped_shared(view, v8_element(view, data, layout->deopt_shared));
-    uint64_t of_frame = frame->function ? shared_of(view, frame->function) : shared;
+    uint64_t of_frame = frame->function ? shared_of(view, frame) : shared;
     site->kind = SIGWALK_FRAME_OPTIMIZED;
     /* Code that cannot be deoptimised has no data. */
     if (data.length && shared != of_frame)
@@ -198,7 +193,7 @@ static int read_generated(struct v8_view *view, const struct v8_frame *frame, st
 static int read_under_builtin(struct v8_view *view, const struct v8_frame *frame,
                               struct v8_site *site)
 {
-    uint64_t shared = shared_of(view, frame->function);
+    uint64_t shared = shared_of(view, frame);
     site->kind = SIGWALK_FRAME_INTERPRETED;
     if (!shared)
         return SIGWALK_STOP_BAD_RUNTIME_FRAME;

@@ -91,16 +91,17 @@ static uint64_t field_address(uint64_t value, uint64_t offset)
 
 /* An object that has moved keeps its fields in the old place, for as long as anything points there.
  * Code is told from older code at its address by the instructions before the pc. */
-void v8_keys_fetch(struct v8_view *view, const struct v8_frame *frames, size_t count,
-                   uint64_t *keys)
+void v8_keys_fetch(struct v8_view *view, struct v8_frame *frames, size_t count, uint64_t *keys)
 {
     uint64_t addresses[MAX_FRAME_BATCH] = {0}, words[MAX_FRAME_BATCH], code[MAX_FRAME_BATCH][4];
     struct shared_tail tails[MAX_FRAME_BATCH];
     for (size_t i = 0; i < count; i++)
         addresses[i] = field_address(frames[i].function, view->layout->function_shared);
     gather(view, addresses, count, sizeof *words, words);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
+        frames[i].shared = words[i];
         addresses[i] = field_address(words[i], view->layout->shared_script);
+    }
     gather(view, addresses, count, sizeof *tails, tails);
     for (size_t i = 0; i < count; i++)
         addresses[i] = field_address(tails[i].script, SCRIPT_ID);
