@@ -111,9 +111,11 @@ int agent_start(const struct options *options, char error[OPTION_ERROR_SIZE])
                    format),
                -ENOENT;
     is_quiet = options->append;
-    sigwalk_go_attach();
-    sigwalk_cpython_attach();
-    sigwalk_v8_attach();
+    if (!options->noruntimes) {
+        sigwalk_go_attach();
+        sigwalk_cpython_attach();
+        sigwalk_v8_attach();
+    }
     notes_set_listener(show_note);
     int result = sampler_start(&setup, error);
     if (result == 0)

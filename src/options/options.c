@@ -83,6 +83,7 @@ static const struct option_row rows[] = {
     {{"mutations", 0, "N", "mutated walks for each signal", FOR_FUZZ},
      COUNT, FIELD(mutations), POSITIVE},
     {{"format", 0, "FORMAT", NULL, 0}, TEXT, FIELD(format), ANY},
+    {{"noruntimes", 0, NULL, NULL, 0}, SWITCH, FIELD(noruntimes), ANY},
     {{"nofree", 0, NULL, NULL, 0}, SWITCH, FIELD(nofree), ANY},
     {{"stop", 0, NULL, NULL, 0}, SWITCH, FIELD(stop), ANY},
     {{"append", 0, NULL, NULL, 0}, SWITCH, FIELD(append), ANY},
