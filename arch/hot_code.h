@@ -6,6 +6,7 @@
 enum { CACHE_LINE = 64 };
 
 #define HOT_IN_WALK __attribute__((section("sigwalk_walk")))
+#define HOT_IN_DECODE __attribute__((section("sigwalk_decode"))) /* for a pc that is new */
 #define HOT_IN_JAVA __attribute__((section("sigwalk_java")))
 
 /* The same for small variables, which would else lie on many pages, between the large tables. */

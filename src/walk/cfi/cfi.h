@@ -31,7 +31,13 @@ struct cfi_tables {
     uint64_t header;             /* .eh_frame_hdr */
     uint64_t frames, frames_end; /* .eh_frame, searched from end to end when there is no header */
     uint64_t text, data;         /* the bases of DW_EH_PE_textrel and DW_EH_PE_datarel */
+    /* Optional, and zero at first. Searches note here where each group of the header's table
+     * starts, so that later ones read only one group of it. */
+    _Atomic int32_t *group_starts;
+    uint64_t group_count;
 };
+
+enum { CFI_GROUP_SIZE = 32 }; /* in FDEs */
 
 /* An FDE, with what it takes from its CIE. */
 struct cfi_entry {

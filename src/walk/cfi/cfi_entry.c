@@ -2,10 +2,11 @@
  * Frames". */
 #include "walk/cfi/cfi_scanner.h"
 
+#include <stdatomic.h>
 #include <string.h>
 
 /* Bounds the scanner to the record at `address`. An empty record ends .eh_frame. */
-static struct cfi_scanner open_record(struct cfi_source *source, uint64_t address)
+static inline struct cfi_scanner open_record(struct cfi_source *source, uint64_t address)
 {
     struct cfi_scanner scanner = {source, address, UINT64_MAX, false};
     uint64_t length = scanner_unsigned(&scanner, 4);
@@ -17,8 +18,8 @@ static struct cfi_scanner open_record(struct cfi_source *source, uint64_t addres
 }
 
 /* Reads the data that the letters after 'z' announce, up to the first letter that is unknown. */
-static void read_augmentation(struct cfi_scanner *scanner, const char *letters,
-                              struct cfi_entry *entry)
+HOT_IN_DECODE static void read_augmentation(struct cfi_scanner *scanner, const char *letters,
+                                            struct cfi_entry *entry)
 {
     static const struct pointer_bases no_bases;
     uint64_t size = scanner_uleb(scanner);
@@ -41,8 +42,8 @@ static void read_augmentation(struct cfi_scanner *scanner, const char *letters,
         scanner_fail(scanner);
 }
 
-static bool read_cie(struct cfi_source *source, uint64_t address, struct cfi_entry *entry,
-                     bool *augmented)
+HOT_IN_DECODE static bool read_cie(struct cfi_source *source, uint64_t address,
+                                   struct cfi_entry *entry, bool *augmented)
 {
     struct cfi_scanner scanner = open_record(source, address);
     uint64_t id = scanner_unsigned(&scanner, 4);
@@ -76,8 +77,9 @@ struct last_cie {
 };
 
 /* Parses the open record, if it is an FDE that covers `pc`. */
-static enum cfi_status read_fde(struct cfi_scanner *scanner, const struct cfi_tables *tables,
-                                uint64_t pc, struct last_cie *last, struct cfi_entry *entry)
+HOT_IN_DECODE static enum cfi_status read_fde(struct cfi_scanner *scanner,
+                                              const struct cfi_tables *tables, uint64_t pc,
+                                              struct last_cie *last, struct cfi_entry *entry)
 {
     uint64_t here = scanner->at, distance = scanner_unsigned(scanner, 4);
     if (!distance)
@@ -118,8 +120,9 @@ static enum cfi_status scan_frames(struct cfi_source *source, const struct cfi_t
     return CFI_MISSING;
 }
 
-enum cfi_status cfi_read_entry(struct cfi_source *source, const struct cfi_tables *tables,
-                               uint64_t address, uint64_t pc, struct cfi_entry *entry)
+HOT_IN_DECODE enum cfi_status cfi_read_entry(struct cfi_source *source,
+                                             const struct cfi_tables *tables, uint64_t address,
+                                             uint64_t pc, struct cfi_entry *entry)
 {
     struct cfi_scanner scanner = open_record(source, address);
     struct last_cie last = {0};
@@ -172,8 +175,47 @@ static inline uint64_t table_item(struct search_table *table, uint64_t index)
     return scanner_pointer(&table->scanner, table->encoding, &table->bases);
 }
 
-enum cfi_status cfi_find_entry(struct cfi_source *source, const struct cfi_tables *tables,
-                               uint64_t pc, struct cfi_entry *entry)
+static inline uint64_t group_start(struct search_table *table, _Atomic int32_t *starts,
+                                   uint64_t group)
+{
+    int32_t offset = atomic_load_explicit(&starts[group], memory_order_relaxed);
+    if (offset)
+        return table->bases.data + (uint64_t)offset;
+    uint64_t start = table_item(table, 2 * group * CFI_GROUP_SIZE);
+    offset = (int32_t)(start - table->bases.data);
+    if (!table->scanner.failed && table->bases.data + (uint64_t)offset == start)
+        atomic_store_explicit(&starts[group], offset, memory_order_relaxed);
+    return start;
+}
+
+static inline uint64_t find_group(struct search_table *table, const struct cfi_tables *tables,
+                                  uint64_t pc)
+{
+    uint64_t low = 0;
+    for (uint64_t count = tables->group_count; count > 1; count -= count / 2) {
+        __builtin_prefetch((const void *)&tables->group_starts[low + count / 4]);
+        __builtin_prefetch((const void *)&tables->group_starts[low + count / 4 * 3]);
+        low += cpu_select(group_start(table, tables->group_starts, low + count / 2) <= pc,
+                          count / 2, 0);
+    }
+    return low;
+}
+
+/* Each line is likely to miss the cache, so they are fetched together. */
+static inline void prefetch_items(struct search_table *table, uint64_t first, uint64_t count)
+{
+    struct cfi_source *source = table->scanner.source;
+    uint64_t address = table->start + 8 * first;
+    if (address - source->address >= source->size && source->fetch)
+        source->fetch(source, address);
+    for (uint64_t offset = 0; offset < 8 * count + CACHE_LINE; offset += CACHE_LINE)
+        __builtin_prefetch(
+            (const void *)((uint64_t)source->bytes + address - source->address + offset));
+}
+
+HOT_IN_DECODE enum cfi_status cfi_find_entry(struct cfi_source *source,
+                                             const struct cfi_tables *tables, uint64_t pc,
+                                             struct cfi_entry *entry)
 {
     if (!tables->header)
         return scan_frames(source, tables, tables->frames, pc, entry);
@@ -191,13 +233,13 @@ enum cfi_status cfi_find_entry(struct cfi_source *source, const struct cfi_table
     if (!count)
         return table.scanner.failed ? CFI_BAD : CFI_MISSING;
     table.start = table.scanner.at;
-    for (; count > 1; count -= count / 2) {
-        /* Both of the items that may come next, as each is likely to miss the cache. */
-        uint64_t items = (uint64_t)source->bytes + table.start - source->address + 8 * low;
-        __builtin_prefetch((const void *)(items + 2 * count));
-        __builtin_prefetch((const void *)(items + 6 * count));
-        low += table_item(&table, 2 * (low + count / 2)) <= pc ? count / 2 : 0;
+    if (tables->group_starts && (count - 1) / CFI_GROUP_SIZE + 1 == tables->group_count) {
+        low = find_group(&table, tables, pc) * CFI_GROUP_SIZE;
+        count = count - low < CFI_GROUP_SIZE ? count - low : CFI_GROUP_SIZE;
+        prefetch_items(&table, low, count);
     }
+    for (; count > 1; count -= count / 2)
+        low += table_item(&table, 2 * (low + count / 2)) <= pc ? count / 2 : 0;
     uint64_t address = table_item(&table, 2 * low + 1);
     return table.scanner.failed ? CFI_BAD : cfi_read_entry(source, tables, address, pc, entry);
 }

@@ -114,7 +114,8 @@ static void define_register(struct program *program, unsigned opcode, struct cfi
     }
 }
 
-static void execute_extended(struct program *program, unsigned opcode, struct cfi_row *row)
+HOT_IN_DECODE static void execute_extended(struct program *program, unsigned opcode,
+                                           struct cfi_row *row)
 {
     struct cfi_scanner *scanner = &program->scanner;
     switch (opcode) {
@@ -186,7 +187,7 @@ static bool has_more(struct program *program, uint64_t pc)
 
 /* What lies between a remember_state and its restore_state matters only if `pc` is in there. So
  * look ahead and skip it if it is not, which takes no stack of rows however deep the nesting. */
-static void skip_to_restore(struct program *program, uint64_t pc)
+HOT_IN_DECODE static void skip_to_restore(struct program *program, uint64_t pc)
 {
     struct program ahead = *program;
     struct cfi_row discarded;
@@ -200,7 +201,7 @@ static void skip_to_restore(struct program *program, uint64_t pc)
     }
 }
 
-static enum cfi_status run(struct program *program, uint64_t pc, struct cfi_row *row)
+HOT_IN_DECODE static enum cfi_status run(struct program *program, uint64_t pc, struct cfi_row *row)
 {
     while (has_more(program, pc)) {
         unsigned opcode = execute(program, row);
@@ -214,8 +215,10 @@ static enum cfi_status run(struct program *program, uint64_t pc, struct cfi_row 
     return program->scanner.source->budget ? CFI_OK : CFI_OVER_BUDGET;
 }
 
-enum cfi_status cfi_decode_row(struct cfi_source *source, const struct cfi_tables *tables,
-                               const struct cfi_entry *entry, uint64_t pc, struct cfi_row *row)
+HOT_IN_DECODE enum cfi_status cfi_decode_row(struct cfi_source *source,
+                                             const struct cfi_tables *tables,
+                                             const struct cfi_entry *entry, uint64_t pc,
+                                             struct cfi_row *row)
 {
     static const struct cfi_row blank = {.cfa_register = UINT64_MAX};
     struct cfi_row initial = blank;

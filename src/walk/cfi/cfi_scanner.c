@@ -1,8 +1,6 @@
 #include "walk/cfi/cfi_scanner.h"
 
-#include <string.h>
-
-uint8_t scanner_fetch_byte(struct cfi_scanner *scanner)
+HOT_IN_DECODE uint8_t scanner_fetch_byte(struct cfi_scanner *scanner)
 {
     struct cfi_source *source = scanner->source;
     if (scanner->at >= scanner->end || !source->fetch || !source->fetch(source, scanner->at)) {
@@ -12,16 +10,9 @@ uint8_t scanner_fetch_byte(struct cfi_scanner *scanner)
     return source->bytes[scanner->at++ - source->address];
 }
 
-uint64_t scanner_unsigned(struct cfi_scanner *scanner, unsigned size)
+HOT_IN_DECODE uint64_t scanner_unsigned_by_byte(struct cfi_scanner *scanner, unsigned size)
 {
-    const struct cfi_source *source = scanner->source;
-    uint64_t value = 0, offset = scanner->at - source->address;
-    if (offset < source->size && source->size - offset >= 8 && scanner->at < scanner->end &&
-        scanner->end - scanner->at >= size) {
-        memcpy(&value, source->bytes + offset, 8);
-        scanner->at += size;
-        return value & UINT64_MAX >> (64 - 8 * size);
-    }
+    uint64_t value = 0;
     for (unsigned i = 0; i < size; i++)
         value |= (uint64_t)scanner_byte(scanner) << 8 * i;
     return value;
@@ -37,7 +28,7 @@ uint64_t scanner_signed(struct cfi_scanner *scanner, unsigned size)
     return sign_extend(scanner_unsigned(scanner, size), 8 * size);
 }
 
-static uint64_t read_leb(struct cfi_scanner *scanner, unsigned *bits)
+HOT_IN_DECODE static uint64_t read_leb(struct cfi_scanner *scanner, unsigned *bits)
 {
     enum { MAX_BITS = 7 * 16 }; /* ten bytes hold any value, but an assembler may pad */
     uint64_t value = 0;
@@ -52,20 +43,20 @@ static uint64_t read_leb(struct cfi_scanner *scanner, unsigned *bits)
     return 0;
 }
 
-uint64_t scanner_uleb(struct cfi_scanner *scanner)
+HOT_IN_DECODE uint64_t scanner_long_uleb(struct cfi_scanner *scanner)
 {
     unsigned bits;
     return read_leb(scanner, &bits);
 }
 
-uint64_t scanner_sleb(struct cfi_scanner *scanner)
+HOT_IN_DECODE uint64_t scanner_sleb(struct cfi_scanner *scanner)
 {
     unsigned bits;
     uint64_t value = read_leb(scanner, &bits);
     return sign_extend(value, bits);
 }
 
-void scanner_skip(struct cfi_scanner *scanner, uint64_t size)
+HOT_IN_DECODE void scanner_skip(struct cfi_scanner *scanner, uint64_t size)
 {
     if (scanner->at > scanner->end || size > scanner->end - scanner->at)
         scanner_fail(scanner);
@@ -97,10 +88,13 @@ static uint64_t read_format(struct cfi_scanner *scanner, unsigned format)
     }
 }
 
-uint64_t scanner_pointer(struct cfi_scanner *scanner, unsigned encoding,
-                         const struct pointer_bases *bases)
+HOT_IN_DECODE uint64_t scanner_pointer(struct cfi_scanner *scanner, unsigned encoding,
+                                       const struct pointer_bases *bases)
 {
-    uint64_t base = 0;
+    uint64_t base = scanner->at;
+    if (encoding == (PE_PCREL | PE_SDATA4)) /* as nearly all are */
+        return base + scanner_signed(scanner, 4);
+    base = 0;
     switch (encoding & PE_BASE) {
     case PE_ABSPTR:
         break;

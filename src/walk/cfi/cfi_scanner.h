@@ -2,7 +2,10 @@
 #ifndef WALK_CFI_CFI_SCANNER_H
 #define WALK_CFI_CFI_SCANNER_H
 
+#include "hot_code.h"
 #include "walk/cfi/cfi.h"
+
+#include <string.h>
 
 enum {
     PE_ABSPTR = 0x00,
@@ -61,10 +64,33 @@ static inline bool source_spend(struct cfi_source *source)
     return true;
 }
 
+uint64_t scanner_unsigned_by_byte(struct cfi_scanner *scanner, unsigned size);
+uint64_t scanner_long_uleb(struct cfi_scanner *scanner);
+
 /* `size` is 1, 2, 4 or 8. */
-uint64_t scanner_unsigned(struct cfi_scanner *scanner, unsigned size);
+static inline uint64_t scanner_unsigned(struct cfi_scanner *scanner, unsigned size)
+{
+    const struct cfi_source *source = scanner->source;
+    uint64_t value, offset = scanner->at - source->address;
+    if (offset >= source->size || source->size - offset < sizeof value ||
+        scanner->at >= scanner->end || scanner->end - scanner->at < size)
+        return scanner_unsigned_by_byte(scanner, size);
+    memcpy(&value, source->bytes + offset, sizeof value);
+    scanner->at += size;
+    return value & UINT64_MAX >> (64 - 8 * size);
+}
+
+static inline uint64_t scanner_uleb(struct cfi_scanner *scanner)
+{
+    const struct cfi_source *source = scanner->source;
+    uint64_t offset = scanner->at - source->address;
+    if (offset >= source->size || scanner->at >= scanner->end || source->bytes[offset] >= 0x80)
+        return scanner_long_uleb(scanner);
+    scanner->at++;
+    return source->bytes[offset];
+}
+
 uint64_t scanner_signed(struct cfi_scanner *scanner, unsigned size);
-uint64_t scanner_uleb(struct cfi_scanner *scanner);
 uint64_t scanner_sleb(struct cfi_scanner *scanner);
 uint64_t scanner_pointer(struct cfi_scanner *scanner, unsigned encoding,
                          const struct pointer_bases *bases);

@@ -5,10 +5,13 @@
 #include "walk/cfi/cfi.h"
 #include "walk/memory/memory.h"
 
+struct module;
+
 struct copied_cfi {
     struct cfi_source source;
     struct memory *memory;
-    uint64_t low, high; /* it starts no read outside these */
+    const struct module *module; /* if not NULL, the pages of its CFI are kept */
+    uint64_t low, high;          /* it starts no read outside these */
     /* Two blocks, since the decoder goes back and forth between an FDE and its CIE. */
     uint64_t addresses[2];
     unsigned latest;
@@ -21,6 +24,7 @@ static inline void copied_cfi_init(struct copied_cfi *cfi, struct memory *memory
 {
     cfi->source = (struct cfi_source){NULL, 0, 0, copied_cfi_fetch, budget};
     cfi->memory = memory;
+    cfi->module = NULL;
     cfi->addresses[0] = cfi->addresses[1] = 1;
     cfi->latest = 0;
     cfi->low = 0;

@@ -4,7 +4,7 @@
 
 #include <sigwalk/runtime.h>
 
-enum { MAX_MODULES = 16384, TEXT_SIZE = 2 << 20, HINTS = 4096 };
+enum { MAX_MODULES = 16384, TEXT_SIZE = 2 << 20, HINTS = 4096, MAX_GROUPS = 1 << 18 };
 
 /* Whether a module is mapped in the calling process. One of another process never is. */
 enum presence { UNPUBLISHED, ABSENT, PRESENT, PINNED };
@@ -19,7 +19,8 @@ static struct module modules[MAX_MODULES];
 static _Atomic uint8_t presence[MAX_MODULES];
 static uint8_t text[TEXT_SIZE];
 static _Atomic uint16_t hints[HINTS]; /* the module last seen at a page */
-static _Atomic uint64_t last_id, text_used, keys_used;
+static _Atomic int32_t group_starts[MAX_GROUPS];
+static _Atomic uint64_t last_id, text_used, keys_used, groups_used;
 
 HOT_IN_WALK _Atomic uint16_t *modules_hint_place(uint64_t address)
 {
@@ -74,6 +75,21 @@ static bool keep_text(struct memory *memory, struct module *module, size_t path_
     return true;
 }
 
+/* Linkers all write the header's count of FDEs in its third word. The search checks that. */
+static void reserve_groups(struct memory *memory, struct cfi_tables *tables)
+{
+    uint32_t entries;
+    if (!tables->header ||
+        !memory_read_process(memory, tables->header + 8, &entries, sizeof entries))
+        return;
+    uint64_t count = ((uint64_t)entries + CFI_GROUP_SIZE - 1) / CFI_GROUP_SIZE;
+    uint64_t first = count <= MAX_GROUPS / 2 ? atomic_fetch_add(&groups_used, count) : MAX_GROUPS;
+    if (first + count > MAX_GROUPS)
+        return;
+    tables->group_starts = &group_starts[first];
+    tables->group_count = count;
+}
+
 /* Two threads may add the same file at once. It then has two ids, which does no harm. */
 static const struct module *add(struct memory *memory, struct module *module, size_t path_size,
                                 bool may_change)
@@ -83,6 +99,7 @@ static const struct module *add(struct memory *memory, struct module *module, si
         return NULL;
     if (!module->tables.header && !elf_find_frames(memory, module))
         elf_search_frames(memory, module);
+    reserve_groups(memory, &module->tables);
     uint64_t size = module->info.end - module->info.start + 1;
     uint64_t key = atomic_fetch_add(&keys_used, (size | (MEMORY_PAGE - 1)) + 1);
     uint64_t id = atomic_fetch_add(&last_id, 1) + 1;

@@ -24,7 +24,7 @@ bool code_is_resuming(struct module_cfi *cfi)
     return may_resume(&cfi->row) && cpu_is_about_to_resume(&code, cfi->walk->cursor.pc);
 }
 
-static rule_t rule_from_row(struct module_cfi *cfi)
+HOT_IN_DECODE static rule_t rule_from_row(struct module_cfi *cfi)
 {
     const struct cfi_entry *entry = &cfi->entry;
     const struct cfi_row *row = &cfi->row;
@@ -125,7 +125,8 @@ static bool holds_for_block(const struct module_cfi *cfi, uint64_t key)
 }
 
 /* Sets `key` to where the rule may be cached, or to NO_KEY. */
-static rule_t decode_rule(struct sigwalk_walk *walk, const struct module *module, uint64_t *key)
+HOT_IN_DECODE static rule_t decode_rule(struct sigwalk_walk *walk, const struct module *module,
+                                        uint64_t *key)
 {
     struct module_cfi cfi;
     enum cfi_status status = code_find_row(&cfi, walk, module, walk_lookup_pc(walk));
@@ -142,10 +143,13 @@ static rule_t decode_rule(struct sigwalk_walk *walk, const struct module *module
     return rule;
 }
 
-static __attribute__((noinline)) rule_t make_and_store_rule(struct sigwalk_walk *walk,
-                                                            const struct module *module)
+HOT_IN_DECODE static __attribute__((noinline)) rule_t
+make_and_store_rule(struct sigwalk_walk *walk, const struct module *module)
 {
     uint64_t key, second_key;
+    if (!walk->has_decoded)
+        PREFETCH_SECTION(sigwalk_decode);
+    walk->has_decoded = true;
     rule_t rule = decode_rule(walk, module, &key);
     if (key == NO_KEY)
         return rule;

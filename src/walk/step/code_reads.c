@@ -20,7 +20,13 @@ static bool may_load_cfi(struct sigwalk_walk *walk, const struct module *module)
     return walk->probed_module == module;
 }
 
-/* A search of the table takes about ten copies, which a neighbouring pc's FDE may save. */
+/* In another thread's walk, the module may be replaced while it is read. */
+static bool may_keep_findings(const struct sigwalk_walk *walk, const struct module *module)
+{
+    return walk->on_own_thread || !module_may_vanish(module);
+}
+
+/* With no table, a search reads FDE after FDE, which a neighbouring pc's may save. */
 static enum cfi_status find_near_last(struct module_cfi *cfi, uint64_t pc)
 {
     const struct module *module = cfi->module;
@@ -33,20 +39,20 @@ static enum cfi_status find_near_last(struct module_cfi *cfi, uint64_t pc)
         return CFI_OK;
     enum cfi_status status = cfi_find_entry(&cfi->bytes.source, &module->tables, pc, &cfi->entry);
     uint64_t offset = status == CFI_OK ? cfi->entry.address - module->info.start : UINT64_MAX;
-    /* In another thread's walk, the module may have been replaced while it was read. */
-    if (offset <= UINT32_MAX && (cfi->walk->on_own_thread || !module_may_vanish(module)))
+    if (offset <= UINT32_MAX && may_keep_findings(cfi->walk, module))
         atomic_store_explicit(place, block << 32 | offset, memory_order_relaxed);
     return status;
 }
 
-enum cfi_status code_find_entry(struct module_cfi *cfi, struct sigwalk_walk *walk,
-                                const struct module *module, uint64_t pc)
+HOT_IN_DECODE enum cfi_status code_find_entry(struct module_cfi *cfi, struct sigwalk_walk *walk,
+                                              const struct module *module, uint64_t pc)
 {
     struct cfi_source *source = &cfi->bytes.source;
     copied_cfi_init(&cfi->bytes, &walk->memory, walk->budget);
     cfi->walk = walk;
     cfi->module = module;
     if (module->id) {
+        cfi->bytes.module = module;
         cfi->bytes.low = module->info.start;
         cfi->bytes.high = module->info.end;
     }
@@ -54,15 +60,18 @@ enum cfi_status code_find_entry(struct module_cfi *cfi, struct sigwalk_walk *wal
         source->bytes = (const uint8_t *)(source->address = module->cfi_start);
         source->size = module->cfi_size;
     }
-    enum cfi_status status = source->size || !module->id
-                                 ? cfi_find_entry(source, &module->tables, pc, &cfi->entry)
+    struct cfi_tables tables = module->tables;
+    if (!may_keep_findings(walk, module))
+        tables.group_starts = NULL;
+    enum cfi_status status = tables.header || !module->id
+                                 ? cfi_find_entry(source, &tables, pc, &cfi->entry)
                                  : find_near_last(cfi, pc);
     walk->budget = cfi->bytes.source.budget;
     return status;
 }
 
-enum cfi_status code_find_row(struct module_cfi *cfi, struct sigwalk_walk *walk,
-                              const struct module *module, uint64_t pc)
+HOT_IN_DECODE enum cfi_status code_find_row(struct module_cfi *cfi, struct sigwalk_walk *walk,
+                                            const struct module *module, uint64_t pc)
 {
     enum cfi_status status = code_find_entry(cfi, walk, module, pc);
     if (status == CFI_OK)

@@ -1,4 +1,5 @@
 /* The ways into a walk. */
+#include "os/handler/kernel.h"
 #include "walk/step/code.h"
 #include "walk/step/runtimes.h"
 
@@ -17,6 +18,7 @@ static inline void begin(struct sigwalk_walk *walk, const struct walk_hints *hin
 {
     walk->hints = hints ? *hints : no_hints;
     walk->on_own_thread = on_own_thread;
+    walk->has_decoded = false;
     walk->budget = DWARF_BUDGET;
     walk->checked = (struct checked_modules){{0}, 0};
     walk->running = walk->probed_module = NULL;
@@ -117,6 +119,12 @@ void walk_from_caller(const struct cpu_registers *registers, const struct walk_h
         finish(&walk, stack);
 }
 
+/* Our handlers add neither signal to the mask that they find. */
+static inline bool context_takes_faults(const ucontext_t *context)
+{
+    return !(mask_of(&context->uc_sigmask) & (signal_bit(SIGSEGV) | signal_bit(SIGBUS)));
+}
+
 HOT_IN_WALK void walk_from_context(const void *ucontext, const struct walk_hints *hints,
                                    struct sigwalk_stack *stack)
 {
@@ -124,8 +132,11 @@ HOT_IN_WALK void walk_from_context(const void *ucontext, const struct walk_hints
     cpu_registers_from_context(ucontext, &walk.registers);
     begin(&walk, hints, NULL, true);
     /* Only our own callers give hints. Another's context may be that of a crash, or an old one. */
-    if (hints)
+    if (hints) {
+        walk.memory.own_tid = hints->tid;
+        walk.memory.takes_faults = context_takes_faults(ucontext);
         walk.running = modules_hinted(&walk.memory, &walk.checked, walk.cursor.pc);
+    }
     finish(&walk, stack);
 }
 

@@ -25,7 +25,7 @@ static void grow_if_crowded(uint64_t stores, uint64_t mask)
 
 /* A rule is one self-contained word, so stores need no ordering, and a lost race only loses a rule.
  */
-void rule_store(uint64_t key, bool interrupted, rule_t rule)
+HOT_IN_DECODE void rule_store(uint64_t key, bool interrupted, rule_t rule)
 {
     static _Atomic uint64_t stores;
     uint64_t turn = ++stores;
@@ -54,7 +54,7 @@ static bool fits_words(int64_t bytes, int64_t least, int64_t most)
     return bytes % 8 == 0 && bytes / 8 >= least && bytes / 8 <= most;
 }
 
-rule_t rule_from_shape(enum rule_kind kind, const struct cpu_frame_shape *shape)
+HOT_IN_DECODE rule_t rule_from_shape(enum rule_kind kind, const struct cpu_frame_shape *shape)
 {
     uint64_t slot = (uint64_t)shape->cfa_offset + (uint64_t)shape->return_offset;
     int64_t to_fp = (int64_t)((uint64_t)shape->fp_offset - (uint64_t)shape->return_offset);

@@ -48,6 +48,7 @@ struct sigwalk_walk {
     struct walk_output output;
     struct walk_hints hints;
     bool on_own_thread;      /* the registers are the calling thread's true ones */
+    bool has_decoded;        /* CFI, so that the code for that is in the cache */
     uint64_t thread_pointer; /* set only when they are not; 0 if it is unknown */
     uint32_t budget;         /* of DWARF operations */
     uint64_t self;           /* the calling thread's pthread_t; 0 until it is needed */

@@ -31,7 +31,7 @@ int main(int count, char **arguments)
         spin(); /* so that the walker knows the program */
     CHECK(count == 2);
     hide(image_start, (size_t)(text_end - image_start + PAGE - 1) & -(size_t)PAGE, arguments[1]);
-    for (int i = 0; i < 300; i++)
+    while (clock() < CLOCKS_PER_SEC * 4 / 5)
         spin();
     return 0;
 }
