@@ -13,6 +13,7 @@ uint32_t kernel_module(void)
         read_boot_id(boot_id);
         id =
             walk_add_unwalked_module(&(struct sigwalk_module){.size = sizeof(struct sigwalk_module),
+                                                              .loader_name = "[kernel]",
                                                               .path = "[kernel]",
                                                               .build_id = boot_id,
                                                               .build_id_size = sizeof boot_id,

@@ -30,10 +30,10 @@ struct options {
     uint64_t wall_ns;           /* between looks at sleeping threads */
     /* The periods of the events that the host's own calls cause, or 0 for one that is off. */
     uint64_t nativemem_bytes, alloc_bytes, lock_ns, nativelock_ns;
-    bool live;   /* follow the objects that `alloc` samples */
+    bool live;       /* follow the objects that `alloc` samples */
     bool noruntimes; /* the agent leaves out Python's, Go's and JavaScript's frames */
-    bool nofree; /* do not follow the blocks that `nativemem` samples */
-    bool kernel; /* add the kernel's frames */
+    bool nofree;     /* do not follow the blocks that `nativemem` samples */
+    bool kernel;     /* add the kernel's frames */
     uint64_t depth;
     uint64_t duration_ns, delay_ns, loop_ns;
     enum read_method reads;

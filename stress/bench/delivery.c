@@ -1,6 +1,6 @@
-/* What the kernel takes to run an empty handler on a 10 ms CPU timer, in ns, in a program that keeps
- * evicting the caches. Signals come at the kernel's ticks, so this is how much longer those ticks are
- * than the others. */
+/* What the kernel takes to run an empty handler on a 10 ms CPU timer, in ns, in a program that
+ * keeps evicting the caches. Signals come at the kernel's ticks, so this is how much longer those
+ * ticks are than the others. */
 #include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>

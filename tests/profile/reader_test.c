@@ -62,7 +62,8 @@ TEST(reader, exports_only_its_own_names)
     ASSERT_STREQ(RUN_OK("nm -D --defined-only $BUILD/lib/libsigwalk-reader.so |"
                         "awk '$2 != \"A\" {sub(/@.*/, \"\"); printf \"%%s \", $3}'"),
                  "sigwalk_reader_close sigwalk_reader_next sigwalk_reader_open "
-                 "sigwalk_reader_rewind sigwalk_reader_warning ");
+                 "sigwalk_reader_rewind sigwalk_reader_warning sigwalk_symbolize "
+                 "sigwalk_symbolizer_close sigwalk_symbolizer_open sigwalk_symbolizer_warning ");
 }
 
 TEST(reader, the_example_builds_as_c_and_cxx_and_runs)
