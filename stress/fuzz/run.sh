@@ -14,11 +14,13 @@ die() {
 if [[ ${1-} == --short ]]; then
     limits=(-runs=3000 -seed=1 -len_control=0)
     work=$tree/short
+    at_once=$(nproc)
     export SHORT_RUN=1
     rm -rf "$work"
 elif [[ ${1-} =~ ^0*([1-9][0-9]{0,8})s?$ ]]; then
     limits=(-max_total_time="${BASH_REMATCH[1]}")
     work=$tree/work
+    at_once=1
 else
     die "fuzz takes a number of seconds for each target, such as 600"
 fi
@@ -71,7 +73,16 @@ build_targets >"$tree/build.log" 2>&1 || {
 export UBSAN_OPTIONS=print_stacktrace=1 G_SLICE=always-malloc G_DEBUG=fatal-criticals
 unset DEBUGINFOD_URLS
 status=0
+running=0
 for name in "${names[@]}"; do
-    run_target "$name" || status=1
+    if ((running == at_once)); then
+        wait -n || status=1
+        running=$((running - 1))
+    fi
+    run_target "$name" &
+    running=$((running + 1))
+done
+for (( ; running > 0; running--)); do
+    wait -n || status=1
 done
 exit "$status"

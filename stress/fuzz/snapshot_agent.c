@@ -1,6 +1,6 @@
 /* Saves samples as PREFIX-N.case, for the runtimes' fuzzers. The first also holds the modules. A
- * JVM loads it by -agentpath:libsnapshot_agent.so=PREFIX, and Go or Python by preload, with
- * GO_SNAPSHOTS=PREFIX or PYTHON_SNAPSHOTS=PREFIX. */
+ * JVM loads it by -agentpath:libsnapshot_agent.so=PREFIX, and the others by preload, with
+ * GO_SNAPSHOTS=PREFIX, PYTHON_SNAPSHOTS=PREFIX or V8_SNAPSHOTS=PREFIX. */
 #include "cpu.h"
 #include "fuzz/handler/case_file.h"
 #include "runtimes/hotspot/attach.h"
@@ -8,6 +8,7 @@
 
 #include <sigwalk/cpython.h>
 #include <sigwalk/go.h>
+#include <sigwalk/v8.h>
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -106,9 +107,15 @@ __attribute__((constructor)) static void start_in_go(void)
         pthread_create(&thread, NULL, start_after_go, wanted_prefix);
 }
 
-__attribute__((constructor)) static void start_in_python(void)
+static void start_if_asked(const char *variable, int (*attach)(void))
 {
-    const char *wanted_prefix = getenv("PYTHON_SNAPSHOTS");
-    if (wanted_prefix && (sigwalk_cpython_attach() || start_saving(wanted_prefix, NULL)))
+    const char *wanted_prefix = getenv(variable);
+    if (wanted_prefix && (attach() || start_saving(wanted_prefix, NULL)))
         abort();
+}
+
+__attribute__((constructor)) static void start_in_python_or_node(void)
+{
+    start_if_asked("PYTHON_SNAPSHOTS", sigwalk_cpython_attach);
+    start_if_asked("V8_SNAPSHOTS", sigwalk_v8_attach);
 }

@@ -45,6 +45,7 @@ struct v8_view {
     const struct v8_types *types;
     uint32_t work;          /* see v8_spend() */
     uint64_t builtins_copy; /* one that this walk has seen to be there */
+    uint64_t salt;          /* for what a walk that is not live notes of lines */
     struct v8_code code;    /* the last that was found */
 };
 

@@ -70,9 +70,13 @@ uint32_t v8_line_at(struct v8_view *view, uint64_t script, uint32_t position)
     if (!v8_characters_of(view, v8_word(view, script + SCRIPT_SOURCE), &source) ||
         position > source.count)
         return 0;
-    bool is_live = sigwalk_walk_is_live(view->walk);
-    uint64_t key = hash_step(hash_step(hash_step(0, script), id), source.count);
-    uint32_t last = position ? (position - 1) / BLOCK : 0, block = is_live ? last : 0, lines = 0;
+    /* What is noted in a walk over a copy must serve that walk alone. */
+    static _Atomic uint64_t last_salt;
+    if (!view->salt && !sigwalk_walk_is_live(view->walk))
+        view->salt = ++last_salt;
+    uint64_t key =
+        hash_step(hash_step(hash_step(hash_step(0, view->salt), script), id), source.count);
+    uint32_t last = position ? (position - 1) / BLOCK : 0, block = last, lines = 0;
     for (; block; block--) {
         uint64_t known = atomic_load_explicit(checkpoint_of(key, block), memory_order_relaxed);
         if (known >> COUNT_BITS == tag_of(key, block)) {
@@ -81,7 +85,7 @@ uint32_t v8_line_at(struct v8_view *view, uint64_t script, uint32_t position)
         }
     }
     for (; block <= last; block++) {
-        if (is_live && block && !(lines >> COUNT_BITS))
+        if (block && !(lines >> COUNT_BITS))
             atomic_store_explicit(checkpoint_of(key, block),
                                   tag_of(key, block) << COUNT_BITS | lines, memory_order_relaxed);
         if (!count_block(view, source, block, position, &lines))

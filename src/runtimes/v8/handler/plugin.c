@@ -6,7 +6,7 @@
 
 _Static_assert(sizeof(struct v8_view) <= SIGWALK_RUNTIME_STATE_SIZE, "the state must fit");
 
-/* There is more than one only with walks of other processes. */
+/* There is more than one only with libraries that bring their own, or walks of other processes. */
 enum { MAX_ENGINES = 32, FRAME_WORK = 256 };
 
 static struct v8_engine engines[MAX_ENGINES];
@@ -15,24 +15,23 @@ static _Atomic uint32_t finished, published; /* a bit for each */
 
 static void bind(struct v8_view *view, struct v8_engine *engine)
 {
-    view->engine = engine;
-    view->layout = engine->layout;
-    view->types = &engine->types;
+    if (view->engine != engine)
+        *view = (struct v8_view){engine, view->walk, engine->layout, &engine->types,
+                                 .work = view->work};
 }
 
-/* NULL if the process has no V8 that is known. */
+/* Another process may have another module at the same address. */
+static bool is_loaded(const struct v8_view *view, const struct v8_engine *engine)
+{
+    return view->engine == engine ||
+           sigwalk_find_module(view->walk, engine->builtins.code.start) == engine->module;
+}
+
 static struct v8_view *view_of(struct sigwalk_walk *walk)
 {
-    if (!published)
-        return NULL;
     struct v8_view *view = sigwalk_walk_state(walk);
     view->walk = walk;
-    for (uint32_t set = published; set && !view->engine; set &= set - 1) {
-        struct v8_engine *engine = &engines[__builtin_ctz(set)];
-        if (sigwalk_find_module(walk, engine->builtins.code.start) == engine->module)
-            bind(view, engine);
-    }
-    return view->engine ? view : NULL;
+    return view;
 }
 
 static char *append(char *end, const char *text)
@@ -102,13 +101,12 @@ static bool inspect(void *data, struct sigwalk_walk *walk, uint32_t module)
     return true;
 }
 
-static bool claims(void *data, struct sigwalk_walk *walk, uint64_t pc)
+static bool owns(struct v8_view *view, uint64_t pc)
 {
-    (void)data;
-    struct v8_view *view = view_of(walk);
+    struct sigwalk_walk *walk = view->walk;
     uint64_t fp;
     uint8_t byte;
-    if (!view || is_within(view->engine->module_range, pc))
+    if (is_within(view->engine->module_range, pc))
         return false;
     if (v8_builtin_at(view, pc).role != BUILTIN_NONE)
         return true;
@@ -120,6 +118,21 @@ static bool claims(void *data, struct sigwalk_walk *walk, uint64_t pc)
         return v8_code_find(view, pc);
     return is_wasm_marker(marker_in(v8_word(view, fp - SLOT_MARKER))) || v8_code_find(view, pc) ||
            v8_shared_of(view, v8_word(view, fp - SLOT_FUNCTION));
+}
+
+static bool claims(void *data, struct sigwalk_walk *walk, uint64_t pc)
+{
+    (void)data;
+    for (uint32_t set = published; set; set &= set - 1) {
+        struct v8_view *view = view_of(walk);
+        struct v8_engine *engine = &engines[__builtin_ctz(set)];
+        if (!is_loaded(view, engine))
+            continue;
+        bind(view, engine);
+        if (owns(view, pc))
+            return true;
+    }
+    return false;
 }
 
 static bool emit(struct v8_view *view, const struct v8_frame *frame, struct v8_scope scope,
@@ -167,7 +180,13 @@ static int step(void *data, struct sigwalk_walk *walk, struct sigwalk_cursor *cu
 {
     (void)data;
     struct v8_view *view = view_of(walk);
-    if (!view)
+    /* If no module holds the pc, `claims` has just chosen the engine. */
+    for (uint32_t set = published; set; set &= set - 1) {
+        struct v8_engine *engine = &engines[__builtin_ctz(set)];
+        if (is_within(engine->module_range, cursor->pc) && is_loaded(view, engine))
+            bind(view, engine);
+    }
+    if (!view->engine)
         return SIGWALK_STOP_BAD_RUNTIME_CODE;
     struct v8_run run;
     v8_run_begin(&run, view, cursor);
