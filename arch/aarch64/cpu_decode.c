@@ -15,20 +15,20 @@ static int64_t signed_field(uint32_t word, unsigned low, unsigned width)
 /* Number 31 is sp in some operands, as it is to DWARF, and zero in the others. */
 static unsigned or_zero(unsigned number)
 {
-    return number == CPU_SP ? JAVA_ZERO : number;
+    return number == CPU_SP ? REGISTER_ZERO : number;
 }
 
 static void add_effect(struct instruction *in, enum effect_kind kind, unsigned reg, unsigned base,
                        int64_t value)
 {
-    if (reg != JAVA_ZERO || kind == EFFECT_STORE)
+    if (reg != REGISTER_ZERO || kind == EFFECT_STORE)
         in->effects[in->effect_count++] =
             (struct effect){(uint8_t)kind, (uint8_t)reg, (uint8_t)base, value};
 }
 
 static void forget(struct instruction *in, unsigned reg)
 {
-    add_effect(in, EFFECT_ADD, reg, JAVA_UNKNOWN, 0);
+    add_effect(in, EFFECT_ADD, reg, REGISTER_UNKNOWN, 0);
 }
 
 static void decode_branch(uint32_t word, uint64_t pc, struct instruction *in)
@@ -79,7 +79,7 @@ static void decode_move_wide(uint32_t word, unsigned reg, struct instruction *in
     bool keeps = operation == 3, inverts = operation == 0;
     if (keeps)
         add_effect(in, EFFECT_AND, reg, reg, (int64_t)(width & ~(UINT64_C(0xffff) << shift)));
-    add_effect(in, EFFECT_ADD, reg, keeps ? reg : JAVA_ZERO,
+    add_effect(in, EFFECT_ADD, reg, keeps ? reg : REGISTER_ZERO,
                (int64_t)(width & (inverts ? ~value : value)));
 }
 
@@ -93,7 +93,7 @@ static void decode_immediate(uint32_t word, uint64_t pc, struct instruction *in)
         reg = or_zero(reg);
     if (group < 2) { /* adr and adrp */
         uint64_t distance = (uint64_t)signed_field(word, 5, 19) * 4 + operation;
-        add_effect(in, EFFECT_ADD, reg, JAVA_ZERO,
+        add_effect(in, EFFECT_ADD, reg, REGISTER_ZERO,
                    (int64_t)(wide ? (pc & ~UINT64_C(0xfff)) + (distance << 12) : pc + distance));
     } else if (adds && wide) {
         int64_t value = (int64_t)field(word, 10, 12) << 12 * field(word, 22, 1);
@@ -101,7 +101,7 @@ static void decode_immediate(uint32_t word, uint64_t pc, struct instruction *in)
     } else if (masks && wide && operation == 0) {
         add_effect(in, EFFECT_AND, reg, or_zero(base), logical_immediate(word));
     } else if (masks && wide && operation == 1 && base == 31) {
-        add_effect(in, EFFECT_ADD, reg, JAVA_ZERO, logical_immediate(word));
+        add_effect(in, EFFECT_ADD, reg, REGISTER_ZERO, logical_immediate(word));
     } else if (group == 5) {
         decode_move_wide(word, reg, in);
     } else {

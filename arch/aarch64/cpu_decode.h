@@ -3,7 +3,7 @@
 #define CPU_DECODE_H
 
 #include "cpu.h"
-#include "cpu_hotspot.h"
+#include "cpu_instruction.h"
 
 enum { A64_SIZE = 4 };
 

@@ -129,7 +129,7 @@ static enum outcome follow(const struct cpu_reader *code, struct search *search,
         return GO_ON;
     case FLOW_CALL:
         search->assumed = true;
-        apply(path, &(struct effect){EFFECT_ADD, CPU_LINK, JAVA_UNKNOWN, 0});
+        apply(path, &(struct effect){EFFECT_ADD, CPU_LINK, REGISTER_UNKNOWN, 0});
         return GO_ON;
     case FLOW_JUMP:
         return take_jump(search, path, in.target);

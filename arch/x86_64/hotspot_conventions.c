@@ -9,7 +9,7 @@ struct java_conventions cpu_java_conventions(unsigned version)
     return (struct java_conventions){
         .sp = RSP,
         .fp = RBP,
-        .link = JAVA_UNKNOWN,
+        .link = REGISTER_UNKNOWN,
         .thread = R15,
         .bcp = R13,
         .sender_sp = R13,

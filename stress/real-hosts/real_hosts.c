@@ -32,14 +32,14 @@ static const struct real_host hosts[] = {
         {";main;toplev::main;.*;execute_pass_list;", 0.5}}},
     {"python", "/usr/bin/python3", 0.99, false, {
         {";Py_BytesMain;.*;<module> \\(", 0.85}}},
-    {"node", "node", 0.15, false, {
+    {"node", "node", 0.99, false, {
         {"^_start;.*;node::Start;.*;v8::[^;]*::Call;.*fibonacci", 0.1},
         {";node::worker::Worker::Run;.*fibonacci", 0.1},
         {"^[^[].*;PKCS5_PBKDF2_HMAC", 0.1}}},
     {"rust", "rustc", 0.95, false, {
         {"^[^[].*;threads::Keys::median;", 0.3},
         {";main;.*threads::main;threads::catch_panics;.*;_Unwind_RaiseException", 0.03}}},
-    {"go", "go", 0, false, {
+    {"go", "go", 0.99, false, {
         {"main\\.main\\.func1;main\\.spinInGo\\b", 0.1},
         {"\\b(main\\.spinInGo|runtime\\.asyncPreempt)\\b", 0.25},
         {"\\bspin_in_c\\b", 0.3}}},

@@ -107,7 +107,7 @@ uint64_t fake_push_continuation(struct fake_vm *vm, uint64_t older, uint64_t you
     /* mov rsp, [r15 + 64], or ldr x8, [x28, 64]. */
     static const uint8_t loads[2][4] = {{0x49, 0x8b, 0x67, 0x40}, {0x88, 0x23, 0x40, 0xf9}};
     uint64_t barrier = fake_blob(vm, "StubRoutines (continuation stubs)", 0);
-    memcpy((void *)barrier, loads[vm->layout.cpu.link != JAVA_UNKNOWN], sizeof loads[0]);
+    memcpy((void *)barrier, loads[vm->layout.cpu.link != REGISTER_UNKNOWN], sizeof loads[0]);
     push_frame(vm, barrier, ENTRY_SIZE);
     fake_word(vm->sp)[2] = (uint64_t)continuation;
     *fake_word(vm->thread + ENTRY_OFFSET_IN_THREAD) = vm->sp;

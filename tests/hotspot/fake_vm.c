@@ -262,7 +262,7 @@ uint64_t fake_blob(struct fake_vm *vm, const char *name, unsigned frame_size)
     fake_put(blob, layout->blob_frame_size, frame_size / 8);
     put_place(blob, layout->blob_code, blob, code);
     /* hlt on x86-64, and udf on AArch64. */
-    memset((void *)code, layout->cpu.link == JAVA_UNKNOWN ? 0xf4 : 0, CODE_SIZE);
+    memset((void *)code, layout->cpu.link == REGISTER_UNKNOWN ? 0xf4 : 0, CODE_SIZE);
     return code;
 }
 

@@ -1,4 +1,4 @@
 # shellcheck shell=bash
 work() {
-    node --perf-basic-prof "$PROGRAMS/workers.cjs"
+    node "$PROGRAMS/workers.cjs"
 }

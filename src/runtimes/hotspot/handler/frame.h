@@ -16,7 +16,7 @@ enum arrival {
 
 struct registers {
     uint64_t known; /* bit n: value[n] is set */
-    uint64_t value[JAVA_REGISTER_COUNT];
+    uint64_t value[EFFECT_REGISTER_COUNT];
 };
 
 struct java_frame {

@@ -6,7 +6,7 @@ enum { MAX_PATHS = 24, STACK_REACH = 1 << 19, STEP_COST = 4 };
 
 static void set_register(struct registers *registers, unsigned number, bool known, uint64_t value)
 {
-    if (number == JAVA_ZERO || number == JAVA_UNKNOWN)
+    if (number == REGISTER_ZERO || number == REGISTER_UNKNOWN)
         return;
     uint64_t bit = 1ULL << number;
     registers->known = known ? registers->known | bit : registers->known & ~bit;
@@ -18,8 +18,8 @@ HOT_IN_JAVA static void start_path(struct run *run)
     const struct java_conventions *cpu = &run->vm->layout->cpu;
     run->pc = run->start->pc;
     run->registers = run->start->others;
-    run->registers.known |= 1ULL << JAVA_ZERO;
-    run->registers.value[JAVA_ZERO] = 0;
+    run->registers.known |= 1ULL << REGISTER_ZERO;
+    run->registers.value[REGISTER_ZERO] = 0;
     set_register(&run->registers, cpu->sp, true, run->start->sp);
     set_register(&run->registers, cpu->fp, true, run->start->fp);
     run->anchor_sp = run->first_anchor_sp;
@@ -158,7 +158,7 @@ static void execute(struct run *run)
         instruction->flow = FLOW_NEXT;
     }
     if (instruction->flow == FLOW_CALL)
-        run->registers.known &= run->vm->layout->cpu.preserved | 1ULL << JAVA_ZERO;
+        run->registers.known &= run->vm->layout->cpu.preserved | 1ULL << REGISTER_ZERO;
 }
 
 static void fetch(struct run *run)

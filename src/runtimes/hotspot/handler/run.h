@@ -59,7 +59,7 @@ bool run_leave_frame(const struct run *run, uint64_t top, struct java_frame *cal
 
 static inline uint64_t pushed_by_call(const struct vm *vm)
 {
-    return vm->layout->cpu.link == JAVA_UNKNOWN ? WORD : 0;
+    return vm->layout->cpu.link == REGISTER_UNKNOWN ? WORD : 0;
 }
 
 /* Whether a frame's return address could be `pc`. */

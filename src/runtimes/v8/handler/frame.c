@@ -161,6 +161,8 @@ int v8_leave_frame(struct v8_run *run, struct v8_frame *frame)
         caller.pc = cpu_strip_return_address(slots.caller_pc);
         caller.fp = slots.caller_fp;
         caller.sp = cursor->fp + (is_entry ? run->view->engine->cpu.entry_frame_top : 2 * V8_WORD);
+    } else if (!cursor->fp) {
+        return SIGWALK_STOP_UNKNOWN_REGISTER;
     } else if (!is_deoptimizer || !leave_removed_frame(run, frame, &caller)) {
         return is_deoptimizer ? SIGWALK_STOP_DEOPTIMIZING : SIGWALK_STOP_BAD_RUNTIME_FRAME;
     }

@@ -2,7 +2,7 @@
  * it would hide that caller. So we run the code forward on a copy of the registers, until it shows
  * whether it has a frame. */
 #include "cpu.h"
-#include "cpu_hotspot.h"
+#include "cpu_instruction.h"
 #include "os/handler/hash.h"
 #include "runtimes/v8/handler/frame.h"
 
@@ -24,7 +24,7 @@ static _Atomic uint64_t framed[KNOWN_PCS];
 
 /* One way through the code. A value of 0 is an unknown one. */
 struct path {
-    uint64_t pc, registers[JAVA_REGISTER_COUNT];
+    uint64_t pc, registers[EFFECT_REGISTER_COUNT];
     struct {
         uint64_t address, value;
     } stores[MAX_STORES];
@@ -60,7 +60,7 @@ static void apply(const struct search *search, struct path *path, const struct e
     if (effect->kind == EFFECT_STORE && sum) {
         path->stores[path->store_count % MAX_STORES].address = sum;
         path->stores[path->store_count++ % MAX_STORES].value = *result;
-    } else if (effect->kind != EFFECT_STORE && effect->reg < JAVA_ZERO) {
+    } else if (effect->kind != EFFECT_STORE && effect->reg < REGISTER_ZERO) {
         *result = effect->kind == EFFECT_ADD   ? sum
                   : effect->kind == EFFECT_AND ? base & (uint64_t)effect->value
                                                : load(search, path, sum);

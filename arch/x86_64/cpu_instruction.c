@@ -1,5 +1,5 @@
+#include "cpu_instruction.h"
 #include "cpu_decode.h"
-#include "cpu_hotspot.h"
 
 enum { RBP = 6, RSP = 7 };
 
@@ -22,7 +22,7 @@ static void add(struct instruction *out, enum effect_kind kind, uint8_t reg, uin
 
 static void forget(struct instruction *out, uint8_t reg)
 {
-    add(out, EFFECT_ADD, reg, JAVA_UNKNOWN, 0);
+    add(out, EFFECT_ADD, reg, REGISTER_UNKNOWN, 0);
 }
 
 static void push(struct instruction *out, uint8_t reg)
@@ -39,7 +39,7 @@ static void pop(struct instruction *out, uint8_t reg)
 
 static uint8_t base_of(const struct encoding *in)
 {
-    return in->indexed ? JAVA_UNKNOWN : in->rm;
+    return in->indexed ? REGISTER_UNKNOWN : in->rm;
 }
 
 static void get_operand(const struct encoding *in, struct instruction *out, uint8_t reg)
@@ -93,8 +93,8 @@ static void move(const struct encoding *in, struct instruction *out)
     } else if (in->opcode == 0x8d) {
         add(out, EFFECT_ADD, in->reg, base_of(in), in->displacement);
     } else {
-        add(out, EFFECT_ADD, JAVA_SCRATCH, JAVA_ZERO, in->immediate);
-        set_operand(in, out, JAVA_SCRATCH);
+        add(out, EFFECT_ADD, REGISTER_SCRATCH, REGISTER_ZERO, in->immediate);
+        set_operand(in, out, REGISTER_SCRATCH);
     }
 }
 
@@ -108,8 +108,8 @@ static void use_operand(const struct encoding *in, struct instruction *out)
         out->via = in->rm;
         out->needs_frame |= in->indexed;
     } else if (in->extension == 6) {
-        get_operand(in, out, JAVA_SCRATCH);
-        push(out, JAVA_SCRATCH);
+        get_operand(in, out, REGISTER_SCRATCH);
+        push(out, REGISTER_SCRATCH);
     }
 }
 
@@ -128,14 +128,14 @@ static void describe(const struct encoding *in, struct instruction *out)
     case 0x68: /* push a constant */
     case 0x6a:
     case 0x9c: /* pushf */
-        push(out, JAVA_UNKNOWN);
+        push(out, REGISTER_UNKNOWN);
         break;
     case 0x9d: /* popf */
-        pop(out, JAVA_SCRATCH);
+        pop(out, REGISTER_SCRATCH);
         break;
     case 0x8f:
-        pop(out, JAVA_SCRATCH);
-        set_operand(in, out, JAVA_SCRATCH);
+        pop(out, REGISTER_SCRATCH);
+        set_operand(in, out, REGISTER_SCRATCH);
         break;
     case 0x81:
     case 0x83:
@@ -148,7 +148,7 @@ static void describe(const struct encoding *in, struct instruction *out)
         move(in, out);
         break;
     case 0xb8 ... 0xbf:
-        add(out, EFFECT_ADD, in->reg, in->wide ? JAVA_ZERO : JAVA_UNKNOWN, in->immediate);
+        add(out, EFFECT_ADD, in->reg, in->wide ? REGISTER_ZERO : REGISTER_UNKNOWN, in->immediate);
         break;
     case 0xc9: /* leave */
         add(out, EFFECT_ADD, RSP, RBP, 0);
@@ -157,11 +157,11 @@ static void describe(const struct encoding *in, struct instruction *out)
         break;
     case 0xc2: /* return, and drop arguments */
     case 0xc3:
-        pop(out, JAVA_SCRATCH);
+        pop(out, REGISTER_SCRATCH);
         if (in->opcode == 0xc2)
             add(out, EFFECT_ADD, RSP, RSP, (uint16_t)in->immediate);
         out->flow = FLOW_RETURN;
-        out->via = JAVA_SCRATCH;
+        out->via = REGISTER_SCRATCH;
         break;
     case 0x70 ... 0x7f:
     case 0xe0 ... 0xe3:
@@ -191,7 +191,7 @@ HOT_IN_JAVA void cpu_decode_instruction(const uint8_t code[MAX_INSTRUCTION_SIZE]
                                         struct instruction *instruction)
 {
     static const uint8_t dwarf_number[] = {
-        0, 2, 1, 3, RSP, RBP, 4, 5, 8, 9, 10, 11, 12, 13, 14, 15, [X86_NO_BASE] = JAVA_UNKNOWN};
+        0, 2, 1, 3, RSP, RBP, 4, 5, 8, 9, 10, 11, 12, 13, 14, 15, [X86_NO_BASE] = REGISTER_UNKNOWN};
     struct x86_instruction parts;
     bool valid = x86_decode(code, X86_MAX_LENGTH, &parts);
     struct encoding encoding = {
@@ -208,7 +208,7 @@ HOT_IN_JAVA void cpu_decode_instruction(const uint8_t code[MAX_INSTRUCTION_SIZE]
     instruction->size = (uint8_t)parts.length;
     instruction->target = pc + parts.length + (uint64_t)parts.immediate;
     instruction->flow = valid ? FLOW_NEXT : FLOW_STOP;
-    instruction->via = JAVA_UNKNOWN;
+    instruction->via = REGISTER_UNKNOWN;
     /* The base of a vector instruction lacks its high bit. */
     instruction->needs_frame =
         encoding.in_memory && encoding.rm == RBP && parts.opcode != X86_VECTOR;
