@@ -183,13 +183,14 @@ static int run_paths(struct search *search, uint32_t most_steps)
     return DEAD_END;
 }
 
-/* A slot that a framed builtin has not written may hold an old return address, into itself. */
+/* A slot that has not been written may hold an old return address, most likely into the same
+ * builtin. Generated code has switches, but makes its tail calls directly. */
 static bool was_tail_call(const struct search *search, struct v8_builtin builtin)
 {
     const struct cpu_reader code = {read_code, search->view->walk};
     uint64_t pc = search->tail_caller.pc, target;
-    return pc && cpu_follows_call(&code, pc, &target) &&
-           (builtin.role == BUILTIN_NONE || v8_builtin_at(search->view, pc).name != builtin.name);
+    return builtin.role != BUILTIN_NONE && pc && cpu_follows_call(&code, pc, &target) &&
+           v8_builtin_at(search->view, pc).name != builtin.name;
 }
 
 __attribute__((noinline)) static int search_shape(struct v8_run *run, struct v8_builtin builtin,
