@@ -11,24 +11,32 @@ enum { CHUNK_BITS = 18, KNOWN_CHUNKS = 1024, NO_COPY = 0xff, ROLE_BITS = 4 };
 /* The number of a chunk, and in the low byte how many chunks before it a copy starts. */
 static _Atomic uint64_t chunks[KNOWN_CHUNKS];
 
-bool v8_builtins_start_at(const struct v8_view *view, uint64_t address)
+/* Looks at where the first few builtins end. */
+enum { CHECKED_TO_FIND = 6, CHECKED_TO_CONFIRM = 2 };
+
+static bool ends_match(const struct v8_view *view, uint64_t address, size_t count)
 {
-    enum { CHECKED = 6, PADDING = 0xcc };
-    struct sigwalk_range ends[CHECKED];
-    uint8_t bytes[CHECKED][2];
-    for (size_t i = 0; i < CHECKED; i++) {
+    enum { PADDING = 0xcc };
+    struct sigwalk_range ends[CHECKED_TO_FIND];
+    uint8_t bytes[CHECKED_TO_FIND][2];
+    for (size_t i = 0; i < count; i++) {
         const struct builtin_extent *extent = &view->engine->builtins.extents[i];
         uint64_t start = address + extent->start, next = address + extent[1].start;
         /* Each is followed by at least one byte of padding. */
         ends[i] = i % 2 ? (struct sigwalk_range){next - 1, next + 1}
                         : (struct sigwalk_range){start + extent->size, start + extent->size + 2};
     }
-    if (sigwalk_read_ranges(view->walk, ends, CHECKED, bytes) != CHECKED)
+    if (sigwalk_read_ranges(view->walk, ends, count, bytes) != count)
         return false;
-    for (size_t i = 0; i < CHECKED; i++)
+    for (size_t i = 0; i < count; i++)
         if (bytes[i][0] != PADDING || (i % 2 && bytes[i][1] == PADDING))
             return false;
     return true;
+}
+
+bool v8_builtins_start_at(const struct v8_view *view, uint64_t address)
+{
+    return ends_match(view, address, CHECKED_TO_FIND);
 }
 
 static _Atomic uint64_t *place_of(uint64_t chunk)
@@ -52,7 +60,8 @@ static uint64_t find_copy(struct v8_view *view, uint64_t pc, uint64_t size)
     uint64_t back = known & 0xff;
     if (known >> 8 == chunk && back == NO_COPY)
         return 0;
-    if (known >> 8 != chunk || !v8_builtins_start_at(view, (chunk - back) << CHUNK_BITS)) {
+    if (known >> 8 != chunk ||
+        !ends_match(view, (chunk - back) << CHUNK_BITS, CHECKED_TO_CONFIRM)) {
         for (back = 0; back <= last && v8_spend(view, 64); back++)
             if (v8_builtins_start_at(view, (chunk - back) << CHUNK_BITS))
                 break;

@@ -110,14 +110,16 @@ static bool owns(struct v8_view *view, uint64_t pc)
         return false;
     if (v8_builtin_at(view, pc).role != BUILTIN_NONE)
         return true;
-    if (sigwalk_find_module(walk, pc) || !sigwalk_read(walk, pc, &byte, 1))
+    if (sigwalk_find_module(walk, pc))
         return false;
     /* WebAssembly's code has no header. It is known by its frame, or before that by its caller's.
      */
     if (!sigwalk_read_register(walk, CPU_FP, &fp))
         return v8_code_find(view, pc);
-    return is_wasm_marker(marker_in(v8_word(view, fp - SLOT_MARKER))) || v8_code_find(view, pc) ||
-           v8_shared_of(view, v8_word(view, fp - SLOT_FUNCTION));
+    bool is_wasm = is_wasm_marker(marker_in(v8_word(view, fp - SLOT_MARKER)));
+    return (!is_wasm && v8_code_find(view, pc)) ||
+           ((is_wasm || v8_shared_of(view, v8_word(view, fp - SLOT_FUNCTION))) &&
+            sigwalk_read(walk, pc, &byte, 1));
 }
 
 static bool claims(void *data, struct sigwalk_walk *walk, uint64_t pc)

@@ -13,6 +13,7 @@ enum {
     MAX_BUILTIN_STEPS = 400,
     MAX_GENERATED_STEPS = 40, /* whose prologues and epilogues are short */
     STEP_WORK = 16,
+    CODE_WINDOW = 512,
     KNOWN_PCS = 8192
 };
 
@@ -39,6 +40,8 @@ struct search {
     uint32_t steps, path_count, target_count;
     uint64_t targets[MAX_TARGETS];
     struct path paths[MAX_PATHS];
+    struct sigwalk_range copied;
+    uint8_t code[CODE_WINDOW];
 };
 
 enum { GO_ON = -1, DEAD_END = -2 }; /* in place of a shape */
@@ -145,11 +148,27 @@ static int follow_flow(struct search *search, struct path *path, const struct in
     }
 }
 
+/* NULL if the instruction cannot be read. */
+static const uint8_t *code_at(struct search *search, uint64_t pc)
+{
+    enum { PAGE = 4096 };
+    if (pc < search->copied.start || pc >= search->copied.end ||
+        search->copied.end - pc < MAX_INSTRUCTION_SIZE) {
+        uint64_t size = PAGE - pc % PAGE;
+        size = size > CODE_WINDOW            ? CODE_WINDOW
+               : size < MAX_INSTRUCTION_SIZE ? MAX_INSTRUCTION_SIZE
+                                             : size;
+        bool is_read = sigwalk_read(search->view->walk, pc, search->code, size);
+        search->copied = (struct sigwalk_range){pc, is_read ? pc + size : pc};
+    }
+    return is_within(search->copied, pc) ? search->code + (pc - search->copied.start) : NULL;
+}
+
 static int run_instruction(struct search *search, struct path *path)
 {
-    uint8_t code[MAX_INSTRUCTION_SIZE];
+    const uint8_t *code = code_at(search, path->pc);
     struct instruction next;
-    if (!sigwalk_read(search->view->walk, path->pc, code, sizeof code))
+    if (!code)
         return DEAD_END;
     cpu_decode_instruction(code, path->pc, &next);
     path->pc += next.size;
@@ -203,6 +222,7 @@ __attribute__((noinline)) static int search_shape(struct v8_run *run, struct v8_
     search.caller = caller;
     search.tail_caller.pc = search.steps = search.target_count = 0;
     search.path_count = 1;
+    search.copied = (struct sigwalk_range){0, 0};
     struct path *path = &search.paths[0];
     *path = (struct path){.pc = cursor->pc};
     for (unsigned i = 0; i < SIGWALK_REGISTER_COUNT && !run->has_moved; i++)

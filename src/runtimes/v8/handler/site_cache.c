@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { ENTRY_COUNT = 16384, CACHED_SCOPES = 13, SITE_WORDS = 1 + CACHED_SCOPES };
+enum { ENTRY_COUNT = 8192, CACHED_SCOPES = 13, SITE_WORDS = 1 + CACHED_SCOPES };
 
 _Static_assert(offsetof(struct v8_site, scopes[CACHED_SCOPES]) == SITE_WORDS * sizeof(uint64_t),
                "an entry holds the start of a site");
