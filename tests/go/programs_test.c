@@ -105,12 +105,14 @@ TEST(frames, are_right_wherever_a_switch_of_stacks_is_interrupted)
 
 TEST(frames, of_a_real_program_are_whole)
 {
+    require_perf_event("task-clock");
     RUN_OK(BUILD_GO "format" STRIPPED);
-    RUN_OK("sigwalk record -i 4ms -- ./format \"$(${GO:-go} env GOROOT)/src/runtime/\"");
+    RUN_OK("sigwalk record -e task-clock -i 250us -- ./format \"$(${GO:-go} env "
+           "GOROOT)/src/runtime/\"");
     const char *stats = RUN_OK("sigwalk stats --json");
     printf("%s", stats);
-    ASSERT_GT(json_integer(stats, "samples"), 100);
-    ASSERT_GE(1000 * json_integer(stats, "complete"), 990 * json_integer(stats, "samples"));
+    ASSERT_GT(json_integer(stats, "samples"), 400);
+    ASSERT_GE(1000 * json_integer(stats, "complete"), 995 * json_integer(stats, "samples"));
     ASSERT_SHARE(RUN_OK("sigwalk report -f collapsed"), "main.formatFile;go/format.Source;", 0.3);
 }
 

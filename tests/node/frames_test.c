@@ -105,6 +105,16 @@ TEST(frames, under_plain_preload_and_deep_recursion)
                  "^_start;.*;<anonymous:1> \\(app.js\\)(;down){100};spin", 0.5);
 }
 
+TEST(frames, are_read_from_outside)
+{
+    write_text("app.js", SPIN "require('fs').writeFileSync('ready', '');\nspin(1e5);");
+    const char *output =
+        RUN_OK(NODE " app.js & trap \"kill $!\" EXIT; until [[ -e ready ]]; do sleep 0.05; done; "
+                    "sigwalk record -p $! -d 1s && sigwalk stack $!");
+    ASSERT_TRUE(text_matches(output, "spin at /.*app.js.*\n *<anonymous:1> at /.*app.js:7"));
+    ASSERT_SHARE(RUN_OK("sigwalk report -f collapsed"), "^_start;.*\\(app.js\\);spin", 0.7);
+}
+
 TEST(frames, of_a_sleep_an_allocation_and_a_lock_wait)
 {
     const char *script =

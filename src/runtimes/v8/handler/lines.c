@@ -50,13 +50,14 @@ static uint32_t count_wide(const uint16_t *text)
 static bool count_block(struct v8_view *view, struct v8_characters source, uint32_t block,
                         uint32_t position, uint32_t *lines)
 {
+    if (position == block * BLOCK)
+        return true;
     union block text;
     uint32_t start = block * BLOCK;
     size_t size = (position - start > BLOCK ? BLOCK + 1 : position - start) * source.width;
     memset((char *)&text + size, 0, (BLOCK + 1) * source.width - size);
     if (!v8_spend(view, BLOCK_WORK) ||
-        (size &&
-         !sigwalk_read(view->walk, source.address + (uint64_t)start * source.width, &text, size)))
+        !sigwalk_read(view->walk, source.address + (uint64_t)start * source.width, &text, size))
         return false;
     *lines += source.width == 1 ? count_narrow(text.narrow) : count_wide(text.wide);
     return true;

@@ -117,8 +117,8 @@ void v8_keys_fetch(struct v8_view *view, struct v8_frame *frames, size_t count, 
             keys[i] = hash_step(keys[i], (uint64_t)frames[i].bytecode_offset);
         if (!addresses[i])
             continue;
-        keys[i] = hash_step(keys[i], frames[i].pc << 2 | is_interrupted(&frames[i]) << 1 |
-                                         frames[i].is_deoptimizing);
+        keys[i] = hash_step(keys[i], frames[i].pc);
+        keys[i] = hash_step(keys[i], 2U * is_interrupted(&frames[i]) + frames[i].is_deoptimizing);
         for (size_t word = 0; word < sizeof *code / sizeof **code; word++)
             keys[i] = hash_step(keys[i], code[i][word]);
     }
