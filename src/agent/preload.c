@@ -10,6 +10,7 @@
 #include "os/handler/kernel.h"
 #include "os/own_signal.h"
 #include "sampler/collected.h"
+#include "threads/handler/slot.h"
 #include "trace/java/java_trace.h"
 #include "trace/native/native_trace.h"
 
@@ -179,6 +180,7 @@ __attribute__((constructor)) static void start_if_preloaded(void)
     if (!agent_is_preloaded() || strcmp(program_invocation_short_name, "sigwalk") == 0) {
         is_off = true;
     } else {
+        count_rename();
         remember_pid();
         pthread_atfork(NULL, NULL, remember_pid);
         is_starting = true;

@@ -1,4 +1,4 @@
-/* syscall(), prctl() and ptrace(): the few of their uses that touch signals or forbid a sample.
+/* syscall(), prctl() and ptrace(): the few of their uses that touch signals or samples.
  * Each has all its arguments declared, so that it ends in a jump to libc and leaves no frame. */
 #include "agent/agent.h"
 #include "agent/exec_signals.h"
@@ -11,6 +11,7 @@
 #include "os/handler/clock.h"
 #include "os/handler/kernel.h"
 #include "os/own_signal.h"
+#include "threads/handler/slot.h"
 
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
@@ -129,11 +130,20 @@ static long set_dispatch(const long a[6])
     return result;
 }
 
+static long rename_thread(const long a[6])
+{
+    long result = call(SYS_prctl, a);
+    count_rename();
+    return result;
+}
+
 static long follow_prctl(const long a[6])
 {
     /* The vDSO's clock would fault. */
     if ((int)a[0] == PR_SET_TSC && (int)a[1] == PR_TSC_SIGSEGV)
         read_time_from_kernel();
+    if ((int)a[0] == PR_SET_NAME)
+        return rename_thread(a);
     return (int)a[0] == SET_USER_DISPATCH ? set_dispatch(a) : NOT_HANDLED;
 }
 

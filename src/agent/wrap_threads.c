@@ -15,6 +15,7 @@
 
 DECLARE_REAL(pthread_create)
 DECLARE_LAZY_REAL(thrd_create)
+DECLARE_LAZY_REAL(pthread_setname_np)
 
 static void *begin_thread(void *data)
 {
@@ -105,3 +106,10 @@ WRAP_AS(int, pthread_attr_setsigmask_np, (pthread_attr_t * attributes, const sig
     return real(attributes, &copy);
 }
 #endif
+
+WRAP_AS(int, pthread_setname_np, (pthread_t thread, const char *name))
+{
+    int error = real_pthread_setname_np()(thread, name);
+    count_rename();
+    return error;
+}

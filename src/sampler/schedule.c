@@ -10,7 +10,7 @@
 #include "writer/host_likeness.h"
 
 /* A scan's cost grows with the number of threads, so it gets one part in so many of a CPU. */
-enum { SCAN_SHARE = 200, IDLE_SCAN_SHARE = 5000 };
+enum { SCAN_SHARE = 200, IDLE_SCAN_SHARE = 20000 };
 
 static struct schedule *const schedule = &sampler.schedule;
 static struct events *const events = &sampler.events;

@@ -23,6 +23,15 @@ struct thread_source {
     _Atomic uintptr_t handle; /* the source's own: a timer's id, or a perf event's ring */
 };
 
+/* A system call costs a sample more than all its frames do, as its code has left the caches. So
+ * most samples reuse what the kernel said to an earlier one. */
+struct recent_answers {
+    uint8_t uses_left;
+    uint32_t rename_count;
+    uint64_t cpu_ns; /* when the timer last fired, or 0 */
+    char name[KERNEL_NAME_SIZE];
+};
+
 /* The registry's lock guards a slot, except for what its own thread's handler does. */
 struct thread_slot {
     _Atomic uint16_t generation; /* changes at each release, which voids signals on their way */
@@ -36,6 +45,7 @@ struct thread_slot {
     uint32_t last_scan;
     struct walk_hints thread;
     _Atomic uint64_t backoff_until_ns; /* on the thread's CPU clock, after a slow walk */
+    struct recent_answers recent;
     struct thread_source sources[MAX_SOURCES];
 
     _Atomic uintptr_t pthread; /* 0 until known */
@@ -65,5 +75,11 @@ void prefer_long_name(const struct thread_slot *slot, char name[THREAD_NAME_SIZE
 
 /* For the thread itself. */
 void copy_own_thread_name(const struct thread_slot *slot, char name[THREAD_NAME_SIZE]);
+
+/* The same, but from `slot->recent` unless that is stale or a thread has been renamed. */
+void recall_own_thread_name(struct thread_slot *slot, bool is_stale, char name[THREAD_NAME_SIZE]);
+
+/* Only whoever wraps the calls that rename threads calls this: at the start, and after each. */
+void count_rename(void);
 
 #endif

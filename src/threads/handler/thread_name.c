@@ -21,8 +21,27 @@ HOT_IN_WALK void prefer_long_name(const struct thread_slot *slot, char name[THRE
         memcpy(name, slot->long_name, THREAD_NAME_SIZE);
 }
 
-HOT_IN_WALK void copy_own_thread_name(const struct thread_slot *slot, char name[THREAD_NAME_SIZE])
+void copy_own_thread_name(const struct thread_slot *slot, char name[THREAD_NAME_SIZE])
 {
     kernel_call(SYS_prctl, PR_GET_NAME, (long)name, 0, 0);
+    prefer_long_name(slot, name);
+}
+
+/* 0 while renames go unseen. */
+HOT_DATA static _Atomic uint32_t rename_count;
+
+void count_rename(void)
+{
+    rename_count++;
+}
+
+HOT_IN_WALK void recall_own_thread_name(struct thread_slot *slot, bool is_stale,
+                                        char name[THREAD_NAME_SIZE])
+{
+    uint32_t count = rename_count;
+    if (is_stale || !count || count != slot->recent.rename_count)
+        kernel_call(SYS_prctl, PR_GET_NAME, (long)slot->recent.name, 0, 0);
+    slot->recent.rename_count = count;
+    memcpy(name, slot->recent.name, KERNEL_NAME_SIZE);
     prefer_long_name(slot, name);
 }
