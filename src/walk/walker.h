@@ -34,6 +34,7 @@ uint64_t walk_thread_pointer_of(uint64_t pthread);
 void walk_find_own_stack(struct walk_hints *hints);
 
 /* These trust their arguments, and set `stack->count` and `stack->stop`. */
+/* For the sampler's own handler, on its own stack: it uses 40 KB. */
 void walk_from_context(const void *ucontext, const struct walk_hints *hints,
                        struct sigwalk_stack *stack);
 /* From the caller of a function that has called cpu_capture(), and has not returned since. */

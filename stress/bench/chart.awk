@@ -22,7 +22,7 @@ function x(ratio) {
         left - 8, y, text($1), text($4))
     body = body sprintf("<rect x='%d' y='%d' width='%.1f' height='14' fill='%s'/>\n",
         left, y - 11, x($6) - left, $6 <= 1 ? "#3b82c4" : "#d08a3c")
-    body = body sprintf("<path d='M%.1f %dH%.1f' stroke='#222'/><text x='%.1f' y='%d'>%.3f</text>\n",
+    body = body sprintf("<path d='M%.1f %dH%.1f' stroke='#222'/><text x='%.1f' y='%d'>%.2f</text>\n",
         x($7), y - 4, x($8), x($8) + 6, y, $6)
 }
 

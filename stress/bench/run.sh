@@ -64,9 +64,9 @@ awk -f "$here/chart.awk" "$results"/*.tsv >"$results/chart.svg"
 echo "Ratios are medians, with quartiles. The chart is $results/chart.svg"
 if $publish; then
     page=$SIGWALK_SOURCE/docs/internals/performance.md
-    awk -F '\t' '{ printf "| %s | %.5g %s | %s | %.5g | %.3f | %.3f to %.3f |\n",
-        $1, $3, $2, $4, $5, $6, $7, $8 }' "$results"/*.tsv >"$scratch/rows"
-    sed -i -e "/^|---|--:/r $scratch/rows" -e '/^| .* to [-0-9.]* |$/d' "$page"
+    awk -f "$here/rows.awk" "$results"/*.tsv >"$scratch/rows"
+    sed -i -e "/^|---|--:|---|/r $scratch/rows" -e '/^| .* to [-0-9.]* |$/d' \
+        -e "/^|---|--:|--:|/r $results/sample.parts" -e '/^| .*[0-9]% |$/d' "$page"
     cp "$results/chart.svg" "${page%.md}.svg"
 fi
 exit "$status"

@@ -62,13 +62,6 @@ measure() {
                 }
             }'
     done
-    [[ -v ASYNC_PROFILER ]] || return 0
-    for _ in {1..5}; do
-        seconds_of LD_PRELOAD="$agent" SIGWALK_OPTIONS=interval=4ms "$@" >/dev/null
-        read -ra peer <<<"$(async_profiler ctimer,interval=4ms "$@" | xargs)"
-        printf 'Walk of %s at 4 ms\tns/stack\t%d\tasync-profiler\t%d\n' "$name" \
-            $(($(stat_of walk_ns) / $(stat_of samples))) "${peer[2]}"
-    done
 }
 
 printf '#include <map>\n#include <sstream>\n#include <fstream>\n#include <random>

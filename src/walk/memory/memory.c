@@ -74,12 +74,39 @@ static bool is_plausible(uint64_t address, size_t size)
     return address >= MEMORY_PAGE && address < user_end && size < user_end;
 }
 
+/* They are filled in turn, so that most walks touch only the first page of them. */
+static const uint8_t *spare_block(struct memory *memory, uint64_t address)
+{
+    struct spare_blocks *spare = memory->spare;
+    for (uint32_t i = 0; i < spare->filled && i < SPARE_BLOCKS; i++)
+        if (spare->addresses[i] == address)
+            return spare->bytes[i];
+    uint32_t next = spare->filled++ % SPARE_BLOCKS;
+    bool is_copied = kernel_copy(memory, address, spare->bytes[next], SPARE_BLOCK_SIZE);
+    spare->addresses[next] = is_copied ? address : 1;
+    return is_copied ? spare->bytes[next] : NULL;
+}
+
+static bool read_spare_blocks(struct memory *memory, uint64_t address, uint8_t *buffer, size_t size)
+{
+    for (size_t part; size; address += part, buffer += part, size -= part) {
+        size_t offset = address % SPARE_BLOCK_SIZE;
+        const uint8_t *block = spare_block(memory, address - offset);
+        part = size < SPARE_BLOCK_SIZE - offset ? size : SPARE_BLOCK_SIZE - offset;
+        if (!block || !cpu_guarded_copy(buffer, (uint64_t)(block + offset), part))
+            return false;
+    }
+    return true;
+}
+
 HOT_IN_WALK bool memory_read_own(struct memory *memory, uint64_t address, void *buffer, size_t size)
 {
     if (!is_plausible(address, size))
         return false;
     if (is_guarded(memory))
         return cpu_guarded_copy(buffer, address, size);
+    if (memory->spare && size <= MEMORY_BLOCK)
+        return read_spare_blocks(memory, address, buffer, size);
     uint64_t offset = address % MEMORY_BLOCK, block = address - offset;
     if (offset + size > MEMORY_BLOCK)
         return kernel_copy(memory, address, buffer, size);

@@ -10,15 +10,24 @@ enum { MEMORY_PAGE = 4096, MEMORY_BLOCK = 512 };
 
 enum memory_method { MEMORY_UNDECIDED, MEMORY_GUARDED, MEMORY_KERNEL };
 
+/* More of what the kernel has copied, for a walk that has the stack to spare. */
+enum { SPARE_BLOCKS = 32, SPARE_BLOCK_SIZE = 1024 };
+struct spare_blocks {
+    uint32_t filled; /* how often; past the last, the oldest is replaced */
+    uint64_t addresses[SPARE_BLOCKS];
+    uint8_t bytes[SPARE_BLOCKS][SPARE_BLOCK_SIZE];
+};
+
 /* One walk's view of memory. */
 struct memory {
     struct walk_process *process;        /* NULL for this process */
     const struct sigwalk_reader *reader; /* NULL for this process's memory as it is now */
     uint64_t live_start, live_size;      /* pages of the stack that this walk has probed */
     enum memory_method method;
-    bool takes_faults;      /* as in walk_hints */
-    int32_t own_tid;        /* 0 until it is needed */
-    uint64_t block_address; /* of the last block that the kernel copied; 1 for none */
+    bool takes_faults;          /* as in walk_hints */
+    int32_t own_tid;            /* 0 until it is needed */
+    struct spare_blocks *spare; /* if not NULL, they serve in place of `block` */
+    uint64_t block_address;     /* of the last block that the kernel copied; 1 for none */
     uint8_t block[MEMORY_BLOCK];
 };
 
@@ -26,6 +35,8 @@ struct memory {
 static inline void memory_forget(struct memory *memory)
 {
     memory->block_address = 1;
+    if (memory->spare)
+        memory->spare->filled = 0;
 }
 
 static inline void memory_init(struct memory *memory, const struct sigwalk_reader *reader)
@@ -36,6 +47,7 @@ static inline void memory_init(struct memory *memory, const struct sigwalk_reade
     memory->method = MEMORY_UNDECIDED;
     memory->takes_faults = false;
     memory->own_tid = 0;
+    memory->spare = NULL;
     memory_forget(memory);
 }
 

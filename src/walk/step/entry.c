@@ -129,22 +129,26 @@ HOT_IN_WALK void walk_from_context(const void *ucontext, const struct walk_hints
                                    struct sigwalk_stack *stack)
 {
     struct sigwalk_walk walk;
+    struct spare_blocks spare;
     cpu_registers_from_context(ucontext, &walk.registers);
     begin(&walk, hints, NULL, true);
-    /* Only our own callers give hints. Another's context may be that of a crash, or an old one. */
-    if (hints) {
-        walk.memory.own_tid = hints->tid;
-        walk.memory.takes_faults = context_takes_faults(ucontext);
-        walk.running = modules_hinted(&walk.memory, &walk.checked, walk.cursor.pc);
-    }
+    spare.filled = 0;
+    walk.memory.spare = &spare;
+    walk.memory.own_tid = hints->tid;
+    walk.memory.takes_faults = context_takes_faults(ucontext);
+    walk.running = modules_hinted(&walk.memory, &walk.checked, walk.cursor.pc);
     finish(&walk, stack);
 }
 
+/* The context may be that of a crash, or an old one, so nothing is assumed of it. */
 int sigwalk_walk_context(const void *ucontext, struct sigwalk_stack *stack)
 {
+    struct sigwalk_walk walk;
     if (!ucontext || !is_usable_stack(stack))
         return -EINVAL;
-    walk_from_context(ucontext, NULL, stack);
+    cpu_registers_from_context(ucontext, &walk.registers);
+    begin(&walk, NULL, NULL, true);
+    finish(&walk, stack);
     return 0;
 }
 

@@ -1,0 +1,94 @@
+#!/usr/bin/env bash
+# The whole cost of one sample at the default 10 ms, in short runs of real programs. Besides its
+# rounds, it leaves a table of the parts in sample.parts. SIGWALK_BASELINE may name the build folder
+# of another version, which is then a peer too.
+set -euo pipefail
+
+cmake --build "$SIGWALK_BUILD" --target delivery sample_timer queue_timer >/dev/null
+here=$SIGWALK_SOURCE/stress/bench
+timers=$SIGWALK_BUILD/tests/lib
+
+# parts BUILD OPTIONS COMMAND...: prints the us that a sample spends in its walk, in the whole
+# handler, and in the writer.
+parts() {
+    LD_PRELOAD="$timers/libsample_timer.so $1/lib/libsigwalk-agent.so" SIGWALK_OPTIONS=$2 \
+        "${@:3}" >output
+    "$1/bin/sigwalk" stats --json 2>errors | awk -v times="$(<times)" '
+        /^  "samples"/ { samples = $2 } /"walk_ns"/ { walk = $2 }
+        END { split(times, t); print walk / samples / 1000, t[2] / t[1] / 1000, t[3] / t[1] / 1000 }'
+}
+
+async_profiler_walk() {
+    local options=start,event=ctimer,interval=10ms,features=stats,loglevel=info,file=peer.collapsed
+    if [[ $1 == */java ]]; then
+        "$1" "-agentpath:$ASYNC_PROFILER=$options" "${@:2}" 2>&1
+    else
+        LD_PRELOAD=$ASYNC_PROFILER ASPROF_COMMAND=$options,cstack=dwarf "$@" 2>&1
+    fi | sed -En 's/.*avg time = ([0-9]+) ns.*/\1e-3/p'
+}
+
+sum() {
+    awk "BEGIN { print $* }"
+}
+
+# compare NAME WALK HANDLER_AND_WRITER COMMAND...
+compare() {
+    local walk handler writer
+    [[ ! -v ASYNC_PROFILER ]] ||
+        printf 'Walk at 10 ms, %s\tus\t%s\tasync-profiler\t%s\n' "$1" "$2" "$(async_profiler_walk "${@:4}")"
+    [[ -v SIGWALK_BASELINE ]] || return 0
+    read -r walk handler writer < <(parts "$SIGWALK_BASELINE" interval=10ms "${@:4}")
+    printf 'Walk at 10 ms, %s\tus\t%s\tbaseline\t%s\n' "$1" "$2" "$walk"
+    printf 'Handler and writer at 10 ms, %s\tus\t%s\tbaseline\t%s\n' "$1" "$3" "$(sum "$handler + $writer")"
+}
+
+median() {
+    cut -d ' ' -f "$1" rounds | sort -g | sed -n 3p
+}
+
+# measure NAME OPTIONS COMMAND...
+measure() {
+    local name=$1 options=$2 walk handler writer
+    shift 2
+    rm -f rounds
+    for _ in {1..5}; do
+        read -r walk handler writer < <(parts "$SIGWALK_BUILD" "$options" "$@")
+        LD_PRELOAD=$timers/libqueue_timer.so SIGWALK_OPTIONS=$options "$@" >output
+        echo "$handler $(<queue)e-3 $writer" >>rounds
+        # The peers have no such frames.
+        [[ $name == *"Python frames" ]] || compare "$name" "$walk" "$(sum "$handler + $writer")" "$@"
+    done
+    awk -v name="$name" -v delivery="$delivery" -v handler="$(median 1)" -v queue="$(median 2)" \
+        -v writer="$(median 3)" 'BEGIN {
+            total = delivery + handler + writer
+            printf "| %s | %.0f | %.0f | %.0f | %.0f | %.0f | %.2f%% |\n", name, delivery,
+                handler - queue, queue, writer, total, total / 100 }' | tee -a parts >&2
+}
+
+delivery=$("$SIGWALK_BUILD/tests/bin/delivery")e-3
+echo "| us a sample | Delivery | Handler | Queue | Writer | All | Of 10 ms |" >&2
+g++ -E -x c++ - >input.ii <<'END'
+#include <random>
+#include <regex>
+std::string f(std::map<std::string, int> m) {
+    std::ostringstream out;
+    std::mt19937 random;
+    for (auto &entry : m) out << entry.first << m[out.str()] << random();
+    return std::regex_replace(out.str(), std::regex("a"), "b");
+}
+END
+measure g++ interval=10ms "$(g++ -print-prog-name=cc1plus)" -quiet -O2 -fpreprocessed input.ii -o input.s
+measure sqlite3 interval=10ms sqlite3 :memory: ".read '$here/queries.sql'"
+measure python3 noruntimes /usr/bin/python3 "$here/steady.py" 800
+measure "python3, with Python frames" interval=10ms /usr/bin/python3 "$here/steady.py" 800
+
+javac=$(realpath "$(command -v "${JAVA_HOME:+$JAVA_HOME/bin/}javac")")
+jdk=${javac%/bin/javac}
+make -s -C "$SIGWALK_SOURCE/stress/jvm" OUT="$PWD/classes" JAVA_HOME="$jdk"
+java=("$jdk/bin/java" -XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints
+    -cp classes:/usr/share/java/h2.jar)
+measure H2 interval=10ms "${java[@]}" H2Queries 4
+if "$SIGWALK_SOURCE/stress/jvm/javac-sources.sh" "$jdk" sources; then
+    measure javac interval=10ms "${java[@]}" Javac 4 sources
+fi
+cp parts "$SIGWALK_BUILD/bench/sample.parts"
