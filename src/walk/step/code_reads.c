@@ -52,7 +52,7 @@ HOT_IN_DECODE enum cfi_status code_find_entry(struct module_cfi *cfi, struct sig
     cfi->walk = walk;
     cfi->module = module;
     if (module->id) {
-        cfi->bytes.module = module;
+        cfi->bytes.module = may_keep_findings(walk, module) ? module : NULL;
         cfi->bytes.low = module->info.start;
         cfi->bytes.high = module->info.end;
     }

@@ -109,7 +109,7 @@ TEST(handler, imports_only_what_is_signal_safe)
         "_DYNAMIC _GLOBAL_OFFSET_TABLE_ __errno_location _dl_find_object clone getauxval "
         "hotspot_layout "
         "memcmp memcpy memmove memset pthread_getcpuclockid pthread_self strlen "
-        "__{start,stop}_sigwalk_{data,java,walk}) | sort -u)");
+        "__{start,stop}_sigwalk_{data,decode,java,walk}) | sort -u)");
     ASSERT_STREQ(extra, "");
 }
 
