@@ -8,6 +8,7 @@
 #include <time.h>
 
 enum { SIGNALS = 300, MOST_GAPS = 1 << 16, SHORTEST_TICK_NS = 1500, MEMORY_SIZE = 16 << 20 };
+enum { INTERVAL_NS = 10000000 };
 
 static volatile sig_atomic_t was_signalled;
 static volatile char memory[MEMORY_SIZE];
@@ -22,10 +23,10 @@ static void on_signal(int signo)
     was_signalled = true;
 }
 
-static long now_ns(void)
+static long clock_ns(clockid_t clock)
 {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(clock, &now);
     return now.tv_sec * 1000000000 + now.tv_nsec;
 }
 
@@ -49,13 +50,19 @@ int main(void)
     signal(SIGALRM, on_signal);
     if (timer_create(CLOCK_THREAD_CPUTIME_ID, NULL, &timer) != 0)
         return 1;
-    timer_settime(timer, 0, &(struct itimerspec){{0, 10000000}, {0, 10000000}}, NULL);
+    timer_settime(timer, 0, &(struct itimerspec){{0, INTERVAL_NS}, {0, INTERVAL_NS}}, NULL);
     size_t at = 0;
-    for (long last = now_ns(), now; gaps[true].count < SIGNALS; last = now) {
+    long last_tick = 0;
+    for (long last = 0, now; gaps[true].count < SIGNALS; last = now) {
         memory[at = (at + 4096 + 64) % MEMORY_SIZE]++;
-        now = now_ns();
+        now = clock_ns(CLOCK_MONOTONIC);
         if (now - last < SHORTEST_TICK_NS)
             continue;
+        /* This clock moves only at ticks, and there are other gaps. */
+        long tick = clock_ns(CLOCK_MONOTONIC_COARSE);
+        if (tick == last_tick && !was_signalled)
+            continue;
+        last_tick = tick;
         bool has_signal = was_signalled;
         was_signalled = false;
         if (gaps[has_signal].count < MOST_GAPS)

@@ -4,7 +4,7 @@
 # of another version, which is then a peer too.
 set -euo pipefail
 
-cmake --build "$SIGWALK_BUILD" --target delivery sample_timer queue_timer >/dev/null
+cmake --build "$SIGWALK_BUILD" --target delivery wake_up sample_timer queue_timer >/dev/null
 here=$SIGWALK_SOURCE/stress/bench
 timers=$SIGWALK_BUILD/tests/lib
 
@@ -65,7 +65,7 @@ measure() {
                 handler - queue, queue, writer, total, total / 100 }' | tee -a parts >&2
 }
 
-delivery=$("$SIGWALK_BUILD/tests/bin/delivery")e-3
+delivery=$(for _ in {1..5}; do "$SIGWALK_BUILD/tests/bin/delivery"; done | sort -g | sed -n 3p)e-3
 echo "| us a sample | Delivery | Handler | Queue | Writer | All | Of 10 ms |" >&2
 g++ -E -x c++ - >input.ii <<'END'
 #include <random>
@@ -81,6 +81,14 @@ measure g++ interval=10ms "$(g++ -print-prog-name=cc1plus)" -quiet -O2 -fpreproc
 measure sqlite3 interval=10ms sqlite3 :memory: ".read '$here/queries.sql'"
 measure python3 noruntimes /usr/bin/python3 "$here/steady.py" 800
 measure "python3, with Python frames" interval=10ms /usr/bin/python3 "$here/steady.py" 800
+
+for _ in {1..3}; do
+    "$SIGWALK_BUILD/tests/bin/wake_up" >floor &
+    parts "$SIGWALK_BUILD" noruntimes /usr/bin/python3 "$here/steady.py" 2000 >/dev/null
+    wait
+    awk -v floor="$(<floor)" '{ printf "The writer, beside one busy thread\t%% of a core\t%f\t" \
+        "a bare wake-up and write\t%s\n", 100 * $3 / $4, floor }' times
+done
 
 javac=$(realpath "$(command -v "${JAVA_HOME:+$JAVA_HOME/bin/}javac")")
 jdk=${javac%/bin/javac}

@@ -1,4 +1,5 @@
 add_executable(delivery EXCLUDE_FROM_ALL delivery.c)
+add_executable(wake_up EXCLUDE_FROM_ALL wake_up.c)
 add_library(sample_timer MODULE EXCLUDE_FROM_ALL sample_timer.c)
 target_link_libraries(sample_timer PRIVATE sigwalk_internal)
 if(TARGET sigwalk_agent)

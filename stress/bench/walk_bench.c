@@ -144,11 +144,17 @@ int main(void)
         double ours = time_random_chains(sigwalk_backtrace, 2048, 4000);
         double theirs = time_random_chains(unw_backtrace, 2048, 4000);
         double typed = time_random_chains(typed_walk, 2048, 4000);
+        double few = time_random_chains(sigwalk_backtrace, 64, 4000);
+        double their_few = time_random_chains(unw_backtrace, 64, 4000);
+        double one = time_random_chains(sigwalk_backtrace, 1, 4000);
+        double their_one = time_random_chains(unw_backtrace, 1, 4000);
         double slow = time_random_chains(glibc, 2048, 200);
         if (round < 0)
             continue;
         print_round("Warm native walk", ours, "unw_backtrace", theirs);
         print_round("Warm native walk", ours, "glibc backtrace", slow);
+        print_round("Warm native walk among 64 pcs", few, "unw_backtrace", their_few);
+        print_round("Warm native walk of a recursion", one, "unw_backtrace", their_one);
         print_round("Warm native walk, typed frames", typed, "unw_backtrace", theirs);
     }
     time_each_function(sigwalk_backtrace, FUNCTIONS);

@@ -54,3 +54,21 @@ TEST(names, are_kept_without_keeping_a_file_system_busy)
            " disk/work compute 300 && umount disk' " WORK);
     ASSERT_SHARE(collapsed(""), ";main;compute;burn", 0.8);
 }
+
+/* Each name lasts for fewer samples than the handler would otherwise remember one. */
+TEST(names, of_a_thread_follow_each_rename_at_once)
+{
+    RUN_OK("echo '#include \"host.h\"\n#include <pthread.h>\n#include <sys/prctl.h>\n"
+           "static FRAME void in_left(void) { burn(20); }\n"
+           "static FRAME void in_right(void) { burn(20); }\n"
+           "int main(void) { for (int i = 0; i < 10; i++) {"
+           " pthread_setname_np(pthread_self(), \"left\"); in_left();"
+           " prctl(PR_SET_NAME, \"right\"); in_right(); } }' |"
+           "gcc -O1 -pthread -I$SOURCE/stress/hosts -x c - && " RECORD "./a.out");
+    const char *left = RUN_OK("sigwalk report -f collapsed --thread left");
+    const char *right = RUN_OK("sigwalk report -f collapsed --thread right");
+    ASSERT_CONTAINS(left, "in_left");
+    ASSERT_LACKS(left, "in_right");
+    ASSERT_CONTAINS(right, "in_right");
+    ASSERT_LACKS(right, "in_left");
+}

@@ -58,7 +58,7 @@ static bool kernel_copy(struct memory *memory, uint64_t address, void *buffer, s
     return copy_through_pipe(address, buffer, size);
 }
 
-static bool is_guarded(struct memory *memory)
+HOT_IN_WALK bool memory_is_guarded(struct memory *memory)
 {
     if (memory->method == MEMORY_UNDECIDED) {
         memory->method = MEMORY_KERNEL;
@@ -103,7 +103,7 @@ HOT_IN_WALK bool memory_read_own(struct memory *memory, uint64_t address, void *
 {
     if (!is_plausible(address, size))
         return false;
-    if (is_guarded(memory))
+    if (memory_is_guarded(memory))
         return cpu_guarded_copy(buffer, address, size);
     if (memory->spare && size <= MEMORY_BLOCK)
         return read_spare_blocks(memory, address, buffer, size);
@@ -157,7 +157,7 @@ static size_t kernel_copy_ranges(struct memory *memory, const struct sigwalk_ran
 size_t memory_read_ranges(struct memory *memory, const struct sigwalk_range *ranges, size_t count,
                           void *buffer)
 {
-    bool is_by_kernel = count && !memory->reader && !is_guarded(memory) &&
+    bool is_by_kernel = count && !memory->reader && !memory_is_guarded(memory) &&
                         !atomic_load_explicit(&kernel_copy_forbidden, memory_order_relaxed);
     size_t copied = is_by_kernel ? kernel_copy_ranges(memory, ranges, count, buffer) : 0;
     uint8_t *next = buffer;
@@ -196,7 +196,7 @@ bool memory_holds(struct memory *memory, uint64_t address, uint64_t value)
     uint64_t actual = ~value;
     if (memory->process)
         return memory_read_process(memory, address, &actual, sizeof actual) && actual == value;
-    if (is_guarded(memory))
+    if (memory_is_guarded(memory))
         return cpu_guarded_copy(&actual, address, sizeof actual) && actual == value;
     long result = kernel_compare(address, (uint32_t)value);
     if (!result)

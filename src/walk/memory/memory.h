@@ -83,6 +83,9 @@ void memory_admit_page(struct memory *memory, uint64_t address);
 /* Whether the process holds `value` right now at `address`, a multiple of 4. */
 bool memory_holds(struct memory *memory, uint64_t address, uint64_t value);
 
+/* Whether this walk reads the calling process by guarded loads. */
+bool memory_is_guarded(struct memory *memory);
+
 int32_t memory_own_tid(struct memory *memory);
 
 /* Whether a fault in cpu_guarded_copy() would be caught on this thread, now. */

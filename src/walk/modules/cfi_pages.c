@@ -41,8 +41,11 @@ HOT_IN_DECODE const uint8_t *cfi_page(struct memory *memory, const struct module
         uint64_t found = atomic_load_explicit(place, memory_order_acquire);
         if (found / MAX_PAGES == key)
             return copies[found % MAX_PAGES];
+        /* Guarded loads are quick enough. */
         if (!found)
-            return make_copy(memory, module, page, place, key);
+            return !memory->process && memory_is_guarded(memory)
+                       ? NULL
+                       : make_copy(memory, module, page, place, key);
     }
     return NULL;
 }

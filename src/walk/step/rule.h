@@ -2,8 +2,8 @@
  *
  * A pc's key is its offset in a space where each module that was ever loaded has a range of its
  * own, so a rule can never be taken for that of another file at the same address. The table is
- * indexed by the key's low bits as they stand: code that is close together shares cache lines and
- * pages, and a hit is one AND and one load. */
+ * indexed by the key's low bits, one word for 16 bytes of code: code that is close together shares
+ * cache lines and pages, and a hit is a shift, an AND and one load. */
 #ifndef WALK_STEP_RULE_H
 #define WALK_STEP_RULE_H
 
@@ -80,7 +80,7 @@ static inline uint32_t rule_tag(uint64_t key, bool interrupted)
 /* Way 0 is the key's home. */
 static inline _Atomic rule_t *rule_place(uint64_t key, uint64_t mask, unsigned way)
 {
-    uint64_t offset = (key & mask) ^ way * sizeof(rule_t);
+    uint64_t offset = (key / 2 & mask) ^ way * sizeof(rule_t);
     return (_Atomic rule_t *)((char *)rule_table + offset);
 }
 

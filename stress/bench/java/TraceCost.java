@@ -60,6 +60,16 @@ public class TraceCost {
         }
     }
 
+    /** What no probe can do without. */
+    private static double twoClockReadings() {
+        final int pairs = 5_000_000;
+        long start = System.nanoTime(), end = start;
+        for (int i = 0; i < 2 * pairs; i++) {
+            end = System.nanoTime();
+        }
+        return (double) (end - start) / pairs;
+    }
+
     private static void row(String what, String unit, double ours, String peer, double theirs) {
         System.out.printf("Java trace of H2, %s\t%s\t%f\t%s\t%f%n", what, unit, ours, peer, theirs);
     }
@@ -91,6 +101,7 @@ public class TraceCost {
         row("methods", "methods", one.methods, "everything", all.methods);
         row("slowdown", "x", one.slowdown, "everything", all.slowdown);
         row("cost of a call", "ns", one.nanosPerCall, "everything", all.nanosPerCall);
+        row("cost of a call", "ns", one.nanosPerCall, "two clock readings", twoClockReadings());
         row("time afterwards", "x", after / before, "before", 1);
     }
 }
