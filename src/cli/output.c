@@ -82,6 +82,7 @@ static bool parse_options(struct output *output, const struct invocation *invoca
     options->by = (enum grouping)by;
     options->by_total = sort == 1;
     options->kinds = flag_given(invocation, "kinds");
+    options->omits_source = flag_given(invocation, "no-source");
     options->callers_of = flag_value(invocation, "callers");
     if (!parse_count(invocation, "limit", "rows", &options->limit) ||
         !parse_count(invocation, "width", "columns", &options->width))
@@ -144,6 +145,9 @@ static bool heeds_every_flag(const struct output *output, const struct invocatio
     g_autofree char *format = g_strdup_printf("the %s format", output->format->name);
     bool is_tree = output->format == report_format_named("tree");
     if (!lacks_flags(invocation, output->format->ignores, format))
+        return false;
+    if (output->format != report_format_named("html") &&
+        !lacks_flags(invocation, "no-source", format))
         return false;
     if (!is_table(output->format))
         return lacks_flags(invocation, is_tree ? "callers" : "callers width", format);

@@ -13,7 +13,8 @@
     {"sort", 's', "WHAT", "the table's order: self (default) or total"}, \
     {"limit", 'n', "ROWS", "the table's length, or 0 for all (default: 40 on a terminal, else all)"}, \
     {"width", 'w', "COLUMNS", "shorten names to fit, or 0 not to (default: the terminal's width)"}, \
-    {"kinds", 'k', NULL, "tell interpreted, C1, C2 and inlined frames apart"}
+    {"kinds", 'k', NULL, "tell interpreted, C1, C2 and inlined frames apart"}, \
+    {"no-source", 0, NULL, "leave the text of source lines out of a page"}
 /* clang-format on */
 
 struct output {

@@ -26,12 +26,14 @@ void maps_parse(struct maps *maps, char *text)
     size_t lines = 1;
     for (const char *end = text; end && (end = strchr(end, '\n')); end++)
         lines++;
+    struct mapped_range *ranges = calloc(lines, sizeof *ranges);
     maps_release(maps);
-    *maps = (struct maps){text, calloc(lines, sizeof *maps->ranges), 0};
+    maps->text = text;
+    maps->ranges = ranges;
     /* The kernel may repeat a range that changed between two reads. */
     uint64_t last_end = 0;
-    for (char *line; maps->ranges && (line = strsep(&text, "\n"));) {
-        struct mapped_range *range = &maps->ranges[maps->count];
+    for (char *line; ranges && (line = strsep(&text, "\n"));) {
+        struct mapped_range *range = &ranges[maps->count];
         if (parse_line(line, range) && range->end > last_end) {
             range->start = range->start > last_end ? range->start : last_end;
             last_end = range->end;

@@ -15,6 +15,7 @@ struct report_options {
     size_t limit;           /* of rows; 0 for all */
     double min_share;       /* of a call in a tree, from 0 to 1 */
     size_t width;           /* of a terminal, which names are to fit; 0 leaves them whole */
+    bool omits_source;      /* from a page */
     bool for_store;         /* pprof, as Pyroscope takes it */
     const char *callers_of; /* a function to show in place of the table, or NULL */
 };

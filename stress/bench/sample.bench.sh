@@ -13,7 +13,7 @@ timers=$SIGWALK_BUILD/tests/lib
 parts() {
     LD_PRELOAD="$timers/libsample_timer.so $1/lib/libsigwalk-agent.so" SIGWALK_OPTIONS=$2 \
         "${@:3}" >output
-    "$1/bin/sigwalk" stats --json 2>errors | awk -v times="$(<times)" '
+    "$1/bin/sigwalk" stats --json 2>errors | awk -v times="$(<"times")" '
         /^  "samples"/ { samples = $2 } /"walk_ns"/ { walk = $2 }
         END { split(times, t); print walk / samples / 1000, t[2] / t[1] / 1000, t[3] / t[1] / 1000 }'
 }
@@ -87,7 +87,7 @@ for _ in {1..3}; do
     parts "$SIGWALK_BUILD" noruntimes /usr/bin/python3 "$here/steady.py" 2000 >/dev/null
     wait
     awk -v floor="$(<floor)" '{ printf "The writer, beside one busy thread\t%% of a core\t%f\t" \
-        "a bare wake-up and write\t%s\n", 100 * $3 / $4, floor }' times
+        "a bare wake-up and write\t%s\n", 100 * $3 / $4, floor }' "times"
 done
 
 javac=$(realpath "$(command -v "${JAVA_HOME:+$JAVA_HOME/bin/}javac")")

@@ -200,3 +200,14 @@ TEST(page, has_the_figures_of_the_command_line_under_random_filters)
     RUN_OK("sigwalk report -o page.html");
     use_page("chromium", "filtersAgree flagsAgree diffsAgree");
 }
+
+TEST(page, leaves_source_out_on_request)
+{
+    make_programs();
+    struct made *made = made_open("sigwalk.data", 7, "cc1", 0);
+    keep_busy(made, native(made, 0, text_of("%s/cc1", scratch_dir()), "lex"), 0, 100);
+    made_close(made);
+    ASSERT_CONTAINS(RUN_OK("sigwalk report -f html"), "{ return 1 ");
+    ASSERT_LACKS(RUN_OK("sigwalk report -f html --no-source"), "{ return 1 ");
+    ASSERT_CONTAINS(run("sigwalk report --no-source").err, "has no effect on the text format");
+}

@@ -49,7 +49,7 @@ const char *name_from_kallsyms(struct builder *builder, struct origin *origin)
 {
     if (!is_this_boot(origin))
         return "is not the running kernel, and its names were not saved";
-    g_autofree struct nearest *nearest = g_new0(struct nearest, origin->sites->len);
+    struct nearest *nearest = g_new0(struct nearest, origin->sites->len);
     bool has_addresses = find_nearest(origin, nearest);
     const struct nearest *last = nearest;
     for (size_t i = 0; i < origin->sites->len; i++) {
@@ -64,6 +64,7 @@ const char *name_from_kallsyms(struct builder *builder, struct origin *origin)
     }
     for (size_t i = 0; i < origin->sites->len; i++)
         g_free(nearest[i].name);
+    g_free(nearest);
     origin->quality = NAMES_FROM_SYMBOLS;
     return has_addresses ? NULL
                          : "hides its addresses from this user (run as root, or run `sysctl "

@@ -41,18 +41,16 @@ static bool write_page(json_object *data, FILE *out, GError **error)
                         MAX_DATA_SIZE >> 20);
 }
 
-static bool write_html(const struct profile *profile,
-                       G_GNUC_UNUSED const struct report_options *options, FILE *out,
-                       GError **error)
+static bool write_html(const struct profile *profile, const struct report_options *options,
+                       FILE *out, GError **error)
 {
-    return write_page(page_data_of_profile(profile), out, error);
+    return write_page(page_data_of_profile(profile, options->omits_source), out, error);
 }
 
-static bool write_html_diff(const struct diff *diff,
-                            G_GNUC_UNUSED const struct report_options *options, FILE *out,
-                            GError **error)
+static bool write_html_diff(const struct diff *diff, const struct report_options *options,
+                            FILE *out, GError **error)
 {
-    return write_page(page_data_of_diff(diff), out, error);
+    return write_page(page_data_of_diff(diff, options->omits_source), out, error);
 }
 
 const struct report_format html_format = {

@@ -104,9 +104,10 @@ static void finish(struct page *page, const uint32_t *series)
         g_free(page->node_of_stack[side]);
 }
 
-json_object *page_data_of_profile(const struct profile *profile)
+json_object *page_data_of_profile(const struct profile *profile, bool omits_source)
 {
-    struct page page = {.data = json_object_new_object(), .profiles = {profile}};
+    struct page page = {
+        .data = json_object_new_object(), .profiles = {profile}, .omits_source = omits_source};
     add_header(&page, profile->command);
     uint32_t *series = g_new0(uint32_t, profile->metrics->len + 1);
     add_metrics(page.data, profile, series);
@@ -115,9 +116,11 @@ json_object *page_data_of_profile(const struct profile *profile)
     return page.data;
 }
 
-json_object *page_data_of_diff(const struct diff *diff)
+json_object *page_data_of_diff(const struct diff *diff, bool omits_source)
 {
-    struct page page = {.data = json_object_new_object(), .profiles = {diff->before, diff->after}};
+    struct page page = {.data = json_object_new_object(),
+                        .profiles = {diff->before, diff->after},
+                        .omits_source = omits_source};
     const char *before = diff->before->command, *after = diff->after->command;
     g_autofree char *command =
         g_str_equal(before, after) ? g_strdup(before) : g_strconcat(before, "  →  ", after, NULL);

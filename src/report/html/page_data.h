@@ -8,13 +8,14 @@
 #include <json.h>
 
 /* The caller puts the results. */
-json_object *page_data_of_profile(const struct profile *profile);
-json_object *page_data_of_diff(const struct diff *diff);
+json_object *page_data_of_profile(const struct profile *profile, bool omits_source);
+json_object *page_data_of_diff(const struct diff *diff, bool omits_source);
 
 struct page {
     json_object *data;
     const struct profile *profiles[SIDES]; /* the second is NULL but in a diff */
     uint32_t *node_of_stack[SIDES];
+    bool omits_source;
 };
 
 static inline bool is_diff_page(const struct page *page)

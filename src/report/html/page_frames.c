@@ -95,7 +95,7 @@ struct page_frames *page_frames_new(const struct page *page)
     json_object *table = page_add(page->data, "frames", json_object_new_object());
     struct page_frames *frames = g_new(struct page_frames, 1);
     *frames = (struct page_frames){
-        .lines = page_lines_new(page->data, page->profiles[0]),
+        .lines = page_lines_new(page->data, page->profiles[0], page->omits_source),
         .is_diff = is_diff_page(page),
         .modules = page_add_text_list(page->data, "modules"),
         .kinds = page_add_text_list(page->data, "kinds"),

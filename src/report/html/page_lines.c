@@ -9,6 +9,7 @@ enum { LARGEST_SOURCE = 1 << 22, LONGEST_LINE = 160 };
 
 struct page_lines {
     const struct profile *profile;
+    bool omits_source;
     struct text_list files;
     GPtrArray *sources; /* by file: an array of its lines, which is empty if it was not found */
     GHashTable *ids;    /* by file and number */
@@ -75,7 +76,8 @@ uint32_t page_line_id(struct page_lines *lines, const struct source_frame *frame
     g_autofree char *path = path_of(frame);
     uint32_t file = text_list_index(lines->files, path);
     if (file == lines->sources->len)
-        g_ptr_array_add(lines->sources, read_source(lines->profile, path));
+        g_ptr_array_add(lines->sources,
+                        read_source(lines->profile, lines->omits_source ? "" : path));
     uint32_t id = GPOINTER_TO_UINT(g_hash_table_lookup(lines->ids, pair_key(file, frame->line)));
     if (id)
         return id;
@@ -90,12 +92,14 @@ uint32_t page_line_id(struct page_lines *lines, const struct source_frame *frame
     return id;
 }
 
-struct page_lines *page_lines_new(json_object *data, const struct profile *profile)
+struct page_lines *page_lines_new(json_object *data, const struct profile *profile,
+                                  bool omits_source)
 {
     json_object *table = page_add(data, "lines", json_object_new_object());
     struct page_lines *lines = g_new(struct page_lines, 1);
     *lines = (struct page_lines){
         .profile = profile,
+        .omits_source = omits_source,
         .files = page_add_text_list(data, "files"),
         .sources = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref),
         .ids = pair_table_new(),

@@ -7,7 +7,8 @@
 
 #include <json.h>
 
-struct page_lines *page_lines_new(json_object *data, const struct profile *profile);
+struct page_lines *page_lines_new(json_object *data, const struct profile *profile,
+                                  bool omits_source);
 void page_lines_free(struct page_lines *lines);
 
 /* 0 for a frame that has no line. */
