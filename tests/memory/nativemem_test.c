@@ -154,16 +154,15 @@ TEST(nativemem, an_allocator_that_is_linked_in_is_named)
 
 TEST(nativemem, nothing_is_hooked_unless_it_is_asked_for)
 {
-    const char *probe = "python3 -c \"import ctypes as c; l = c.CDLL(None); "
-                        "a = lambda n: c.cast(l[n], c.c_void_p).value; "
-                        "r = [[int(x, 16) for x in m.split()[0].split('-')] "
-                        "for m in open('/proc/self/maps') if 'sigwalk-agent' in m]; "
-                        "print([any(s <= a(n) < e for s, e in r) "
-                        "for n in ('malloc', 'mmap', 'pthread_mutex_lock')])\"";
-    require_program("python3");
-    ASSERT_STREQ(RUN_OK("sigwalk record -e nativemem -- %s", probe), "[True, True, False]\n");
-    ASSERT_STREQ(RUN_OK("sigwalk record -e nativelock -- %s", probe), "[False, False, True]\n");
-    ASSERT_STREQ(RUN_OK("sigwalk record -- %s", probe), "[False, False, False]\n");
+    RUN_OK(
+        "echo '#include <dlfcn.h>\n#include <stdio.h>\n#include <string.h>\n"
+        "int main(int count, char **names) { Dl_info found; while (*++names)"
+        " if (dladdr(dlsym(RTLD_DEFAULT, *names), &found) && strstr(found.dli_fname, \"sigwalk\"))"
+        " puts(*names); }' | cc -D_GNU_SOURCE -x c - -ldl");
+    const char *probe = "./a.out malloc mmap pthread_mutex_lock";
+    ASSERT_STREQ(RUN_OK("sigwalk record -e nativemem -- %s", probe), "malloc\nmmap\n");
+    ASSERT_STREQ(RUN_OK("sigwalk record -e nativelock -- %s", probe), "pthread_mutex_lock\n");
+    ASSERT_STREQ(RUN_OK("sigwalk record -- %s", probe), "");
 }
 
 TEST(events, one_of_javas_needs_a_jvm_and_the_rest_still_record)
