@@ -21,7 +21,7 @@ seconds_of() {
 }
 
 stat_of() {
-    "$sigwalk" stats --json 2>/dev/null | sed -n "s/.*\"$1\": *\([0-9]*\).*/\1/p"
+    "$sigwalk" stats --json 2>/dev/null | sed -n "s/^  \"$1\": *\([0-9]*\).*/\1/p"
 }
 
 # The writer's share of a CPU beside a busy thread, at the default rate.
