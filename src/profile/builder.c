@@ -73,6 +73,7 @@ struct builder *builder_new(const struct profile_request *request)
         .tally_ids = pair_table_new(),
         .latest_slices = g_array_new(false, true, sizeof(struct latest_slice)),
         .note_set = pair_table_new(),
+        .recorded_notes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .told = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .tids = pair_table_new(),
         .pids = pair_table_new(),
@@ -102,9 +103,9 @@ void builder_free(struct builder *builder)
                         profile->totals.truncations,
                         builder->facts,
                         builder->latest_slices};
-    GHashTable *tables[] = {builder->objects,  builder->stack_ids, builder->tally_ids,
-                            builder->note_set, builder->tids,      builder->pids,
-                            builder->told};
+    GHashTable *tables[] = {builder->objects,  builder->stack_ids,     builder->tally_ids,
+                            builder->note_set, builder->tids,          builder->pids,
+                            builder->told,     builder->recorded_notes};
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
         g_hash_table_unref(tables[i]);
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)

@@ -46,15 +46,16 @@ struct builder {
     GPtrArray *blocks;
     const char *empty;
     GHashTable *objects, *stack_ids, *tally_ids, *note_set;
-    GHashTable *told;          /* the notes that were shown, without their digits */
-    GHashTable *tids, *pids;   /* that passed the filters */
-    GArray *facts;             /* struct stack_facts */
-    GArray *latest_slices;     /* struct latest_slice, by tally */
-    GPtrArray *origins;        /* struct origin */
-    struct holdings *holdings; /* NULL until there is a metric of blocks */
-    uint32_t *shaped;          /* by stack as it was read; NULL without shaping */
-    const char *group_label;   /* the request's, interned; or NULL */
-    const char *default_value; /* that an input asks for, or NULL */
+    GHashTable *told;           /* the notes that were shown, without their digits */
+    GHashTable *recorded_notes; /* those of the input itself, likewise */
+    GHashTable *tids, *pids;    /* that passed the filters */
+    GArray *facts;              /* struct stack_facts */
+    GArray *latest_slices;      /* struct latest_slice, by tally */
+    GPtrArray *origins;         /* struct origin */
+    struct holdings *holdings;  /* NULL until there is a metric of blocks */
+    uint32_t *shaped;           /* by stack as it was read; NULL without shaping */
+    const char *group_label;    /* the request's, interned; or NULL */
+    const char *default_value;  /* that an input asks for, or NULL */
 
     /* Samples wait here while their stacks' facts are fetched into the cache. */
     struct timed_sample waiting[WAITING_SAMPLES];

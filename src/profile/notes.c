@@ -27,14 +27,19 @@ static char *without_digits(const char *text)
 
 void add_recorded_note(struct builder *builder, const char *text)
 {
-    if (!g_str_has_prefix(text, TOLD_PREFIX))
+    if (!g_str_has_prefix(text, TOLD_PREFIX)) {
         add_note(builder, "%s", text);
-    else if (!builder->request->repeats_notes)
+        g_hash_table_add(builder->recorded_notes, without_digits(text));
+    } else if (!builder->request->repeats_notes) {
         g_hash_table_add(builder->told, without_digits(text + strlen(TOLD_PREFIX)));
+    }
 }
 
 bool was_told(const struct profile *profile, const char *note)
 {
     g_autofree char *key = without_digits(note);
-    return g_hash_table_contains(profile->builder->told, key);
+    const struct builder *builder = profile->builder;
+    return g_hash_table_contains(builder->told, key) &&
+           (!builder->request->repeats_findings ||
+            g_hash_table_contains(builder->recorded_notes, key));
 }

@@ -227,6 +227,8 @@ struct profile_request {
     bool no_inline;
     bool signatures;    /* adds their parameters to the names of C++ functions and Java methods */
     bool repeats_notes; /* makes was_told() false */
+    bool repeats_findings; /* the same, for the notes that come from reading and not from recording
+                            */
     const char *group_label; /* the key of BY_LABEL: contexts keep this label even without detail */
     const char *description; /* for the profile's `filters` */
     void (*progress)(const char *step, uint64_t done, uint64_t total);

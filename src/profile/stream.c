@@ -228,7 +228,7 @@ static void add_once(struct stream *stream, const struct record *record,
     else if (!filter_wants_process(builder->filter, stream->process))
         return;
     else if (record->tag == RECORD_NOTE)
-        add_note(builder, "%s", intern_recorded(builder, record->note));
+        add_recorded_note(builder, intern_recorded(builder, record->note));
     else if (record->tag == RECORD_COUNTERS)
         add_counters(&builder->profile->totals, &record->counters);
     else if (record->tag == RECORD_BRANCHES)

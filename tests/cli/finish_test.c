@@ -38,6 +38,15 @@ TEST(finish, time_lost_to_a_kill_is_a_warning)
     ASSERT_TRUE(text_matches(run("sigwalk stats").err, warning));
 }
 
+TEST(finish, only_report_says_again_why_names_are_missing)
+{
+    build_burner("-s", "return 0");
+    const char *warning = "of the profile has no function names";
+    ASSERT_CONTAINS(run("sigwalk record ./burner").err, warning);
+    ASSERT_CONTAINS(run("sigwalk report").err, warning);
+    ASSERT_STREQ(run("sigwalk diff sigwalk.data sigwalk.data").err, "");
+}
+
 TEST(finish, a_warning_is_given_once_and_kept)
 {
     build_burner("-static", "return 0");

@@ -21,6 +21,7 @@ static int run(const struct invocation *invocation)
     int status = EXIT_USAGE;
     if (query_parse(&query, invocation) && output_parse(&output, invocation)) {
         query.request.detail = output.detail;
+        query.request.repeats_findings = true;
         query.request.group_label = output.label;
         struct profile *profile = query_read(&query, invocation->operands);
         if (!profile) {

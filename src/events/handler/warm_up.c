@@ -4,6 +4,7 @@
 #include "os/handler/kernel.h"
 #include "walk/walker.h"
 
+#include <errno.h>
 #include <stdatomic.h>
 #include <string.h>
 #include <sys/auxv.h>
@@ -25,7 +26,9 @@ static uint64_t vdso_address;
 /* At load, since getauxval may set errno. */
 __attribute__((constructor(101))) static void find_vdso(void)
 {
+    int saved = errno;
     vdso_address = getauxval(AT_SYSINFO_EHDR);
+    errno = saved;
 }
 
 static void find_vdso_clock(void)
