@@ -7,6 +7,7 @@ enum { MAX_BRANCHES = 8, NO_REGISTER = X86_NO_BASE };
 struct frame {
     const struct cpu_reader *stack;
     const struct cpu_registers *registers;
+    bool skips_ahead; /* takes every forward branch, and no other */
 };
 
 struct path {
@@ -70,18 +71,25 @@ static enum outcome follow(const struct cpu_reader *code, struct search *search,
     path->pc += in.length;
     if (x86_is_jump(&in))
         return take_jump(search, path, path->pc + (uint64_t)in.immediate);
-    if (x86_is_branch(&in))
+    if (!x86_is_branch(&in))
+        return GO_ON;
+    if (!path->frame->skips_ahead)
         defer_branch(search, path, path->pc + (uint64_t)in.immediate);
+    else if (in.immediate > 0)
+        path->pc += (uint64_t)in.immediate;
     return GO_ON;
 }
 
 uint64_t cpu_guess_return_slot(const struct cpu_reader *code, const struct cpu_reader *stack,
                                const struct cpu_registers *registers, unsigned most_instructions)
 {
-    struct frame frame = {stack, registers};
-    struct path path = {registers->pc, registers->value[CPU_SP], 0, NO_REGISTER, &frame};
-    struct cpu_frame_shape shape;
-    return search_for_return(code, &path, false, most_instructions, &shape)
-               ? (uint64_t)shape.cfa_offset
-               : 0;
+    /* In a large kernel, the search can lose its way among the loops. */
+    for (int skips_ahead = 0; skips_ahead < 2; skips_ahead++) {
+        struct frame frame = {stack, registers, skips_ahead};
+        struct path path = {registers->pc, registers->value[CPU_SP], 0, NO_REGISTER, &frame};
+        struct cpu_frame_shape shape;
+        if (search_for_return(code, &path, false, most_instructions, &shape))
+            return (uint64_t)shape.cfa_offset;
+    }
+    return 0;
 }

@@ -257,6 +257,9 @@ static uint64_t find_and_confirm_slot(struct sigwalk_walk *walk, const struct sc
     uint64_t other = slot_by_code(walk, registers, true);
     if (other > slot && other < end && is_caller_at(walk, frame, other, &pc))
         return other;
+    /* The code may be right, with no time left to show it. */
+    if (other > slot && !walk->scan.budget)
+        return 0;
     put_back(walk, &caller);
     return slot;
 }
