@@ -7,7 +7,8 @@ function rounded(value) {
 
 # Where the two are nearly equal, it is their difference that counts.
 function ratio(value) {
-    return $4 == "unprofiled" && $2 == "%" ? sprintf("%.3f", value) : rounded(value)
+    return $4 == "unprofiled" && $2 == "%" ? sprintf("%.3f", value) : \
+        value >= 0.1 && value < 2 ? sprintf("%.2f", value) : rounded(value)
 }
 
 {

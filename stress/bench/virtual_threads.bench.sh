@@ -10,5 +10,5 @@ fi
 switching=("${bin}java" -Djdk.virtualThreadScheduler.parallelism=1 -XX:+UseSerialGC Switching)
 for _ in {1..9}; do
     recorded=$("$SIGWALK_BUILD/bin/sigwalk" record -- "${switching[@]}" 2>summary)
-    printf 'switch of virtual threads\tns\t%s\tbare\t%s\n' "$recorded" "$("${switching[@]}")"
+    printf 'A switch of virtual threads\tns\t%s\tbare\t%s\n' "$recorded" "$("${switching[@]}")"
 done
