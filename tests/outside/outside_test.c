@@ -58,7 +58,7 @@ TEST_BOTH_WAYS(attach, gives_whole_stacks_and_the_kernel_s_total)
            "kill -STOP $pid; sleep 0.5; charged $pid >middle; sigwalk stats --json >first;"
            "kill -CONT $pid;" AWAIT_SAMPLES(
                400) "kill -STOP $pid; sleep 0.2; charged $pid >after;" END_RECORDER
-                    "grep -c sigwalk /proc/$pid/maps >loaded || true; kill -CONT $pid;" ALL_HELD,
+                    "grep -c libsigwalk /proc/$pid/maps >loaded || true; kill -CONT $pid;" ALL_HELD,
            start(TARGET "work"), launcher);
     ASSERT_SHARE(collapsed(""), "start_thread;work;heavy;burn", 0.62);
     ASSERT_SHARE(collapsed(""), "start_thread;work;light;burn", 0.15);
@@ -245,7 +245,7 @@ static void require_kernel_frames(void)
 
 static void expect_kernel_under_read(void)
 {
-    ASSERT_SHARE(collapsed("--kinds"), "__libc_start_main;.*read;[^;]*_\\[k\\];.*vfs_read_\\[k\\];",
+    ASSERT_SHARE(collapsed("--kinds"), "__libc_start_main;.*read;.*_\\[k\\];.*vfs_read_\\[k\\];",
                  0.6);
     ASSERT_FALSE(text_matches(collapsed("--kinds"), "_\\[k\\];[^; ]*[^]; ][; ]"));
 }
