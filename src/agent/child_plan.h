@@ -8,9 +8,10 @@
 struct child_plan {
     char *const *environment; /* to start it with */
     enum preload_obstacle obstacle;
-    const char *preload;                /* the environment's entry, if it names the agent */
-    bool lacks_options, needs_observer; /* it names the agent, but not what to do */
-    size_t room;                        /* that child_plan_edit() needs */
+    const char *preload; /* the environment's entry, if it names the agent */
+    bool lacks_options;  /* it names the agent, but not what to do */
+    bool needs_observer;
+    size_t room; /* that child_plan_edit() needs */
     struct announcement
         *announcement; /* for the caller to withdraw if the program is not started */
 };

@@ -12,7 +12,7 @@
 /* An observer notices an exec within 100 ms. */
 #define REQUEST_LIFE_NS NS_PER_SECOND
 
-enum { MOST_OBSERVERS = 1024, MOST_ANCESTORS = 4096, FINISH_PATIENCE_MS = 1000 };
+enum { MOST_OBSERVERS = 1024, FINISH_PATIENCE_MS = 1000 };
 
 struct request {
     pid_t pid;
@@ -59,16 +59,6 @@ static gboolean has_ended(void *process, void *value, void *problems)
     return result > 0 || (result < 0 && !observer_is_running(observer));
 }
 
-static bool is_descendant(pid_t pid)
-{
-    for (int i = 0; i < MOST_ANCESTORS && pid > 0; i++) {
-        g_autofree char *status = read_proc(pid, "status");
-        if ((pid = (pid_t)strtol(status_value(status, "PPid"), NULL, 10)) == getpid())
-            return true;
-    }
-    return false;
-}
-
 /* A daemon is no descendant of ours, but has inherited the way to the arena. */
 static bool knows_secret(pid_t pid, const struct arena *arena)
 {
@@ -84,7 +74,7 @@ static bool knows_secret(pid_t pid, const struct arena *arena)
 static bool may_observe(const struct observers *observers, const struct arena *arena, pid_t pid)
 {
     return pid > 0 && pid != getpid() &&
-           (!observers->has_agents || is_descendant(pid) || knows_secret(pid, arena));
+           (!observers->has_agents || is_descendant_of(pid, getpid()) || knows_secret(pid, arena));
 }
 
 /* In a session of its own, so that Ctrl-Z cannot stop it while it holds a thread. */

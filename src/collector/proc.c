@@ -128,3 +128,18 @@ bool read_process_clock(pid_t pid, uint64_t *cpu_ns)
     *cpu_ns = nanoseconds_of(now);
     return true;
 }
+
+pid_t parent_of(pid_t pid)
+{
+    g_autofree char *status = read_proc(pid, "status");
+    return (pid_t)strtol(status_value(status, "PPid"), NULL, 10);
+}
+
+bool is_descendant_of(pid_t pid, pid_t ancestor)
+{
+    enum { MOST_ANCESTORS = 4096 };
+    for (int i = 0; i < MOST_ANCESTORS && pid > 0; i++)
+        if ((pid = parent_of(pid)) == ancestor)
+            return true;
+    return false;
+}

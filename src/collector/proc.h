@@ -12,6 +12,11 @@ G_GNUC_PRINTF(2, 3) char *read_proc(pid_t pid, const char *name_format, ...);
 /* The value of a line of a `status` file, such as "S (sleeping)", or "". */
 const char *status_value(const char *status, const char *name);
 
+/* 0 if it has none, or has gone. */
+pid_t parent_of(pid_t pid);
+
+bool is_descendant_of(pid_t pid, pid_t ancestor);
+
 struct mapped_file {
     char *path; /* which the caller frees, with the kernel's " (deleted)" if it has gone */
     uint64_t start, end, inode;

@@ -1,5 +1,7 @@
 #include "outside/proc_files.h"
 
+#include "os/handler/kernel.h"
+
 #include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -57,6 +59,18 @@ const char *proc_stat_field(const char *stat, unsigned number)
     for (unsigned i = 2; field && i < number; i++)
         field = strchr(field + 1, ' ');
     return field ? field + 1 : "";
+}
+
+uint64_t proc_tick_ns(void)
+{
+    return NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK);
+}
+
+uint64_t proc_age_ns(const char *stat)
+{
+    enum { STAT_START_TIME = 22 };
+    return read_clock(CLOCK_BOOTTIME) -
+           strtoull(proc_stat_field(stat, STAT_START_TIME), NULL, 10) * proc_tick_ns();
 }
 
 int32_t proc_next_id(DIR *folder)

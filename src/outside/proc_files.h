@@ -20,6 +20,10 @@ int64_t proc_status_number(const char *status, const char *name);
 /* A field of a `stat` file, numbered as in proc(5), from the third on. "" if there is none. */
 const char *proc_stat_field(const char *stat, unsigned number);
 
+/* How long ago the process with this `stat` file began, to within one of that file's ticks. */
+uint64_t proc_age_ns(const char *stat);
+uint64_t proc_tick_ns(void);
+
 /* The next entry whose name is a number, or 0 past the last. `folder` may be NULL. */
 int32_t proc_next_id(DIR *folder);
 

@@ -15,11 +15,6 @@
     "    for (let i = 0; i < 1e6; i++) ms += i >> 30;\n"                                           \
     "}\n"
 
-static void write_text(const char *path, const char *text)
-{
-    write_file(path, text, strlen(text));
-}
-
 /* Records the script as app.js, and gives its collapsed stacks. */
 static const char *profile(const char *flags, const char *script, const char *report_flags)
 {

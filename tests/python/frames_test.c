@@ -8,11 +8,6 @@
     "    end = time.process_time() + 0.4\n"                                                        \
     "    while time.process_time() < end: sum(range(999))\n"
 
-static void write_text(const char *path, const char *text)
-{
-    write_file(path, text, strlen(text));
-}
-
 /* Records the script as app.py, and gives its collapsed stacks. */
 static const char *profile(const char *flags, const char *script, const char *value)
 {

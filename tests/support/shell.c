@@ -171,3 +171,8 @@ const char *start_server(const char *command)
                    " exec 9>in 8<out; rm in out; read -r <&8; set -e; ",
                    command);
 }
+
+void write_text(const char *path, const char *text)
+{
+    write_file(path, text, strlen(text));
+}

@@ -38,5 +38,6 @@ __attribute__((format(printf, 1, 2))) char *text_of(const char *format, ...);
 /* Relative paths are in scratch_dir(). The contents end with an extra NUL; `size` may be NULL. */
 char *read_file(const char *path, size_t *size);
 void write_file(const char *path, const void *bytes, size_t size);
+void write_text(const char *path, const char *text);
 
 #endif

@@ -56,21 +56,6 @@ static enum match match_process(pid_t pid, const char *name, char **command)
     return match;
 }
 
-static pid_t parent_of(pid_t pid)
-{
-    g_autofree char *status = read_proc(pid, "status");
-    return (pid_t)strtol(status_value(status, "PPid"), NULL, 10);
-}
-
-/* sudo and timeout have the name among their arguments because we do. */
-static bool is_our_ancestor(pid_t pid)
-{
-    pid_t ancestor = getppid();
-    while (ancestor > 0 && ancestor != pid)
-        ancestor = parent_of(ancestor);
-    return ancestor == pid;
-}
-
 static GArray *find_candidates(const char *name)
 {
     GArray *found = g_array_new(false, false, sizeof(struct candidate));
@@ -82,7 +67,8 @@ static GArray *find_candidates(const char *name)
         g_autofree char *command = NULL;
         enum match match =
             pid > 0 && pid != getpid() ? match_process(pid, name, &command) : NO_MATCH;
-        if (match < best || (match == ARGUMENT_MATCHES && is_our_ancestor(pid)))
+        /* sudo and timeout have the name among their arguments because we do. */
+        if (match < best || (match == ARGUMENT_MATCHES && is_descendant_of(getpid(), pid)))
             continue;
         if (match > best)
             g_array_set_size(found, 0);

@@ -80,11 +80,8 @@ static bool wait_for_libjvm(const struct target *target)
 
 static bool is_young(pid_t pid)
 {
-    enum { STAT_START_TIME = 22 };
     g_autofree char *stat = read_proc(pid, "stat");
-    uint64_t start_ns = g_ascii_strtoull(proc_stat_field(stat, STAT_START_TIME), NULL, 10) *
-                        (NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
-    return read_clock(CLOCK_BOOTTIME) - start_ns < EXEC_POLLS * POLL_US * NS_PER_US;
+    return proc_age_ns(stat) < EXEC_POLLS * POLL_US * NS_PER_US;
 }
 
 /* A shell's child, or a script, may be about to run the launcher. */

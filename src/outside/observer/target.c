@@ -13,7 +13,7 @@
 
 #define EXEC_PATIENCE_NS (2 * NS_PER_SECOND)
 
-enum { STAT_PARENT = 4, STAT_START_TIME = 22 };
+enum { STAT_PARENT = 4 };
 
 static char *read_whole(struct sigwalk_process *process, const char *name, size_t *size)
 {
@@ -94,10 +94,11 @@ static uint64_t stat_number(const struct observer *observer, unsigned field)
 
 bool target_is_new(const struct observer *observer)
 {
-    uint64_t tick_ns = NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK);
-    uint64_t age_ns = read_clock(CLOCK_BOOTTIME) - stat_number(observer, STAT_START_TIME) * tick_ns;
+    char *stat = proc_slurp(proc_open(observer->process->folder, "stat"), NULL);
+    uint64_t age_ns = proc_age_ns(stat);
+    free(stat);
     uint64_t since_ns = observer->options.since_ns + observer->options.delay_ns;
-    return age_ns < read_clock(CLOCK_MONOTONIC) - since_ns + tick_ns;
+    return age_ns < read_clock(CLOCK_MONOTONIC) - since_ns + proc_tick_ns();
 }
 
 /* A server may have written a title over its arguments. Then its program's name goes first. */

@@ -91,15 +91,14 @@ static uint64_t read_format(struct cfi_scanner *scanner, unsigned format)
 HOT_IN_DECODE uint64_t scanner_pointer(struct cfi_scanner *scanner, unsigned encoding,
                                        const struct pointer_bases *bases)
 {
-    uint64_t base = scanner->at;
+    uint64_t here = scanner->at, base = 0;
     if (encoding == (PE_PCREL | PE_SDATA4)) /* as nearly all are */
-        return base + scanner_signed(scanner, 4);
-    base = 0;
+        return here + scanner_signed(scanner, 4);
     switch (encoding & PE_BASE) {
     case PE_ABSPTR:
         break;
     case PE_PCREL:
-        base = scanner->at;
+        base = here;
         break;
     case PE_TEXTREL:
         base = bases->text;
