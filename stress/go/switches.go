@@ -5,6 +5,7 @@ package main
 /*
 #include <pthread.h>
 #include <stdint.h>
+#include <unistd.h>
 
 extern void goNested(int depth);
 extern void goOnThread(void);
@@ -22,6 +23,14 @@ static void *native_thread(void *unused)
 	for (int i = 0; i < 200; i++)
 		goOnThread();
 	return unused;
+}
+
+static void native_reads(void)
+{
+	char byte = '\n';
+	if (write(1, &byte, 1) == 1)
+		while (read(0, &byte, 1) != 0) {
+		}
 }
 
 static void run_native_thread(void)
@@ -111,6 +120,11 @@ func inCallback() {
 //export goOnThread
 func goOnThread() {
 	grow(20)
+}
+
+//export goReads
+func goReads() {
+	C.native_reads()
 }
 
 func inThread() {

@@ -214,6 +214,19 @@ TEST(stack, shows_a_running_thread_and_disturbs_no_call)
     ASSERT_LACKS(text, "truncated");
 }
 
+/* No register shows the goroutine here, and no earlier sample can have. */
+TEST(stack, goes_through_a_go_library_that_has_called_c)
+{
+    RUN_OK("$SOURCE/stress/go/build.sh switches -buildmode=c-shared -ldflags=-s;"
+           "echo 'import ctypes; ctypes.CDLL(\"./switches\").goReads(); exit(7)' >app.py; %s"
+           "await '! grep -q ^State:.R /proc/$pid/status'; sigwalk stack $pid >stacks;" ALL_HELD,
+           start("/usr/bin/python3 app.py"));
+    const char *text = read_file("stacks", NULL);
+    ASSERT_MSG(text_matches(text, "read.*\n(    .*\n)+    main.goReads .*\n(    .*\n)+"
+                                  "    <module> at .*app.py:1\n(    .*\n)+    _start"),
+               "%s", text);
+}
+
 TEST(stack, has_python_s_lines_among_native_frames)
 {
     RUN_OK(

@@ -125,7 +125,7 @@ static int leave_switch(const struct go_view *view, struct go_state *state,
         return SIGWALK_STOP_ROOT;
     struct go_thread *thread = go_thread_of(view, state);
     if (!thread) /* as when a thread of C's first calls Go, and has not switched yet */
-        return site->role == ROLE_CALLBACK && (is_interrupted || !state->g)
+        return site->role == ROLE_CALLBACK && (is_interrupted || state->is_adopting || !state->g)
                    ? leave_by_size(view, site, cursor)
                    : SIGWALK_STOP_NO_RUNTIME_THREAD;
     bool on_goroutine = on_goroutine_stack(thread, cursor->sp);
@@ -165,8 +165,10 @@ int go_leave_frame(const struct go_view *view, struct go_state *state, const str
                    struct sigwalk_cursor *cursor)
 {
     state->is_descheduled |= site->role == ROLE_DESCHEDULE;
+    state->is_adopting |= site->role == ROLE_ADOPT;
     switch (site->role) {
     case ROLE_PLAIN:
+    case ROLE_ADOPT:
     case ROLE_DESCHEDULE:
     case ROLE_FROM_C:
         return leave_by_size(view, site, cursor);

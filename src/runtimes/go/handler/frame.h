@@ -10,6 +10,7 @@ struct go_state {
     uint32_t work;
     bool has_frames, sought_thread, has_thread;
     bool is_descheduled; /* the thread's goroutine is no longer the one that led here */
+    bool is_adopting;    /* the next callback has yet to switch stacks, or has switched back */
     bool left_goroutine; /* the note of its last call to C is behind the cursor */
     uint64_t g;          /* as its register had it, or 0 */
     struct go_thread thread;

@@ -129,9 +129,8 @@ static int step(void *data, struct sigwalk_walk *walk, struct sigwalk_cursor *cu
     (void)data;
     struct go_state *state = sigwalk_walk_state(walk);
     struct go_view view = {program_at(walk, lookup_pc(cursor)), walk, &state->work};
-    if (view.program && !state->has_frames && cursor->flags & SIGWALK_FRAME_INTERRUPTED &&
-        sigwalk_read_register(walk, view.program->cpu.g_register, &state->g))
-        go_thread_learn(&view, state->g);
+    if (view.program && !state->has_frames && cursor->flags & SIGWALK_FRAME_INTERRUPTED)
+        sigwalk_read_register(walk, view.program->cpu.g_register, &state->g);
     do {
         struct go_site site;
         if (!view.program || !go_site_find(&view, lookup_pc(cursor), &site))

@@ -24,7 +24,8 @@ struct go_program {
     struct sigwalk_range code, types;
     uint64_t text; /* which offsets of code count from */
     uint64_t names, units, files, pc_values, functions, function_index, buckets, function_data;
-    uint64_t type_index, type_count;
+    uint64_t type_index, type_count, function_count;
+    int64_t g_offset; /* of the thread-local goroutine, from the thread pointer; 0 if unknown */
     struct go_offsets offsets;
 };
 

@@ -1,5 +1,5 @@
 /* Finds Go's tables in a module's memory. Sections would need its file, which may be gone. */
-#include "runtimes/go/handler/program.h"
+#include "runtimes/go/handler/site.h"
 
 #include <elf.h>
 #include <string.h>
@@ -133,6 +133,7 @@ static bool read_module_data(const struct module_view *file, uint64_t data,
     program->pc_values = go_word(view, data + 80);
     program->functions = go_word(view, data + 104);
     program->function_index = go_word(view, data + 128);
+    program->function_count = go_word(view, data + 136) - 1; /* the last row only marks the end */
     program->buckets = go_word(view, data + 152);
     program->code = (struct sigwalk_range){go_word(view, data + 160), go_word(view, data + 168)};
     program->text = go_word(view, data + 176);
@@ -143,6 +144,11 @@ static bool read_module_data(const struct module_view *file, uint64_t data,
     uint8_t format = go_byte(view, go_word(view, data));
     return format == (program->version < 20 ? 0xf0 : 0xf1) &&
            program->function_data - file->module->start < file->module->end - file->module->start;
+}
+
+static bool read_memory(void *walk, uint64_t address, void *buffer, size_t size)
+{
+    return sigwalk_read(walk, address, buffer, size);
 }
 
 enum go_finding go_recognise(struct sigwalk_walk *walk, uint32_t module, struct go_program *program,
@@ -166,5 +172,9 @@ enum go_finding go_recognise(struct sigwalk_walk *walk, uint32_t module, struct 
     bool is_known = program->version >= OLDEST_GO && program->version <= NEWEST_GO &&
                     found.module_data && read_module_data(&file, found.module_data, program) &&
                     go_read_offsets(&file.view, &program->offsets);
-    return is_known ? KNOWN_GO : UNKNOWN_GO;
+    if (!is_known)
+        return UNKNOWN_GO;
+    program->g_offset = cpu_go_g_offset(&(struct cpu_reader){read_memory, walk},
+                                        go_find_assembly(&file.view, program->cpu.g_accessor));
+    return KNOWN_GO;
 }

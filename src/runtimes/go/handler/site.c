@@ -13,7 +13,7 @@ struct function_tail {
     uint8_t id, flags, unused, data_count;
 };
 
-enum { IS_TOP_FRAME = 1, WRITES_SP = 2 };
+enum { IS_TOP_FRAME = 1, WRITES_SP = 2, IS_ASSEMBLY = 4 };
 enum { INLINE_INDEX_TABLE = 2, INLINE_TREE_DATA = 3 };
 
 struct function {
@@ -22,11 +22,27 @@ struct function {
     uint64_t entry, lists; /* the offsets of its other tables, and then of its data */
 };
 
+enum { ROW_SIZE = 8 };
+
+/* A row of the index has a function's offset in the code, and that of its record. */
+static bool read_function(const struct go_view *view, uint64_t row, struct function *function)
+{
+    const struct go_program *program = view->program;
+    uint64_t head = program->functions + go_u32(view, row + 4);
+    uint64_t tail = head + sizeof function->head + (program->version < 20 ? 0 : 4);
+    if (!sigwalk_read(view->walk, head, &function->head, sizeof function->head) ||
+        !sigwalk_read(view->walk, tail, &function->tail, sizeof function->tail))
+        return false;
+    function->entry = program->text + function->head.entry;
+    function->lists = tail + sizeof function->tail;
+    return true;
+}
+
 /* A bucket covers 4,096 bytes of code, in 16 parts, and says where in the index each part starts.
  */
 static bool find_function(const struct go_view *view, uint64_t pc, struct function *function)
 {
-    enum { BUCKET_SPAN = 4096, PART_SPAN = 256, BUCKET_SIZE = 20, ROW_SIZE = 8 };
+    enum { BUCKET_SPAN = 4096, PART_SPAN = 256, BUCKET_SIZE = 20 };
     const struct go_program *program = view->program;
     uint64_t offset = pc - program->code.start;
     uint64_t bucket = program->buckets + offset / BUCKET_SPAN * BUCKET_SIZE;
@@ -35,15 +51,7 @@ static bool find_function(const struct go_view *view, uint64_t pc, struct functi
     uint64_t row = program->function_index + index * ROW_SIZE;
     for (unsigned i = 0; i < PART_SPAN && go_u32(view, row + ROW_SIZE) <= pc - program->text; i++)
         row += ROW_SIZE;
-
-    uint64_t head = program->functions + go_u32(view, row + 4);
-    uint64_t tail = head + sizeof function->head + (program->version < 20 ? 0 : 4);
-    if (!sigwalk_read(view->walk, head, &function->head, sizeof function->head) ||
-        !sigwalk_read(view->walk, tail, &function->tail, sizeof function->tail))
-        return false;
-    function->entry = program->text + function->head.entry;
-    function->lists = tail + sizeof function->tail;
-    return function->entry <= pc;
+    return read_function(view, row, function) && function->entry <= pc;
 }
 
 /* A table is pairs of a change in the value, and the length of the code that has it. Gives -1 for a
@@ -84,6 +92,24 @@ static bool is_same_text(const char *text, const char *other)
     return *text == *other;
 }
 
+/* The linker puts the runtime first, so a search for one of its functions ends early. */
+uint64_t go_find_assembly(const struct go_view *view, const char *name)
+{
+    const struct go_program *program = view->program;
+    struct function function;
+    char text[32];
+    for (uint64_t i = 0; i < program->function_count && go_spend(view, 1) &&
+                         read_function(view, program->function_index + i * ROW_SIZE, &function);
+         i++) {
+        if (!(function.tail.flags & IS_ASSEMBLY))
+            continue;
+        read_text(view, program->names + function.head.name, text, sizeof text);
+        if (is_same_text(text, name))
+            return function.entry;
+    }
+    return 0;
+}
+
 /* The numbers that Go has for these change between versions. A wrapper from one calling convention
  * to the other has its target's name, but never writes sp. */
 static enum go_role role_of(const struct function *function, const char *name)
@@ -96,6 +122,8 @@ static enum go_role role_of(const struct function *function, const char *name)
         {"runtime.sigpanic", ROLE_INJECTED},
         {"runtime.goschedImpl", ROLE_DESCHEDULE},
         {"runtime.preemptPark", ROLE_DESCHEDULE},
+        {"runtime.needm", ROLE_ADOPT},
+        {"runtime.dropm", ROLE_ADOPT},
         {"crosscall2", ROLE_FROM_C},
         {"runtime.sigtramp", ROLE_PLAIN}, /* a root to Go, but a signal frame follows */
         {"runtime.systemstack", ROLE_SYSTEM_STACK},

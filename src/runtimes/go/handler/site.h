@@ -11,6 +11,7 @@ enum go_role {
     ROLE_FOREIGN,      /* C that Go's own linker placed among its code, with no tables */
     ROLE_INJECTED,     /* a signal handler made the interrupted code seem to call it */
     ROLE_DESCHEDULE,   /* takes the goroutine off its thread */
+    ROLE_ADOPT,        /* lends a thread of C's the runtime's record, or takes that back */
     ROLE_FROM_C,       /* called by C, with a frame in C's style */
     ROLE_SYSTEM_STACK, /* the rest all set the stack pointer */
     ROLE_MORE_STACK,
@@ -38,7 +39,10 @@ struct go_site {
 /* `pc` must lie within an instruction: for a return address, give the byte before it. */
 bool go_site_read(const struct go_view *view, uint64_t pc, struct go_site *site);
 
-/* The same, through a cache. */
+/* Where the function of that name starts, if it is written in assembly; else 0. */
+uint64_t go_find_assembly(const struct go_view *view, const char *name);
+
+/* As go_site_read(), through a cache. */
 bool go_site_find(const struct go_view *view, uint64_t pc, struct go_site *site);
 
 #endif

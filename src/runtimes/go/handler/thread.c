@@ -1,9 +1,5 @@
 #include "runtimes/go/handler/thread.h"
 
-/* Of the thread-local variable that holds the goroutine, from the thread pointer; 0 until known. It
- * is not the usual one in a library, or in a program whose C has such variables too. */
-static _Atomic int64_t g_offset;
-
 /* Gives the m that runs `g`, if that is the thread being walked. */
 static uint64_t thread_of(const struct go_view *view, uint64_t g)
 {
@@ -15,35 +11,13 @@ static uint64_t thread_of(const struct go_view *view, uint64_t g)
     return is_ours ? m : 0;
 }
 
-void go_thread_learn(const struct go_view *view, uint64_t g)
-{
-    enum { REACH = 64 << 10, MAX_SEARCHES = 16 };
-    static atomic_uint searches;
-    if (g_offset || searches >= MAX_SEARCHES || !sigwalk_walk_is_live(view->walk) ||
-        !thread_of(view, g))
-        return;
-    searches++;
-    uint64_t pointer = sigwalk_walk_thread_pointer(view->walk), word;
-    int64_t offset = view->program->cpu.usual_g_offset, step = offset < 0 ? -8 : 8;
-    for (; offset * step < REACH * 8 &&
-           sigwalk_read_word(view->walk, pointer + (uint64_t)offset, &word);
-         offset += step) {
-        if (word == g) {
-            g_offset = offset;
-            return;
-        }
-    }
-}
-
 bool go_thread_read(const struct go_view *view, uint64_t g, struct go_thread *thread)
 {
     const struct go_offsets *offsets = &view->program->offsets;
     uint64_t m = thread_of(view, g);
-    if (!m) {
-        int64_t offset = g_offset ? g_offset : view->program->cpu.usual_g_offset;
-        m = thread_of(view,
-                      go_word(view, sigwalk_walk_thread_pointer(view->walk) + (uint64_t)offset));
-    }
+    if (!m && view->program->g_offset)
+        m = thread_of(view, go_word(view, sigwalk_walk_thread_pointer(view->walk) +
+                                              (uint64_t)view->program->g_offset));
     if (!m)
         return false;
     *thread = (struct go_thread){

@@ -16,9 +16,6 @@ struct go_thread {
 /* `g` is what the goroutine register held, or 0. False if this is no thread of the runtime's. */
 bool go_thread_read(const struct go_view *view, uint64_t g, struct go_thread *thread);
 
-/* Learns where threads keep their goroutine, from one whose register shows it. */
-void go_thread_learn(const struct go_view *view, uint64_t g);
-
 static inline bool on_goroutine_stack(const struct go_thread *thread, uint64_t sp)
 {
     return sp >= thread->stack.start && sp < thread->stack.end;
