@@ -184,7 +184,9 @@ __attribute__((constructor)) static void start_if_preloaded(void)
         remember_pid();
         pthread_atfork(NULL, NULL, remember_pid);
         is_starting = true;
-        if (!start(error))
+        bool has_started = start(error);
+        arena_settle_in(collected_arena());
+        if (!has_started)
             run_unprofiled(error);
         is_starting = false;
     }

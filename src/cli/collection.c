@@ -117,10 +117,8 @@ static void collect_in_background(struct collector *collector)
             goes_on = !collector_serve(collector, signals, POLL_MS);
         while (goes_on && ++polls < POLLS_PER_CENSUS && atomic_load(&collector->process_count) > 0);
         collector_pause(collector);
-        if (goes_on && collector->processes->len == 0)
-            collector_let_settle(collector);
-        g_autofree char *survivors = collector_survivors(collector);
-        goes_on = goes_on && survivors;
+        g_autofree char *survivors = goes_on ? collector_survivors(collector, false) : NULL;
+        goes_on = survivors;
     }
 }
 
@@ -143,12 +141,9 @@ static _Noreturn void go_on_in_background(struct collection *collection)
 }
 
 /* A daemon outlives the command that started it. Returns whether it is still being recorded. */
-static bool hand_over(struct collection *collection, bool may_go_on, GPtrArray *problems)
+static bool hand_over(struct collection *collection, const char *survivors, GPtrArray *problems)
 {
     const struct capture_file *file = collection->collector.common_file;
-    g_autofree char *survivors = may_go_on ? collector_survivors(&collection->collector) : NULL;
-    if (!survivors)
-        return false;
     stop_finisher(collection);
     pid_t pid = file && file->stream >= 0 ? -1 : fork();
     if (pid == 0)
@@ -190,10 +185,9 @@ bool collection_end(struct collection *collection, const struct command_outcome 
 {
     struct collector *collector = &collection->collector;
     collector_pause(collector);
-    if (may_go_on)
-        collector_let_settle(collector);
+    g_autofree char *survivors = may_go_on ? collector_survivors(collector, true) : NULL;
     g_autoptr(GPtrArray) problems = collector_take_problems(collector);
-    bool goes_on = hand_over(collection, may_go_on, problems);
+    bool goes_on = collection->goes_on = survivors && hand_over(collection, survivors, problems);
     if (!goes_on) {
         collector_end(collector);
         arena_destroy(&collector->arena);
@@ -204,6 +198,9 @@ bool collection_end(struct collection *collection, const struct command_outcome 
             complain("warning: %s, so it was not sampled", outcome->obstacle);
         return sum_up_many(collection, problems, goes_on);
     }
-    return finish_and_sum_up(goes_on ? collector->common_file : collection->last,
-                             &collection->options, outcome, problems);
+    bool is_written = finish_and_sum_up(goes_on ? collector->common_file : collection->last,
+                                        &collection->options, outcome, problems);
+    /* A pusher leaves a file alone while it is open. */
+    g_clear_pointer(&collection->last, capture_file_free);
+    return is_written;
 }

@@ -11,6 +11,7 @@ struct collection {
     char *as_typed; /* the output's name */
     struct collector collector;
     bool observes_command; /* which cannot take the agent */
+    bool goes_on;          /* in the background, after collection_end() */
 
     /* Finishing a file takes long, so a loop's files are finished on a thread of their own. */
     GThread *finisher;

@@ -237,6 +237,7 @@ static struct launch_result launch_collected(char **command, struct collection *
         collection_end(collection, &outcome, true);
     else
         collection_abandon(collection);
+    result.goes_on = collection->goes_on;
     return result;
 }
 

@@ -37,6 +37,7 @@ struct launch_result {
     int signal;        /* that ended the command, or 0 */
     uint64_t cpu_ns;   /* that the kernel charged to it and to the children that it waited for */
     bool is_explained; /* the capture is empty, and it has said why */
+    bool goes_on;      /* a daemon is still being recorded, in the background */
 };
 
 /* Checks the command, prepares the capture, and runs the command to its end. Signals and the

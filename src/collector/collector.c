@@ -192,29 +192,16 @@ static unsigned count_observed(const struct collector *collector)
     return count;
 }
 
-static bool is_unsettled(struct collector *collector, uint64_t waited_ms)
+/* In the order in which a starting process passes these. */
+static bool expects_newcomer(struct collector *collector)
 {
     struct arena_header *arena = collector->arena.header;
-    bool expects_more =
-        absentees_gather(&collector->absentees, arena, read_clock(CLOCK_MONOTONIC), false) ||
-        (int)atomic_load(&arena->forks) > 0 ||
-        observers_count(&collector->observers) > count_observed(collector);
-    return collector->gate != GATE_SHUT &&
-           ((expects_more && waited_ms < NEWCOMER_PATIENCE_MS) ||
-            (collector->processes->len > 0 && waited_ms < STRAGGLER_PATIENCE_MS));
+    return absentees_gather(&collector->absentees, arena, read_clock(CLOCK_MONOTONIC), false) ||
+           (int)atomic_load(&arena->newcomers) > 0 ||
+           observers_count(&collector->observers) > count_observed(collector);
 }
 
-void collector_let_settle(struct collector *collector)
-{
-    uint64_t start_ns = read_clock(CLOCK_MONOTONIC);
-    while (is_unsettled(collector, (read_clock(CLOCK_MONOTONIC) - start_ns) / NS_PER_MS)) {
-        collector_serve(collector, -1, 5);
-        tick(collector, true);
-    }
-    tick(collector, true);
-}
-
-char *collector_survivors(struct collector *collector)
+static char *name_processes(struct collector *collector)
 {
     g_autoptr(GString) names = g_string_new("");
     size_t count = 0;
@@ -231,6 +218,27 @@ char *collector_survivors(struct collector *collector)
     if (count > MOST_NAMED)
         g_string_append_printf(names, " and %zu more", count - MOST_NAMED);
     return count ? g_strdup(names->str) : NULL;
+}
+
+/* A process is in no list while it calls exec, so a look counts only if none did that meanwhile. */
+char *collector_survivors(struct collector *collector, bool waits_for_stragglers)
+{
+    atomic_uint *claims = &collector->arena.header->claims;
+    for (uint64_t start_ns = read_clock(CLOCK_MONOTONIC);; collector_serve(collector, -1, 5)) {
+        uint64_t waited_ms = (read_clock(CLOCK_MONOTONIC) - start_ns) / NS_PER_MS;
+        unsigned claims_before = atomic_load(claims);
+        bool is_changing = expects_newcomer(collector);
+        tick(collector, true);
+        char *names = name_processes(collector);
+        is_changing |=
+            expects_newcomer(collector) || (!names && atomic_load(claims) != claims_before);
+        bool may_end = collector->processes->len > 0 && waited_ms < STRAGGLER_PATIENCE_MS;
+        bool may_join = is_changing && waited_ms < NEWCOMER_PATIENCE_MS;
+        if (collector->gate == GATE_SHUT || (names && !waits_for_stragglers) ||
+            (!may_end && !may_join))
+            return names;
+        g_free(names);
+    }
 }
 
 GPtrArray *collector_take_problems(struct collector *collector)

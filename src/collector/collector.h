@@ -50,13 +50,10 @@ void collector_pause(struct collector *collector);
  * Meanwhile it hands the arena to the processes that ask for it. */
 bool collector_serve(struct collector *collector, int fd, int timeout_ms);
 
-/* For a paused collector: gives processes that are just starting a moment to join, and those that
- * are just ending a moment to go. */
-void collector_let_settle(struct collector *collector);
-
 /* For a paused collector: the names of the processes that still run and are being recorded, which
- * the caller frees; NULL if there are none. */
-char *collector_survivors(struct collector *collector);
+ * the caller frees; NULL if there are none. Those that are just starting get a moment to join, and
+ * with `waits_for_stragglers`, those that are just ending get a moment to go. */
+char *collector_survivors(struct collector *collector, bool waits_for_stragglers);
 
 /* For a paused collector: returns what was lost since the last call, which the caller frees. */
 GPtrArray *collector_take_problems(struct collector *collector);

@@ -82,7 +82,8 @@ static int make_way(int folder, const char *name)
     /* ext4 takes a rename over a file, or a truncation, as a cue to start writing to the disk. */
     snprintf(old, sizeof old, "%s.old", name);
     unlinkat(folder, old, 0);
-    return renameat(folder, name, folder, old) == 0 ? 0 : -errno;
+    /* A pusher with --keep may have just removed it. */
+    return renameat(folder, name, folder, old) == 0 || errno == ENOENT ? 0 : -errno;
 }
 
 /* A descriptor that only writes can take only exclusive locks, so each takes a byte of its own. */

@@ -21,7 +21,7 @@ static void before_fork(void)
 {
     struct arena_client *client = &sampler.remote.client;
     if (control_is_running() && client->is_connected)
-        atomic_fetch_add(&client->arena->forks, 1);
+        atomic_fetch_add(&client->arena->newcomers, 1);
     if (!control_is_running() || !descriptor_is_private(&sampler.output.descriptor))
         return;
     int saved_errno = errno;
@@ -102,8 +102,7 @@ static void start_own_recording(bool is_in_wrapper)
             control_start_writer();
         control_mark_running();
     }
-    if (sampler.remote.client.is_connected)
-        atomic_fetch_sub(&sampler.remote.client.arena->forks, 1);
+    arena_settle_in(&sampler.remote.client);
     control_unlock();
 }
 
@@ -129,8 +128,8 @@ pid_t fork_with_late_writer(pid_t (*real_fork)(void))
     int saved_errno = errno;
     if (own)
         own->is_in_fork_wrapper = false;
-    if (pid < 0 && control_is_running() && sampler.remote.client.is_connected)
-        atomic_fetch_sub(&sampler.remote.client.arena->forks, 1);
+    if (pid < 0 && control_is_running())
+        arena_settle_in(&sampler.remote.client);
     if (pid == 0 && forking->owes_writer) {
         control_lock();
         forking->owes_writer = false;

@@ -181,7 +181,8 @@ void arena_withdraw(struct announcement *announcement)
 
 void arena_arrive(struct arena_client *client, const char *path)
 {
-    size_t used = client->is_connected ? atomic_load(&client->arena->announcements_used) : 0;
+    atomic_fetch_add(&client->arena->newcomers, 1);
+    size_t used = atomic_load(&client->arena->announcements_used);
     for (size_t i = 0; i < used && i < MAX_ANNOUNCEMENTS; i++) {
         struct announcement *entry = &client->arena->announcements[i];
         if (atomic_load(&entry->phase) == ANNOUNCEMENT_MADE &&
@@ -189,6 +190,12 @@ void arena_arrive(struct arena_client *client, const char *path)
             change_phase(&entry->phase, ANNOUNCEMENT_MADE, ANNOUNCEMENT_FREE))
             return;
     }
+}
+
+void arena_settle_in(struct arena_client *client)
+{
+    if (client->is_connected)
+        atomic_fetch_sub(&client->arena->newcomers, 1);
 }
 
 bool arena_request_observer(struct arena_client *client, int32_t pid, enum observer_reason reason)

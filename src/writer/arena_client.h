@@ -41,8 +41,10 @@ struct announcement *arena_announce(struct arena_client *client, const char *pat
                                     enum preload_obstacle obstacle, bool is_observed);
 void arena_withdraw(struct announcement *announcement);
 
-/* In the new program: withdraws the announcement that was made for it. */
+/* In the new program: withdraws the announcement that was made for it. The collector then waits
+ * for it as a newcomer, until the second call. */
 void arena_arrive(struct arena_client *client, const char *path);
+void arena_settle_in(struct arena_client *client);
 
 /* Asks the collector to have a process sampled from outside. False if too many are waiting. */
 bool arena_request_observer(struct arena_client *client, int32_t pid, enum observer_reason reason);

@@ -9,7 +9,8 @@ enum { SECONDS = 3, LONG_SECONDS = 10 };
 /* These have a row that lies within the sampling noise of a short run. */
 static double seconds_for(const struct case_row *first)
 {
-    bool is_close = !*first->flags && text_matches(first->name, "^(Split|Deopt|Upcall|H2Queries)$");
+    bool is_close =
+        text_matches(first->name, *first->flags ? "^Deopt$" : "^(Split|Upcall|H2Queries)$");
     return is_close ? LONG_SECONDS : SECONDS;
 }
 

@@ -209,8 +209,19 @@ TEST(record, pushes_while_the_host_runs)
 TEST(record, pushes_only_its_own_file_when_there_is_no_loop)
 {
     make_capture("sigwalk.data", "earlier", 1);
-    WITH_STORE("sigwalk record --push $URL --name web -- true; await got/0.pprof");
+    const char *said =
+        WITH_STORE("sigwalk record --push $URL --name web -- true 2>&1; await got/0.pprof");
+    ASSERT_CONTAINS(said, "push"); /* that it did, or with a slow store, that it has yet to */
     assert_store_has("sigwalk.data");
+}
+
+TEST(record, pushes_for_a_daemon_after_its_command_has_ended)
+{
+    const char *daemon = "setsid timeout 200 " SPIN_UNTIL("stop") " >&- 2>&- &";
+    const char *script = text_of("%s -o web-%%n.data -- sh -c \"%s\" 2>&1;"
+                                 "await got/$(($(ls got | wc -l) + 1)).pprof; touch stop",
+                                 RECORD, daemon);
+    ASSERT_CONTAINS(WITH_STORE(script), "still running");
 }
 
 TEST(record, loses_nothing_over_restarts_while_the_store_is_down)
@@ -219,7 +230,7 @@ TEST(record, loses_nothing_over_restarts_while_the_store_is_down)
         with_store("echo '503*' >script; mkdir all; for run in 1 2 3; do " RECORD
                    "--keep 1 -o web-%n.data -- sleep 0.25; done; cp web-* all; rm script;" RECORD
                    "-o web-%n.data -- true; cp web-0.data all/last;" PUSH "web-%n.data");
-    ASSERT_EQ(outcome.status, 0);
+    ASSERT_MSG(outcome.status == 0, "status %d: %s", outcome.status, outcome.err);
     ASSERT_CONTAINS(outcome.err, "not been pushed yet");
     ASSERT_STREQ(RUN_OK("ls all/web-0.data* | wc -l"), "3\n");
     assert_store_has("web-*");

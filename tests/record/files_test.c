@@ -177,6 +177,15 @@ TEST(daemon, is_named_and_recorded_to_its_end)
     ASSERT_SHARE(collapsed(""), "main;compute;burn", 0.8);
 }
 
+TEST(daemon, is_found_at_any_point_of_its_start)
+{
+    ASSERT_STREQ(
+        RUN_OK(
+            "mkfifo go; exec 8<>go; for i in {1..10}; do " RECORD "-o $i.data sh -c "
+            "'env env setsid cat <go >/dev/null 2>&1 &' 8>&- 2>&1; done | grep -c 'still running'"),
+        "10\n");
+}
+
 TEST(processes, keep_their_programs_name_under_a_title)
 {
     RUN_OK(RECORD PROGRAM("tree") "writes_a_title_and_forks");

@@ -50,7 +50,7 @@ static int run(const struct invocation *invocation)
         result.exit_status = attach_as_invoked(invocation, &options);
     else
         result = launch_and_collect(invocation->operands, &options);
-    courier_finish(&courier);
+    courier_finish(&courier, result.goes_on);
     return exit_as(&result);
 }
 

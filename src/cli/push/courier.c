@@ -36,8 +36,8 @@ static void detach(int socket)
     closefrom(STDERR_FILENO + 1);
 }
 
-/* A byte asks for a round at once, and gets the number of files sent so far. The recording may go
- * on after that, in the background. */
+/* A byte asks for a round at once, and gets the number of files sent so far. It is 0 unless the
+ * recording goes on after that. */
 static _Noreturn void serve(struct spool *spool, int least_pause_ms)
 {
     for (;;) {
@@ -45,11 +45,12 @@ static _Noreturn void serve(struct spool *spool, int least_pause_ms)
         if (poll(&(struct pollfd){STDIN_FILENO, POLLIN, 0}, 1,
                  spool_pause_ms(spool, least_pause_ms)) != 1)
             continue;
-        bool is_over = read(STDIN_FILENO, &(char){0}, 1) != 1;
+        bool goes_on = false;
+        bool is_over = read(STDIN_FILENO, &goes_on, 1) != 1 || !goes_on;
         spool_run_round(spool, true);
+        send(STDIN_FILENO, &spool->sent, sizeof spool->sent, MSG_NOSIGNAL);
         if (is_over)
             _exit(EXIT_SUCCESS);
-        send(STDIN_FILENO, &spool->sent, sizeof spool->sent, MSG_NOSIGNAL);
     }
 }
 
@@ -118,12 +119,12 @@ bool courier_start(struct courier *courier, const struct invocation *invocation,
 }
 
 /* One that is cut short here goes on by itself, so that the store's answer is not missed. */
-void courier_finish(struct courier *courier)
+void courier_finish(struct courier *courier, bool goes_on)
 {
     if (!courier->pid)
         return;
     unsigned sent = 0;
-    bool is_alive = send(courier->socket, "", 1, MSG_NOSIGNAL) == 1;
+    bool is_alive = send(courier->socket, &goes_on, 1, MSG_NOSIGNAL) == 1;
     bool has_answered = is_alive &&
                         poll(&(struct pollfd){courier->socket, POLLIN, 0}, 1, LAST_WAIT_MS) == 1 &&
                         read(courier->socket, &sent, sizeof sent) == sizeof sent;

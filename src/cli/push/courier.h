@@ -18,7 +18,8 @@ struct courier {
 bool courier_start(struct courier *courier, const struct invocation *invocation,
                    struct options *options);
 
-/* Gives it a few seconds for the last files, and says what is left. */
-void courier_finish(struct courier *courier);
+/* Gives it a few seconds for the last files, and says what is left. Unless the recording
+ * `goes_on`, it then touches no file, since the next recording may be using the same names. */
+void courier_finish(struct courier *courier, bool goes_on);
 
 #endif

@@ -58,8 +58,8 @@ struct arena_header {
     atomic_uint alarm;     /* a futex: 1 asks the collector to wake */
     atomic_uint collector; /* a robust futex, which the kernel marks when the collector dies */
     atomic_uint claims, channels_used, announcements_used;
-    atomic_uint forks;                  /* children that have yet to claim a channel */
-    atomic_uint refusals;               /* processes that found no channel free */
+    atomic_uint newcomers; /* forked children and new programs that have yet to open a channel */
+    atomic_uint refusals;  /* processes that found no channel free */
     atomic_uint problem_phase;          /* enum announcement_phase */
     char problem[256];                  /* why an agent could not start */
     atomic_uint channels[MAX_CHANNELS]; /* futexes */

@@ -18,7 +18,7 @@ static inline void begin(struct sigwalk_walk *walk, const struct walk_hints *hin
 {
     walk->hints = hints ? *hints : no_hints;
     walk->on_own_thread = on_own_thread;
-    walk->has_decoded = false;
+    walk->has_decoded = walk->has_guessed = false;
     walk->budget = DWARF_BUDGET;
     walk->checked = (struct checked_modules){{0}, 0};
     walk->running = walk->probed_module = NULL;

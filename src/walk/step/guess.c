@@ -44,6 +44,7 @@ bool guess_caller(struct sigwalk_walk *walk, int failure)
         failure >= SIGWALK_STOP_BAD_CFI && failure <= SIGWALK_STOP_NO_PROGRESS;
     if (!walk->output.count || (!has_no_cfi && !may_have_wrong_cfi))
         return false;
+    walk->has_guessed = true;
     struct scanned_frame frame = last_frame(walk);
     const struct module *module = modules_hinted(&walk->memory, &walk->checked, frame.pc);
     if (module && module->is_go)

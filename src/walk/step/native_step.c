@@ -51,6 +51,7 @@ static int code_rule_step(struct sigwalk_walk *walk, rule_t rule)
         !code_is_return_address(walk, caller.pc))
         return SIGWALK_STOP_NO_CFI;
     caller.flags = rule_kind(rule) == RULE_GUESSED ? SIGWALK_FRAME_GUESSED : 0;
+    walk->has_guessed |= caller.flags;
     walk->cursor = caller;
     walk_forget_registers(walk);
     walk_admit(walk, caller.sp - 8);
@@ -90,6 +91,7 @@ static int cfi_rule_step(struct sigwalk_walk *walk, const struct module *module,
         step_despite_cfi(walk, caller.pc))
         return SIGWALK_CONTINUE;
     caller.flags = (uint32_t)flags;
+    walk->has_guessed |= flags;
     walk->cursor = caller;
     walk->lag++;
     if (needs_fp)

@@ -44,7 +44,6 @@ int frame_pointer_step(struct sigwalk_walk *walk)
     cursor->fp = record.fp;
     cursor->link = 0;
     cursor->flags = SIGWALK_FRAME_GUESSED;
-    walk_admit(walk, cursor->sp - 8);
     if (CPU_HAS_LINK)
         frame_pointer_settle_sp(walk);
     walk_forget_registers(walk);

@@ -55,7 +55,8 @@ HOT_IN_WALK uint64_t walk_stack_end(struct sigwalk_walk *walk, uint64_t sp)
 HOT_IN_WALK void walk_admit(struct sigwalk_walk *walk, uint64_t address)
 {
     struct memory *memory = &walk->memory;
-    if (address - memory->live_start >= memory->live_size && walk_stack_end(walk, address))
+    if (address - memory->live_start >= memory->live_size && !walk->has_guessed &&
+        walk_stack_end(walk, address))
         memory_admit_page(memory, address);
 }
 

@@ -49,6 +49,7 @@ struct sigwalk_walk {
     struct walk_hints hints;
     bool on_own_thread;      /* the registers are the calling thread's true ones */
     bool has_decoded;        /* CFI, so that the code for that is in the cache */
+    bool has_guessed;        /* so that what it reads may be no frame of the thread's */
     uint64_t thread_pointer; /* set only when they are not; 0 if it is unknown */
     uint32_t budget;         /* of DWARF operations */
     uint64_t self;           /* the calling thread's pthread_t; 0 until it is needed */
@@ -114,7 +115,8 @@ void walk_forget_registers(struct sigwalk_walk *walk);
 uint64_t walk_stack_end(struct sigwalk_walk *walk, uint64_t sp);
 
 /* Lets plain loads read the page of `address`, if it is readable and on the thread's stack. Another
- * thread could protect it just afterwards, so this is only for pages that hold a frame. */
+ * thread could protect it just afterwards, so this is only for pages that hold a frame, and does
+ * nothing after a guess. */
 void walk_admit(struct sigwalk_walk *walk, uint64_t address);
 
 /* Whether a return address at `slot` lies where a compiler would put it, with no room for a guard

@@ -23,11 +23,20 @@ __asm__(".text\n"
 static char *guard;
 static atomic_bool is_done;
 
-APART static void walk_and_spin(void)
+/* A walker may doubt the frame pointer more near the leaf than further out. */
+APART static void walk_from_depth(int depth)
 {
     void *pcs[64];
-    for (int i = 0; i < 200; i++)
-        sigwalk_backtrace(pcs, 64);
+    if (depth)
+        walk_from_depth(depth - 1);
+    sigwalk_backtrace(pcs, 64);
+    __asm__ volatile("");
+}
+
+APART static void walk_and_spin(void)
+{
+    for (int i = 0; i < 40; i++)
+        walk_from_depth(4);
     spin();
 }
 
@@ -65,9 +74,17 @@ APART static void below_padding(void (*next)(void))
     (void)padding[0];
 }
 
-static void with_bait(caller *call, void *(*meanwhile)(void *))
+/* An old part of a stack holds what look like frames. */
+APART static void leave_old_frames(void)
+{
+    for (size_t i = 0; i < PAGE / sizeof(void *); i++)
+        ((void **)guard)[i] = __builtin_return_address(0);
+}
+
+APART static void with_bait(caller *call, void *(*meanwhile)(void *))
 {
     pthread_t thread;
+    leave_old_frames();
     CHECK(!mprotect(guard, PAGE, PROT_NONE));
     CHECK(!meanwhile || !pthread_create(&thread, NULL, meanwhile, NULL));
     while (has_time_left())
