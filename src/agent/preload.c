@@ -11,6 +11,8 @@
 #include "os/own_signal.h"
 #include "sampler/collected.h"
 #include "threads/handler/slot.h"
+#include "threads/handler/sole_thread.h"
+#include "threads/thread_scan.h"
 #include "trace/java/java_trace.h"
 #include "trace/native/native_trace.h"
 
@@ -181,6 +183,7 @@ __attribute__((constructor)) static void start_if_preloaded(void)
         is_off = true;
     } else {
         count_rename();
+        sole_thread_watch(find_libc_thread_count());
         remember_pid();
         pthread_atfork(NULL, NULL, remember_pid);
         is_starting = true;

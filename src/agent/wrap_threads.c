@@ -7,13 +7,17 @@
 #include "os/handler/kernel.h"
 #include "os/own_signal.h"
 #include "sampler/thread_life.h"
+#include "threads/handler/sole_thread.h"
 #include "writer/writer.h"
 
 #include <errno.h>
 #include <pthread.h>
+#include <sched.h>
+#include <stdarg.h>
 #include <threads.h>
 
 DECLARE_REAL(pthread_create)
+DECLARE_REAL(clone)
 DECLARE_LAZY_REAL(thrd_create)
 DECLARE_LAZY_REAL(pthread_setname_np)
 
@@ -112,4 +116,18 @@ WRAP_AS(int, pthread_setname_np, (pthread_t thread, const char *name))
     int error = real_pthread_setname_np()(thread, name);
     count_rename();
     return error;
+}
+
+/* libc does not count what this makes. The kernel ignores the arguments that no flag asks for. */
+WRAP_AS(int, clone, (int (*routine)(void *), void *stack, int flags, void *argument, ...))
+{
+    va_list rest;
+    va_start(rest, argument);
+    pid_t *parent_tid = va_arg(rest, pid_t *);
+    void *tls = va_arg(rest, void *);
+    pid_t *child_tid = va_arg(rest, pid_t *);
+    va_end(rest);
+    if ((flags & (CLONE_VM | CLONE_VFORK)) == CLONE_VM)
+        sole_thread_rule_out();
+    return real_clone()(routine, stack, flags, argument, parent_tid, tls, child_tid);
 }

@@ -21,7 +21,7 @@ static void at_exit(void *unused)
 static void install_hooks(void)
 {
     sampler_init();
-    thread_scan_prepare(&sampler.scan);
+    sampler.scan.libc_thread_count = find_libc_thread_count();
     follow_forks();
     /* Tied to no library, it runs after all their destructors if it was installed first. */
     __cxa_atexit(at_exit, NULL, NULL);

@@ -55,7 +55,8 @@ static bool flush_if_due(uint64_t now)
         look_for_threads(now, seem_the_same);
     if (!is_collected())
         delivery_flush(&sampler.delivery, false);
-    convert_reap(sampler.output.converters, false);
+    if (sampler.output.format)
+        convert_reap(sampler.output.converters, false);
     if (!schedule->has_no_capabilities)
         schedule->has_no_capabilities = !follow_host_capabilities();
 

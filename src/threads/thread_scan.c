@@ -31,12 +31,13 @@ bool threads_have_changed(const struct thread_scan *scan)
     return count_threads() != count_known(scan);
 }
 
-void thread_scan_prepare(struct thread_scan *scan)
+/* glibc has exported it, for debuggers, since 2.34. */
+atomic_uint *find_libc_thread_count(void)
 {
-    /* glibc has exported it, for debuggers, since 2.34. */
-    scan->libc_thread_count = dlsym(RTLD_DEFAULT, "__nptl_nthreads");
-    if (!scan->libc_thread_count)
+    atomic_uint *count = dlsym(RTLD_DEFAULT, "__nptl_nthreads");
+    if (!count)
         dlerror();
+    return count;
 }
 
 bool threads_seem_the_same(struct thread_scan *scan, uint64_t now_ns)

@@ -16,8 +16,8 @@ struct thread_scan {
     atomic_uint *libc_thread_count; /* may be NULL */
 };
 
-/* Once, before the writer starts. */
-void thread_scan_prepare(struct thread_scan *scan);
+/* NULL if this libc does not show one. */
+atomic_uint *find_libc_thread_count(void);
 
 /* Whether the process has more or fewer threads than are known. */
 bool threads_have_changed(const struct thread_scan *scan);

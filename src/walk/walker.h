@@ -13,6 +13,7 @@ struct walk_hints {
     uint64_t stack_low, stack_high;
     int32_t tid;
     bool takes_faults; /* the walker is known to run with SIGSEGV and SIGBUS unblocked */
+    bool is_alone;     /* no other thread can change the mappings during the walk */
 };
 
 /* The calling thread's kernel id with no system call, or 0: libc makes a clock id from it. */
@@ -71,9 +72,6 @@ struct walk_trail {
 void walk_prefetch(const struct walk_trail *trail, const struct walk_hints *hints,
                    const void *ucontext);
 void walk_leave_trail(struct walk_trail *trail, const struct sigwalk_stack *stack);
-
-/* The part of the rule cache that is in use. It starts on a page. */
-const void *walk_rule_memory(size_t *size);
 
 /* Copies this process's memory, or returns false. Never faults. */
 bool walk_copy(uint64_t address, void *buffer, size_t size);

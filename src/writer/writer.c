@@ -3,6 +3,7 @@
 #include "os/handler/kernel.h"
 #include "os/own_signal.h"
 #include "os/system.h"
+#include "threads/handler/sole_thread.h"
 #include "writer/host_likeness.h"
 
 #include <errno.h>
@@ -75,6 +76,25 @@ static void end_by_itself(struct writer *writer)
     free_job_slot(writer);
 }
 
+static void serve(struct writer *writer)
+{
+    const struct writer_duties *duties = &writer->duties;
+    for (;;) {
+        atomic_store(&duties->channel->alarm, 0);
+        do_posted_job(writer);
+        if (writer->must_end)
+            return;
+        if (!duties->channel->link)
+            walk_load_debug_frames();
+        uint64_t deadline_ns = duties->tick();
+        if (deadline_ns == 0) {
+            end_by_itself(writer);
+            return;
+        }
+        wait_on(&duties->channel->alarm, 0, deadline_ns);
+    }
+}
+
 void *writer_main(void *argument)
 {
     struct writer *writer = argument;
@@ -82,22 +102,12 @@ void *writer_main(void *argument)
     prctl(PR_SET_NAME, "sigwalk");
     leave_real_time_scheduling();
     descriptor_isolate(duties->descriptor, duties->wants_private_descriptors);
+    sole_thread_discount_writer(true);
     atomic_store(&writer->tid, (unsigned)current_tid());
     wake_waiters(&writer->tid);
-    for (;;) {
-        atomic_store(&duties->channel->alarm, 0);
-        do_posted_job(writer);
-        if (writer->must_end)
-            return NULL;
-        if (!duties->channel->link)
-            walk_load_debug_frames();
-        uint64_t deadline_ns = duties->tick();
-        if (deadline_ns == 0) {
-            end_by_itself(writer);
-            return NULL;
-        }
-        wait_on(&duties->channel->alarm, 0, deadline_ns);
-    }
+    serve(writer);
+    sole_thread_discount_writer(false);
+    return NULL;
 }
 
 /* The default stack follows `ulimit -s`, which may be tiny. */
@@ -196,5 +206,6 @@ int writer_run(struct writer *writer, int (*job)(void), uint64_t timeout_ns)
 void writer_after_fork(struct writer *writer)
 {
     atomic_store(&writer->job_state, JOB_FREE);
+    sole_thread_discount_writer(false);
     forget_thread(writer);
 }

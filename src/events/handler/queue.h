@@ -45,7 +45,7 @@ void queue_rewind(struct queue *queue);
 /* How much of the memory is used between two rewinds, if the consumer keeps up. */
 static inline size_t queue_usual_size(const struct queue *queue)
 {
-    return queue->capacity / 32;
+    return queue->capacity / 256;
 }
 
 #endif

@@ -5,6 +5,7 @@
 #include "os/handler/host_action.h"
 #include "os/handler/kernel.h"
 #include "os/perf_abi.h"
+#include "threads/handler/sole_thread.h"
 
 #include <string.h>
 
@@ -115,7 +116,9 @@ HOT_IN_WALK static void take_sample(void *argument)
         workspace_frames(&events->workspaces, request->workspace) + events->kernel_depth,
         events->depth);
     event.time_ns = read_time();
-    walk_from_context(request->ucontext, &slot->thread, &stack);
+    struct walk_hints hints = slot->thread;
+    hints.is_alone = is_sole_thread(events->threads);
+    walk_from_context(request->ucontext, &hints, &stack);
     walk_leave_trail(&slot->trail, &stack);
     uint64_t walk_ns = read_time() - event.time_ns;
     atomic_fetch_add(&channel->counters->walk_ns, walk_ns);

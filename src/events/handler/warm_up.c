@@ -49,8 +49,5 @@ void warm_up_process(void)
     static atomic_bool has_run;
     if (atomic_exchange(&has_run, true))
         return;
-    size_t size;
-    const void *rules = walk_rule_memory(&size);
-    populate_memory(rules, size);
     find_vdso_clock();
 }

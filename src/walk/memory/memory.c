@@ -99,11 +99,31 @@ static bool read_spare_blocks(struct memory *memory, uint64_t address, uint8_t *
     return true;
 }
 
+HOT_IN_WALK bool memory_probe(struct memory *memory, uint64_t page)
+{
+    if (!memory->probed)
+        return false;
+    uint64_t *known = &memory->probed->addresses[page / MEMORY_PAGE % PROBED_PAGES];
+    if (*known != page && !cpu_is_readable(page))
+        return false;
+    *known = page;
+    return true;
+}
+
+static bool probe_range(struct memory *memory, uint64_t address, size_t size)
+{
+    uint64_t page = address - address % MEMORY_PAGE;
+    while (page < address + size && memory_probe(memory, page))
+        page += MEMORY_PAGE;
+    return page >= address + size;
+}
+
 HOT_IN_WALK bool memory_read_own(struct memory *memory, uint64_t address, void *buffer, size_t size)
 {
     if (!is_plausible(address, size))
         return false;
-    if (memory_is_guarded(memory))
+    /* A protection key can fail a probe, but does not bind the kernel's copy. */
+    if (memory_is_guarded(memory) || probe_range(memory, address, size))
         return cpu_guarded_copy(buffer, address, size);
     if (memory->spare && size <= MEMORY_BLOCK)
         return read_spare_blocks(memory, address, buffer, size);
@@ -157,7 +177,7 @@ static size_t kernel_copy_ranges(struct memory *memory, const struct sigwalk_ran
 size_t memory_read_ranges(struct memory *memory, const struct sigwalk_range *ranges, size_t count,
                           void *buffer)
 {
-    bool is_by_kernel = count && !memory->reader && !memory_is_guarded(memory) &&
+    bool is_by_kernel = count && !memory->reader && !memory->probed && !memory_is_guarded(memory) &&
                         !atomic_load_explicit(&kernel_copy_forbidden, memory_order_relaxed);
     size_t copied = is_by_kernel ? kernel_copy_ranges(memory, ranges, count, buffer) : 0;
     uint8_t *next = buffer;
@@ -196,7 +216,7 @@ bool memory_holds(struct memory *memory, uint64_t address, uint64_t value)
     uint64_t actual = ~value;
     if (memory->process)
         return memory_read_process(memory, address, &actual, sizeof actual) && actual == value;
-    if (memory_is_guarded(memory))
+    if (memory_is_guarded(memory) || probe_range(memory, address, sizeof actual))
         return cpu_guarded_copy(&actual, address, sizeof actual) && actual == value;
     long result = kernel_compare(address, (uint32_t)value);
     if (!result)

@@ -18,16 +18,23 @@ struct spare_blocks {
     uint8_t bytes[SPARE_BLOCKS][SPARE_BLOCK_SIZE];
 };
 
+/* With no other thread to change them, pages that were readable stay so for the walk. */
+enum { PROBED_PAGES = 16 };
+struct probed_pages {
+    uint64_t addresses[PROBED_PAGES];
+};
+
 /* One walk's view of memory. */
 struct memory {
     struct walk_process *process;        /* NULL for this process */
     const struct sigwalk_reader *reader; /* NULL for this process's memory as it is now */
     uint64_t live_start, live_size;      /* pages of the stack that this walk has probed */
     enum memory_method method;
-    bool takes_faults;          /* as in walk_hints */
-    int32_t own_tid;            /* 0 until it is needed */
-    struct spare_blocks *spare; /* if not NULL, they serve in place of `block` */
-    uint64_t block_address;     /* of the last block that the kernel copied; 1 for none */
+    bool takes_faults;           /* as in walk_hints */
+    int32_t own_tid;             /* 0 until it is needed */
+    struct spare_blocks *spare;  /* if not NULL, they serve in place of `block` */
+    struct probed_pages *probed; /* NULL if another thread may run */
+    uint64_t block_address;      /* of the last block that the kernel copied; 1 for none */
     uint8_t block[MEMORY_BLOCK];
 };
 
@@ -48,6 +55,7 @@ static inline void memory_init(struct memory *memory, const struct sigwalk_reade
     memory->takes_faults = false;
     memory->own_tid = 0;
     memory->spare = NULL;
+    memory->probed = NULL;
     memory_forget(memory);
 }
 
@@ -76,6 +84,9 @@ bool memory_read_process(struct memory *memory, uint64_t address, void *buffer, 
 
 /* Reads the calling process, whichever is being walked. */
 bool memory_read_own(struct memory *memory, uint64_t address, void *buffer, size_t size);
+
+/* Whether plain loads may read this page of the calling process for the rest of the walk. */
+bool memory_probe(struct memory *memory, uint64_t page);
 
 /* Lets plain loads read a page of a stack that stays mapped, if the page is readable now. */
 void memory_admit_page(struct memory *memory, uint64_t address);

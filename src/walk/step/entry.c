@@ -130,11 +130,13 @@ HOT_IN_WALK void walk_from_context(const void *ucontext, const struct walk_hints
 {
     struct sigwalk_walk walk;
     struct spare_blocks spare;
+    struct probed_pages probed = {{0}};
     cpu_registers_from_context(ucontext, &walk.registers);
     begin(&walk, hints, NULL, true);
     spare.filled = 0;
     walk.memory.spare = &spare;
     walk.memory.own_tid = hints->tid;
+    walk.memory.probed = hints->is_alone ? &probed : NULL;
     walk.memory.takes_faults = context_takes_faults(ucontext);
     walk.running = modules_hinted(&walk.memory, &walk.checked, walk.cursor.pc);
     finish(&walk, stack);

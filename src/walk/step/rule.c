@@ -1,43 +1,64 @@
 #include "walk/step/rule.h"
 
-#include "walk/walker.h"
+#include "os/handler/kernel.h"
 
 _Alignas(4096) _Atomic rule_t rule_table[RULE_TABLE_BYTES / sizeof(rule_t)];
 
-HOT_DATA _Atomic unsigned rule_growths;
+HOT_DATA _Atomic uint64_t rule_offset_mask = RULE_FIRST_BYTES - sizeof(rule_t);
+HOT_DATA static _Atomic uint64_t stores;
 
-const void *walk_rule_memory(size_t *size)
+/* Evicts in rotation, or two hot pcs could evict each other for ever. */
+HOT_IN_DECODE static void put(uint64_t key, rule_t tagged, uint64_t mask, uint64_t turn)
 {
-    *size = rule_mask() + sizeof(rule_t);
-    return (const void *)rule_table;
+    unsigned way = 0;
+    while (way < RULE_WAYS &&
+           atomic_load_explicit(rule_place(key, mask, way), memory_order_relaxed))
+        way++;
+    atomic_store_explicit(rule_place(key, mask, way < RULE_WAYS ? way : turn % RULE_WAYS), tagged,
+                          memory_order_relaxed);
 }
 
-/* At a quarter full. Most rules are then in the wrong place, so all are dropped. */
-static void grow_if_crowded(uint64_t stores, uint64_t mask)
+/* Undoes rule_tag(), from the bits that the line tells. */
+static uint64_t key_of(rule_t tagged, size_t line)
 {
-    size_t slots = mask / sizeof(rule_t) + 1;
-    if (stores != slots / 4 || slots * sizeof(rule_t) == RULE_TABLE_BYTES)
-        return;
-    rule_growths++;
-    for (size_t i = 0; i < slots; i++)
-        atomic_store_explicit(&rule_table[i], 0, memory_order_relaxed);
+    uint64_t tag = tagged & (RULE_INTERRUPTED - 1);
+    uint64_t key = line % (1 << RULE_LINE_BITS) << RULE_LINE_SHIFT;
+    key |= (tag ^ key >> RULE_LINE_BITS) % (1 << RULE_LINE_SHIFT);
+    for (uint64_t bits = (1 << RULE_LINE_BITS) - 1; bits < RULE_INTERRUPTED;
+         bits <<= RULE_LINE_BITS)
+        key = (key & ~(bits << RULE_LINE_BITS)) | ((tag ^ key) & bits) << RULE_LINE_BITS;
+    return key;
+}
+
+/* Doubles the table. A walk that looks for a rule while it is being moved just decodes it again. */
+static void grow(uint64_t mask)
+{
+    size_t size = mask + sizeof(rule_t);
+    populate_memory((char *)rule_table + size, size);
+    rule_offset_mask = mask + size;
+    for (size_t line = 0; line < size / CACHE_LINE; line++) {
+        rule_t rules[RULE_WAYS];
+        for (size_t i = 0; i < RULE_WAYS; i++) {
+            _Atomic rule_t *place = &rule_table[line * RULE_WAYS + i];
+            rules[i] = atomic_load_explicit(place, memory_order_relaxed);
+            atomic_store_explicit(place, 0, memory_order_relaxed);
+        }
+        for (size_t i = 0; i < RULE_WAYS; i++)
+            if (rules[i])
+                put(key_of(rules[i], line), rules[i], mask + size, i);
+    }
 }
 
 /* A rule is one self-contained word, so stores need no ordering, and a lost race only loses a rule.
  */
 HOT_IN_DECODE void rule_store(uint64_t key, bool interrupted, rule_t rule)
 {
-    static _Atomic uint64_t stores;
-    uint64_t turn = ++stores;
-    grow_if_crowded(turn, rule_mask());
-    uint64_t mask = rule_mask();
-    unsigned way = 0;
-    while (way < RULE_WAYS &&
-           atomic_load_explicit(rule_place(key, mask, way), memory_order_relaxed))
-        way++;
-    /* Evict in rotation, or two hot pcs could evict each other for ever. */
-    atomic_store_explicit(rule_place(key, mask, way < RULE_WAYS ? way : turn % RULE_WAYS),
-                          rule | rule_tag(key, interrupted), memory_order_relaxed);
+    uint64_t turn = ++stores, size = rule_mask() + sizeof(rule_t);
+    if (turn == 1)
+        populate_memory((void *)rule_table, size);
+    if (turn == size / sizeof(rule_t) / 4 && size < RULE_TABLE_BYTES)
+        grow(rule_mask());
+    put(key, rule | rule_tag(key, interrupted), rule_mask(), turn);
 }
 
 void rule_forget_guesses(void)
@@ -58,11 +79,12 @@ HOT_IN_DECODE rule_t rule_from_shape(enum rule_kind kind, const struct cpu_frame
 {
     uint64_t slot = (uint64_t)shape->cfa_offset + (uint64_t)shape->return_offset;
     int64_t to_fp = (int64_t)((uint64_t)shape->fp_offset - (uint64_t)shape->return_offset);
-    if (slot >> (64 - RULE_SLOT_SHIFT) || !fits_words(shape->return_offset, -511, 0) ||
+    if (slot % 8 || slot / 8 >> (64 - RULE_SLOT_SHIFT) ||
+        !fits_words(shape->return_offset, -511, 0) ||
         (shape->fp_offset && (!to_fp || !fits_words(to_fp, -256, 255))))
         return rule_of_kind(RULE_OTHER);
     return rule_of_kind(kind) | (shape->from_fp ? RULE_FROM_FP : 0) |
            (rule_t)(-shape->return_offset / 8) << RULE_CFA_SHIFT |
            (shape->fp_offset ? (rule_t)(to_fp / 8) & 511 : 0) << RULE_FP_SHIFT |
-           slot << RULE_SLOT_SHIFT;
+           slot / 8 << RULE_SLOT_SHIFT;
 }

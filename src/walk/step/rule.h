@@ -23,26 +23,27 @@ enum rule_kind {
 };
 
 /* From the lowest bit:
- *   24  tag: with the table's index, it gives the key
+ *   27  tag: with the table's index, it gives the key
  *    1  the pc was interrupted, and is not a return address
  *    3  enum rule_kind
  *    1  the base is the frame pointer, not the stack pointer
  *    9  words from the return address's slot up to the CFA; 0 when it is in the link register
  *    9  signed words from that slot to the saved frame pointer; 0 when that is unchanged
- *   17  bytes from the base up to that slot */
+ *   14  words from the base up to that slot */
 typedef uint64_t rule_t;
 
 enum {
-    RULE_INTERRUPTED = 1 << 24,
-    RULE_KIND_SHIFT = 25,
-    RULE_FROM_FP = 1 << 28,
-    RULE_CFA_SHIFT = 29,
-    RULE_FP_SHIFT = 38,
-    RULE_SLOT_SHIFT = 47,
-    RULE_FIRST_BYTES = 1 << 18,
+    RULE_INTERRUPTED = 1 << 27,
+    RULE_KIND_SHIFT = 28,
+    RULE_CFA_SHIFT = 32,
+    RULE_FP_SHIFT = 41,
+    RULE_SLOT_SHIFT = 50,
+    RULE_FIRST_BYTES = 1 << 15,
     RULE_TABLE_BYTES = 1 << 22,
     RULE_WAYS = 8 /* a cache line */
 };
+
+#define RULE_FROM_FP (1U << 31)
 
 #define RULE_KEY_LIMIT (1ULL << 36)
 
@@ -60,20 +61,22 @@ static inline uint64_t rule_block_key(uint64_t key)
 extern _Atomic rule_t rule_table[RULE_TABLE_BYTES / sizeof(rule_t)]
     __attribute__((visibility("hidden")));
 
-/* How often the part of the table in use has grown fourfold. It starts small, because each page
- * costs the host two faults. A tag identifies its key at the smallest size, and so at any larger
+/* For an offset into the part of the table that is in use. That starts small, because a new page
+ * costs more than a whole walk. A tag identifies its key at the smallest size, and so at any larger
  * one. */
-extern _Atomic unsigned rule_growths __attribute__((visibility("hidden")));
+extern _Atomic uint64_t rule_offset_mask __attribute__((visibility("hidden")));
 
 static inline uint64_t rule_mask(void)
 {
-    unsigned growths = atomic_load_explicit(&rule_growths, memory_order_relaxed);
-    return ((uint64_t)RULE_FIRST_BYTES << 2 * growths) - sizeof(rule_t);
+    return atomic_load_explicit(&rule_offset_mask, memory_order_relaxed);
 }
+
+/* The line of the smallest table tells this many bits of a key, from this one up. */
+enum { RULE_LINE_BITS = 9, RULE_LINE_SHIFT = 7 };
 
 static inline uint32_t rule_tag(uint64_t key, bool interrupted)
 {
-    return ((uint32_t)(key ^ key >> 12) & (RULE_INTERRUPTED - 1)) |
+    return ((uint32_t)(key ^ key >> RULE_LINE_BITS) & (RULE_INTERRUPTED - 1)) |
            (interrupted ? RULE_INTERRUPTED : 0);
 }
 
@@ -99,7 +102,7 @@ static inline rule_t rule_of_kind(enum rule_kind kind)
 
 static inline uint64_t rule_slot_offset(rule_t rule)
 {
-    return rule >> RULE_SLOT_SHIFT;
+    return (rule >> RULE_SLOT_SHIFT) * 8;
 }
 
 static inline uint64_t rule_slot_to_cfa(rule_t rule)
