@@ -99,12 +99,13 @@ static bool read_spare_blocks(struct memory *memory, uint64_t address, uint8_t *
     return true;
 }
 
-HOT_IN_WALK bool memory_probe(struct memory *memory, uint64_t page)
+HOT_IN_WALK bool memory_probe(struct memory *memory, uint64_t address)
 {
     if (!memory->probed)
         return false;
+    uint64_t page = address - address % MEMORY_PAGE;
     uint64_t *known = &memory->probed->addresses[page / MEMORY_PAGE % PROBED_PAGES];
-    if (*known != page && !cpu_is_readable(page))
+    if (*known != page && !cpu_is_readable(address))
         return false;
     *known = page;
     return true;
@@ -112,10 +113,10 @@ HOT_IN_WALK bool memory_probe(struct memory *memory, uint64_t page)
 
 static bool probe_range(struct memory *memory, uint64_t address, size_t size)
 {
-    uint64_t page = address - address % MEMORY_PAGE;
-    while (page < address + size && memory_probe(memory, page))
-        page += MEMORY_PAGE;
-    return page >= address + size;
+    uint64_t end = address + size;
+    while (address < end && memory_probe(memory, address))
+        address += MEMORY_PAGE - address % MEMORY_PAGE;
+    return address >= end;
 }
 
 HOT_IN_WALK bool memory_read_own(struct memory *memory, uint64_t address, void *buffer, size_t size)
@@ -193,8 +194,8 @@ size_t memory_read_ranges(struct memory *memory, const struct sigwalk_range *ran
 HOT_IN_WALK void memory_admit_page(struct memory *memory, uint64_t address)
 {
     uint64_t page = address - address % MEMORY_PAGE, word;
-    if (memory->method == MEMORY_GUARDED ? !cpu_guarded_copy(&word, page, sizeof word)
-                                         : !cpu_is_readable(page))
+    if (memory->method == MEMORY_GUARDED ? !cpu_guarded_copy(&word, address & ~7ULL, sizeof word)
+                                         : !cpu_is_readable(address))
         return;
     if (page != memory->live_start + memory->live_size) {
         memory->live_start = page;

@@ -85,8 +85,8 @@ bool memory_read_process(struct memory *memory, uint64_t address, void *buffer, 
 /* Reads the calling process, whichever is being walked. */
 bool memory_read_own(struct memory *memory, uint64_t address, void *buffer, size_t size);
 
-/* Whether plain loads may read this page of the calling process for the rest of the walk. */
-bool memory_probe(struct memory *memory, uint64_t page);
+/* Whether plain loads may read the page of `address`, in this process, for the rest of the walk. */
+bool memory_probe(struct memory *memory, uint64_t address);
 
 /* Lets plain loads read a page of a stack that stays mapped, if the page is readable now. */
 void memory_admit_page(struct memory *memory, uint64_t address);

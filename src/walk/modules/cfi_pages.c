@@ -35,8 +35,6 @@ HOT_IN_DECODE const uint8_t *cfi_page(struct memory *memory, const struct module
                                       uint64_t page)
 {
     enum { CHOICES = 4 };
-    if (memory_probe(memory, page))
-        return (const uint8_t *)page;
     uint64_t key = (page + module->key_offset) / MEMORY_PAGE + 1, position = key;
     for (int choice = 0; choice < CHOICES; choice++, position = hash_step(0, position)) {
         _Atomic uint64_t *place = &places[position % PLACES];

@@ -2,19 +2,36 @@
 
 #include "walk/modules/cfi_pages.h"
 
-HOT_IN_DECODE static bool fetch_kept_page(struct copied_cfi *cfi, uint64_t address)
+static bool show(struct cfi_source *source, const void *bytes, uint64_t address, uint64_t size)
 {
+    source->bytes = bytes;
+    source->address = address;
+    source->size = size;
+    return true;
+}
+
+static bool fetch_excerpt(struct copied_cfi *cfi, const struct cfi_excerpt *excerpt,
+                          uint64_t address)
+{
+    return excerpt->address && address - excerpt->address < excerpt->size &&
+           show(&cfi->source, excerpt->bytes, excerpt->address, excerpt->size);
+}
+
+HOT_IN_DECODE static bool fetch_from_module(struct copied_cfi *cfi, uint64_t address)
+{
+    enum { USUAL_READ = 320 }; /* a group of the table, and more than most FDEs */
     const struct module *module = cfi->module;
+    if (!module || address - module->cfi_start >= module->cfi_size)
+        return false;
+    if (fetch_excerpt(cfi, &module->cfi_header, address) ||
+        fetch_excerpt(cfi, &module->first_cies, address))
+        return true;
+    for (uint64_t offset = 0; cfi->memory->probed && offset < USUAL_READ; offset += CACHE_LINE)
+        __builtin_prefetch((const void *)(address + offset));
     uint64_t page = address - address % MEMORY_PAGE;
-    const uint8_t *copy = module && address - module->cfi_start < module->cfi_size
-                              ? cfi_page(cfi->memory, module, page)
-                              : NULL;
-    if (copy) {
-        cfi->source.bytes = copy;
-        cfi->source.address = page;
-        cfi->source.size = MEMORY_PAGE;
-    }
-    return copy;
+    const void *bytes =
+        memory_probe(cfi->memory, address) ? (const void *)page : cfi_page(cfi->memory, module, page);
+    return bytes && show(&cfi->source, bytes, page, MEMORY_PAGE);
 }
 
 HOT_IN_DECODE bool copied_cfi_fetch(struct cfi_source *source, uint64_t address)
@@ -23,7 +40,7 @@ HOT_IN_DECODE bool copied_cfi_fetch(struct cfi_source *source, uint64_t address)
     const size_t size = sizeof cfi->blocks[0];
     if (address < cfi->low || address >= cfi->high)
         return false;
-    if (fetch_kept_page(cfi, address))
+    if (fetch_from_module(cfi, address))
         return true;
     uint64_t block = address - address % size;
     unsigned index = cfi->latest ^= cfi->addresses[cfi->latest] != block;

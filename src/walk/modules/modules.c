@@ -3,6 +3,7 @@
 #include "walk/walker.h"
 
 #include <sigwalk/runtime.h>
+#include <string.h>
 
 enum { MAX_MODULES = 16384, TEXT_SIZE = 2 << 20, HINTS = 4096, MAX_GROUPS = 1 << 18 };
 
@@ -75,13 +76,34 @@ static bool keep_text(struct memory *memory, struct module *module, size_t path_
     return true;
 }
 
-/* Linkers all write the header's count of FDEs in its third word. The search checks that. */
-static void reserve_groups(struct memory *memory, struct cfi_tables *tables)
+static bool keep_excerpt(struct memory *memory, struct cfi_excerpt *excerpt, uint64_t address,
+                         size_t size)
 {
-    uint32_t entries;
-    if (!tables->header ||
-        !memory_read_process(memory, tables->header + 8, &entries, sizeof entries))
+    excerpt->size = size;
+    excerpt->address = memory_read_process(memory, address, excerpt->bytes, size) ? address : 0;
+    return excerpt->address;
+}
+
+/* Linkers all write the header's distance to .eh_frame in its second word, and its count of FDEs in
+ * the third. If one did not, the search would only be slower. */
+static void keep_excerpts(struct memory *memory, struct module *module)
+{
+    int32_t distance;
+    uint64_t header = module->tables.header;
+    if (!header || !keep_excerpt(memory, &module->cfi_header, header, 16))
         return;
+    memcpy(&distance, module->cfi_header.bytes + 4, sizeof distance);
+    keep_excerpt(memory, &module->first_cies, header + 4 + (uint64_t)distance,
+                 sizeof module->first_cies.bytes);
+}
+
+static void reserve_groups(struct module *module)
+{
+    struct cfi_tables *tables = &module->tables;
+    uint32_t entries;
+    if (!module->cfi_header.address)
+        return;
+    memcpy(&entries, module->cfi_header.bytes + 8, sizeof entries);
     uint64_t count = ((uint64_t)entries + CFI_GROUP_SIZE - 1) / CFI_GROUP_SIZE;
     uint64_t first = count <= MAX_GROUPS / 2 ? atomic_fetch_add(&groups_used, count) : MAX_GROUPS;
     if (first + count > MAX_GROUPS)
@@ -94,12 +116,13 @@ static void reserve_groups(struct memory *memory, struct cfi_tables *tables)
 static const struct module *add(struct memory *memory, struct module *module, size_t path_size,
                                 bool may_change)
 {
+    keep_excerpts(memory, module);
     if (last_id >= MAX_MODULES - 1 || !keep_text(memory, module, path_size) ||
         (may_change && !identity_confirm(memory, module)))
         return NULL;
     if (!module->tables.header && !elf_find_frames(memory, module))
         elf_search_frames(memory, module);
-    reserve_groups(memory, &module->tables);
+    reserve_groups(module);
     uint64_t size = module->info.end - module->info.start + 1;
     uint64_t key = atomic_fetch_add(&keys_used, (size | (MEMORY_PAGE - 1)) + 1);
     uint64_t id = atomic_fetch_add(&last_id, 1) + 1;

@@ -14,6 +14,12 @@
 
 enum { MAX_SEGMENTS = 256 };
 
+/* A copy of CFI that nearly every search reads. Its address is 0 if there is none. */
+struct cfi_excerpt {
+    uint64_t address, size;
+    uint8_t bytes[96];
+};
+
 struct module {
     struct sigwalk_module info;
     uint64_t key_offset; /* pc + key_offset is the pc's key in the rule cache */
@@ -29,6 +35,7 @@ struct module {
     uint64_t code_start, code_size; /* from the first executable segment to the last */
     uint64_t cfi_start, cfi_size;
     struct cfi_tables tables;
+    struct cfi_excerpt cfi_header, first_cies;
     _Atomic uint64_t debug_frames;               /* the address of a struct frame_index, or 0 */
     _Atomic uint32_t inspected_by, latest_claim; /* see step/claims.c */
 };
