@@ -31,6 +31,8 @@ static struct caches *map_caches(void)
         return NULL;
     memory += -(uintptr_t)memory % CACHES_SIZE;
     madvise(memory, CACHES_SIZE, MADV_HUGEPAGE);
+    /* A huge page can take milliseconds to get, which is too long for a sample to wait. */
+    *(volatile char *)memory = 0;
     return (struct caches *)memory;
 }
 

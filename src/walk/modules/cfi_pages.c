@@ -35,17 +35,16 @@ HOT_IN_DECODE const uint8_t *cfi_page(struct memory *memory, const struct module
                                       uint64_t page)
 {
     enum { CHOICES = 4 };
+    if (!memory->process && memory_is_guarded(memory)) /* such loads are quick enough */
+        return NULL;
     uint64_t key = (page + module->key_offset) / MEMORY_PAGE + 1, position = key;
     for (int choice = 0; choice < CHOICES; choice++, position = hash_step(0, position)) {
         _Atomic uint64_t *place = &places[position % PLACES];
         uint64_t found = atomic_load_explicit(place, memory_order_acquire);
         if (found / MAX_PAGES == key)
             return copies[found % MAX_PAGES];
-        /* Guarded loads are quick enough. */
         if (!found)
-            return !memory->process && memory_is_guarded(memory)
-                       ? NULL
-                       : make_copy(memory, module, page, place, key);
+            return make_copy(memory, module, page, place, key);
     }
     return NULL;
 }

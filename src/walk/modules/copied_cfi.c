@@ -26,7 +26,8 @@ HOT_IN_DECODE static bool fetch_from_module(struct copied_cfi *cfi, uint64_t add
     if (fetch_excerpt(cfi, &module->cfi_header, address) ||
         fetch_excerpt(cfi, &module->first_cies, address))
         return true;
-    for (uint64_t offset = 0; cfi->memory->probed && offset < USUAL_READ; offset += CACHE_LINE)
+    bool is_loaded = cfi->memory->probed || cfi->memory->method == MEMORY_GUARDED;
+    for (uint64_t offset = 0; is_loaded && offset < USUAL_READ; offset += CACHE_LINE)
         __builtin_prefetch((const void *)(address + offset));
     uint64_t page = address - address % MEMORY_PAGE;
     const void *bytes =

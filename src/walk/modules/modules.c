@@ -90,7 +90,7 @@ static void keep_excerpts(struct memory *memory, struct module *module)
 {
     int32_t distance;
     uint64_t header = module->tables.header;
-    if (!header || !keep_excerpt(memory, &module->cfi_header, header, 16))
+    if (!header || !keep_excerpt(memory, &module->cfi_header, header, 24))
         return;
     memcpy(&distance, module->cfi_header.bytes + 4, sizeof distance);
     keep_excerpt(memory, &module->first_cies, header + 4 + (uint64_t)distance,

@@ -1,4 +1,5 @@
-/* Interned names of methods and stubs: chains that only grow, at their heads, with no lock. */
+/* Interned names of methods and stubs: a hash trie that only grows, with no lock. Unlike a table
+ * with room for them all, it touches no more pages than its names fill. */
 #include "os/handler/hash.h"
 #include "walk/step/walk.h"
 
@@ -6,18 +7,19 @@
 #include <sys/mman.h>
 #include <sys/syscall.h>
 
-enum { MAX_NAMES = 1 << 20, TEXT_SIZE = 128 << 20, CHAINS = 1 << 15, PARTS = 4 };
+enum { MAX_NAMES = 1 << 20, TEXT_SIZE = 128 << 20, ROOTS = 512, BRANCHES = 4, PARTS = 4 };
 
 struct entry {
     struct sigwalk_name name;
-    uint32_t hash, next;
+    uint32_t hash;
+    _Atomic uint32_t branches[BRANCHES];
     atomic_bool ready;
 };
 
 /* Address space only: pages are touched as they are used. Entry 0 stands for no name. */
 struct table {
     _Atomic uint64_t last_id, text_used;
-    _Atomic uint32_t chains[CHAINS];
+    _Atomic uint32_t roots[ROOTS];
     struct entry entries[MAX_NAMES];
     char text[TEXT_SIZE];
 };
@@ -103,17 +105,16 @@ uint32_t sigwalk_name_intern(const struct sigwalk_name *name)
         return 0;
     struct table *table = shared_table;
     struct key key = key_of(name);
-    _Atomic uint32_t *chain = &table->chains[key.hash % CHAINS];
-    uint32_t head = *chain, created = 0;
-    do {
-        for (uint32_t id = head; id; id = table->entries[id].next)
-            if (matches(&table->entries[id], &key))
-                return id;
-        if (!created)
-            created = create(table, &key);
-        if (!created)
-            return 0;
-        table->entries[created].next = head;
-    } while (!atomic_compare_exchange_weak(chain, &head, created));
-    return created;
+    _Atomic uint32_t *link = &table->roots[key.hash % ROOTS];
+    for (uint32_t path = key.hash / ROOTS, created = 0;; path /= BRANCHES) {
+        uint32_t id = *link;
+        if (!id) {
+            created = created ? created : create(table, &key);
+            if (!created || atomic_compare_exchange_strong(link, &id, created))
+                return created;
+        }
+        if (matches(&table->entries[id], &key))
+            return id;
+        link = &table->entries[id].branches[path % BRANCHES];
+    }
 }
