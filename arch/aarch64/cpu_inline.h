@@ -62,6 +62,11 @@ static inline uint64_t cpu_select(uint64_t condition, uint64_t yes, uint64_t no)
     return no;
 }
 
+static inline uint64_t cpu_select_by_sign(int32_t sign, uint64_t yes, uint64_t no)
+{
+    return cpu_select(sign < 0, yes, no);
+}
+
 /* Returns a negative errno on failure, and leaves errno alone. */
 static inline long cpu_syscall(long number, long a, long b, long c, long d, long e, long f)
 {

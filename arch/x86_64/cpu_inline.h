@@ -58,6 +58,13 @@ static inline uint64_t cpu_select(uint64_t condition, uint64_t yes, uint64_t no)
     return no;
 }
 
+/* The same for `sign < 0`, in one cycle less. */
+static inline uint64_t cpu_select_by_sign(int32_t sign, uint64_t yes, uint64_t no)
+{
+    __asm__("test %1, %1\n\tcmovs %2, %0" : "+r"(no) : "r"(sign), "r"(yes) : "cc");
+    return no;
+}
+
 /* Returns a negative errno on failure, and leaves errno alone. */
 static inline long cpu_syscall(long number, long a, long b, long c, long d, long e, long f)
 {

@@ -8,6 +8,8 @@ __attribute__((no_sanitize("address", "thread"))) static inline uint64_t load_li
     return *(const unaligned_word *)address;
 }
 
+_Static_assert(RULE_FROM_FP == 1U << 31, "it is tested as a sign");
+
 static inline __attribute__((always_inline)) void run_plain(struct sigwalk_walk *walk,
                                                             const struct module *module,
                                                             uint64_t start, uint64_t end,
@@ -35,15 +37,18 @@ static inline __attribute__((always_inline)) void run_plain(struct sigwalk_walk 
             if (rule_kind(rule) != RULE_PLAIN)
                 break;
         }
-        uint64_t base = cpu_select(rule & RULE_FROM_FP, fp, sp);
-        uint64_t slot = base + rule_slot_offset(rule);
+        uint64_t base = cpu_select_by_sign((int32_t)rule, fp, sp);
+        /* Hidden, since a load that scales its index takes a cycle more. */
+        uint64_t offset = rule_slot_offset(rule);
+        __asm__("" : "+r"(offset));
+        uint64_t slot = base + offset;
         uint64_t fp_slot = slot + rule_slot_to_fp(rule);
         if (!is_short_step(sp, slot) || slot > live_last || fp_slot - live_start > live_span)
             break;
         put_frame(item, item_size, pc, id, 0);
         /* Hidden, so that the load does the addition itself and need not wait for `slot`. */
         __asm__("" : "+r"(base));
-        pc = cpu_strip_return_address(load_live(base + rule_slot_offset(rule)));
+        pc = cpu_strip_return_address(load_live(base + offset));
         fp = cpu_select(fp_slot - slot, load_live(fp_slot), fp);
         sp = slot + rule_slot_to_cfa(rule);
     }
