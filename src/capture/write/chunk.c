@@ -4,20 +4,26 @@
 #include <string.h>
 #include <unistd.h>
 
-/* zlib's CRC-32, four bits at a time: a host may not have zlib. */
+static uint32_t crc32_of_bits(uint32_t crc)
+{
+    for (int bit = 0; bit < 8; bit++)
+        crc = (crc >> 1) ^ (crc & 1 ? 0xedb88320 : 0);
+    return crc;
+}
+
+/* zlib's CRC-32, which a host may not have. A byte's two halves are looked up at once, in tables
+ * small enough to make anew. */
 static uint32_t crc32_add(uint32_t crc, const uint8_t *bytes, size_t size)
 {
-    uint32_t table[16];
-    for (uint32_t nibble = 0; nibble < 16; nibble++) {
-        table[nibble] = nibble;
-        for (int bit = 0; bit < 4; bit++)
-            table[nibble] = (table[nibble] >> 1) ^ (table[nibble] & 1 ? 0xedb88320 : 0);
+    uint32_t low[16], high[16];
+    for (uint32_t half = 0; half < 16; half++) {
+        low[half] = crc32_of_bits(half);
+        high[half] = crc32_of_bits(half << 4);
     }
     crc = ~crc;
     for (size_t i = 0; i < size; i++) {
         crc ^= bytes[i];
-        crc = (crc >> 4) ^ table[crc & 15];
-        crc = (crc >> 4) ^ table[crc & 15];
+        crc = (crc >> 8) ^ low[crc & 15] ^ high[crc >> 4 & 15];
     }
     return ~crc;
 }

@@ -30,8 +30,8 @@ HOT_IN_DECODE static bool fetch_from_module(struct copied_cfi *cfi, uint64_t add
     for (uint64_t offset = 0; is_loaded && offset < USUAL_READ; offset += CACHE_LINE)
         __builtin_prefetch((const void *)(address + offset));
     uint64_t page = address - address % MEMORY_PAGE;
-    const void *bytes =
-        memory_probe(cfi->memory, address) ? (const void *)page : cfi_page(cfi->memory, module, page);
+    const void *bytes = memory_probe(cfi->memory, address) ? (const void *)page
+                                                           : cfi_page(cfi->memory, module, page);
     return bytes && show(&cfi->source, bytes, page, MEMORY_PAGE);
 }
 

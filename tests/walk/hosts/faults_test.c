@@ -16,17 +16,20 @@ static void protected_code(const void *way)
     RUN_OK(COMPILE "-shared -fPIC -Wl,-z,now -DLIBRARY " PROGRAMS
                    "/protected_code.c -o hide.so && " COMPILE
                    "-Wl,-z,noseparate-code,-z,now " PROGRAMS "/protected_code.c ./hide.so");
-    const char *stacks = stacks_of(text_of("./a.out %s", (const char *)way));
-    ASSERT_SHARE(stacks, ";hide", 0.1);
-    /* What could not be read meanwhile is not held against the program afterwards. */
-    ASSERT_SHARE(stacks, "^(?!.truncated)(?!.*;hide)", 0.2);
+    /* A second thread changes how the walker reads. */
+    for (int threads = 1; threads <= 2; threads++) {
+        const char *stacks = stacks_of(text_of("./a.out %s %d", (const char *)way, threads));
+        ASSERT_SHARE(stacks, ";hide", 0.1);
+        /* What could not be read meanwhile is not held against the program afterwards. */
+        ASSERT_SHARE(stacks, "^(?!.truncated)(?!.*;hide)", 0.2);
+    }
 }
 
 BEFORE_TESTS static void register_tests(void)
 {
     static const char *const stacks[] = {
-        "without_cfi",         "wrong_frame_pointer", "wrong_frame_size", "carved_stack",
-        "protected_meanwhile", "unmapped_meanwhile",  "hidden_callers"};
+        "without_cfi",         "wrong_frame_pointer", "wrong_frame_size",    "carved_stack",
+        "protected_meanwhile", "unmapped_meanwhile",  "unmapped_by_a_clone", "hidden_callers"};
     static const char *const ways[] = {"none", "execute", "unmapped"};
     for (size_t i = 0; i < sizeof stacks / sizeof stacks[0]; i++)
         test_register("protected_stack", stacks[i], protected_stack, stacks[i], __FILE__, __LINE__);

@@ -1,10 +1,12 @@
-/* usage: protected_code none|execute|unmapped
+/* usage: protected_code none|execute|unmapped 1|2
  * Works in a library while the program's own code and CFI cannot be read. The last way is how text
- * is moved to huge pages. Built with LIBRARY, it is that library. */
+ * is moved to huge pages. The number is of threads. Built with LIBRARY, it is that library. */
 #include "work.h"
 
+#include <pthread.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 void hide(char *start, size_t size, const char *way);
 
@@ -27,9 +29,12 @@ extern char image_start[] __asm__("__ehdr_start"), text_end[] __asm__("etext");
 
 int main(int count, char **arguments)
 {
+    pthread_t idle; /* in libc alone, which stays in reach */
+    CHECK(count == 3);
+    CHECK(*arguments[2] == '1' ||
+          !pthread_create(&idle, NULL, (void *(*)(void *))(void *)pause, NULL));
     for (int i = 0; i < 20; i++)
         spin(); /* so that the walker knows the program */
-    CHECK(count == 2);
     hide(image_start, (size_t)(text_end - image_start + PAGE - 1) & -(size_t)PAGE, arguments[1]);
     while (clock() < CLOCKS_PER_SEC * 4 / 5)
         spin();

@@ -3,10 +3,13 @@
 #include "work.h"
 
 #include <pthread.h>
+#include <sched.h>
 #include <sigwalk/walk.h>
 #include <stdatomic.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
 
 /* Each calls `next` so that the frame pointer, or its false CFI, leads into the page at `bait`. */
 typedef void caller(void *bait, void (*next)(void));
@@ -94,6 +97,24 @@ APART static void with_bait(caller *call, void *(*meanwhile)(void *))
     CHECK(!mprotect(guard, PAGE, PROT_READ | PROT_WRITE));
 }
 
+static int flip_as_process(void *unused)
+{
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    return flip_mapping(unused) != NULL;
+}
+
+/* libc does not count this one among its threads. */
+static void beside_a_clone(void)
+{
+    _Alignas(16) static char stack[16 * PAGE];
+    int child = clone(flip_as_process, stack + sizeof stack, CLONE_VM | SIGCHLD, NULL);
+    while (has_time_left())
+        claims_frame_pointer(guard, walk_and_spin);
+    is_done = true;
+    CHECK(child > 0 && waitpid(child, NULL, 0) == child);
+    CHECK(!mprotect(guard, PAGE, PROT_READ | PROT_WRITE));
+}
+
 int main(int count, char **arguments)
 {
     char area[32 * PAGE];
@@ -112,6 +133,8 @@ int main(int count, char **arguments)
         with_bait(without_cfi, flip_protection);
     else if (!strcmp(name, "unmapped_meanwhile"))
         with_bait(claims_frame_pointer, flip_mapping);
+    else if (!strcmp(name, "unmapped_by_a_clone"))
+        beside_a_clone();
     else if (!strcmp(name, "hidden_callers"))
         below_padding(hide_callers);
     else
