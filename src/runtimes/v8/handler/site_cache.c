@@ -1,53 +1,28 @@
 /* An entry is never removed. Its key is a hash of what was just read from the live frame, so one
  * whose function or code has died is not asked for again. */
 #include "os/handler/hash.h"
+#include "os/handler/word_cache.h"
 #include "runtimes/v8/handler/heap.h"
 #include "runtimes/v8/handler/site.h"
 
 #include <string.h>
 
-enum { ENTRY_COUNT = 8192, CACHED_SCOPES = 13, SITE_WORDS = 1 + CACHED_SCOPES };
+enum { CACHED_SCOPES = CACHED_WORDS - 1 };
 
-_Static_assert(offsetof(struct v8_site, scopes[CACHED_SCOPES]) == SITE_WORDS * sizeof(uint64_t),
+_Static_assert(offsetof(struct v8_site, scopes[CACHED_SCOPES]) == CACHED_WORDS * sizeof(uint64_t),
                "an entry holds the start of a site");
 
-/* `check` is a hash of the key and the words, by which a reader knows that its copy is of one
- * write. No page of this is touched in a process that has no V8. */
-static struct entry {
-    _Alignas(64) _Atomic uint64_t key;
-    _Atomic uint64_t check, words[SITE_WORDS];
-} entries[ENTRY_COUNT];
+static struct word_cache sites;
 
 bool v8_cache_load(const struct v8_view *view, uint64_t key, struct v8_site *site)
 {
-    struct entry *entry = &entries[key % ENTRY_COUNT];
-    if (!key || !sigwalk_walk_is_live(view->walk) ||
-        atomic_load_explicit(&entry->key, memory_order_acquire) != key)
-        return false;
-    uint64_t check = key;
-    site->count = 0;
-    for (size_t i = 0; i <= site->count && i < SITE_WORDS; i++) {
-        uint64_t word = atomic_load_explicit(&entry->words[i], memory_order_relaxed);
-        memcpy((char *)site + i * sizeof word, &word, sizeof word);
-        check = hash_step(check, word);
-    }
-    return check == atomic_load_explicit(&entry->check, memory_order_relaxed);
+    return key && sigwalk_walk_is_live(view->walk) && word_cache_load(&sites, key, site);
 }
 
 void v8_cache_store(const struct v8_view *view, uint64_t key, const struct v8_site *site)
 {
-    struct entry *entry = &entries[key % ENTRY_COUNT];
-    if (!key || !sigwalk_walk_is_live(view->walk) || site->count > CACHED_SCOPES)
-        return;
-    uint64_t check = key;
-    for (size_t i = 0; i <= site->count; i++) {
-        uint64_t word;
-        memcpy(&word, (const char *)site + i * sizeof word, sizeof word);
-        atomic_store_explicit(&entry->words[i], word, memory_order_relaxed);
-        check = hash_step(check, word);
-    }
-    atomic_store_explicit(&entry->check, check, memory_order_relaxed);
-    atomic_store_explicit(&entry->key, key, memory_order_release);
+    if (key && sigwalk_walk_is_live(view->walk) && site->count <= CACHED_SCOPES)
+        word_cache_store(&sites, key, site);
 }
 
 uint64_t v8_identity(const struct shared_tail *tail, uint64_t script_id)
