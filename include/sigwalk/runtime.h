@@ -116,6 +116,12 @@ SIGWALK_API bool sigwalk_read_register(struct sigwalk_walk *walk, unsigned numbe
 /* The kernel's id of the thread being walked. */
 SIGWALK_API int32_t sigwalk_walk_thread(struct sigwalk_walk *walk);
 
+enum { SIGWALK_THREAD_NAME_SIZE = 64 };
+
+/* Room for the name that the runtime has for this thread, which then replaces the kernel's. It is
+ * empty until a plug-in writes UTF-8 there. NULL in most walks, as the name is seldom asked for. */
+SIGWALK_API char *sigwalk_walk_thread_name(struct sigwalk_walk *walk);
+
 /* The walked thread's thread pointer (the FS base, or TPIDR_EL0). It is 0 if not known, as for
  * another thread's registers that came without one. It may cost a system call. */
 SIGWALK_API uint64_t sigwalk_walk_thread_pointer(struct sigwalk_walk *walk);
@@ -132,6 +138,14 @@ SIGWALK_API bool sigwalk_walk_is_own(const struct sigwalk_walk *walk);
  * One walk has room for the states of four runtimes. For a fifth, it drops the state of one that
  * has only answered `claims` or `inspect`, or else ends with SIGWALK_STOP_WORK_LIMIT. */
 SIGWALK_API void *sigwalk_walk_state(struct sigwalk_walk *walk);
+
+enum { SIGWALK_CACHED_SIZE = 112 };
+
+/* A cache of values of that size, which lasts from walk to walk. Each runtime has its own keys, and
+ * the last 8,192 values of them all are mostly kept. Unless sigwalk_walk_is_live(), nothing is
+ * stored or found. A load that fails may still have changed `value`. */
+SIGWALK_API bool sigwalk_cache_load(struct sigwalk_walk *walk, uint64_t key, void *value);
+SIGWALK_API void sigwalk_cache_store(struct sigwalk_walk *walk, uint64_t key, const void *value);
 
 struct sigwalk_range {
     uint64_t start, end; /* addresses in the process being walked; `end` is just past it */

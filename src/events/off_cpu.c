@@ -49,7 +49,8 @@ static bool read_registers(int32_t tid, struct sigwalk_registers *registers)
     return registers->pc != 0;
 }
 
-static bool walk_sleeper(struct events *events, const struct thread_slot *slot, struct event *event)
+static bool walk_sleeper(struct events *events, const struct thread_slot *slot, struct event *event,
+                         char given_name[THREAD_NAME_SIZE])
 {
     int32_t tid = slot->thread.tid;
     struct sigwalk_registers registers;
@@ -59,7 +60,8 @@ static bool walk_sleeper(struct events *events, const struct thread_slot *slot, 
     struct sigwalk_stack stack = SIGWALK_STACK_INIT(events->writer_frames, events->depth);
     uint64_t start_ns = read_time();
     /* No stack bounds: the thread may end, and its stack go, during the walk. */
-    walk_from_registers(&registers, &(struct walk_hints){.tid = tid}, &stack);
+    walk_from_registers(&registers, &(struct walk_hints){.tid = tid, .thread_name = given_name},
+                        NULL, &stack);
     atomic_fetch_add(&events->channel->counters->walk_ns, read_time() - start_ns);
     *event = (struct event){
         .tid = tid, .frame_count = (uint32_t)stack.count, .stop = (uint8_t)stack.stop};
@@ -88,6 +90,7 @@ static void look_at(struct events *events, const struct source *source, struct t
         return;
     _Atomic uint64_t *counted_ns = &state_of(source, slot)->counted;
     struct event event;
+    char given_name[THREAD_NAME_SIZE] = "";
     struct label labels[SIGWALK_MAX_LABELS];
     unsigned label_count = labels_copy(atomic_load(&slot->pthread), labels);
     const struct sleeping_stack *kept = slot->sleeping_stack;
@@ -96,8 +99,10 @@ static void look_at(struct events *events, const struct source *source, struct t
     if (kept && kept->event.tid == tid && kept->cpu_ns == cpu_ns) {
         event = kept->event;
         frames = kept->frames;
-    } else if (walk_sleeper(events, slot, &event) && read_clock(thread_clock(tid)) == cpu_ns) {
+    } else if (walk_sleeper(events, slot, &event, given_name) &&
+               read_clock(thread_clock(tid)) == cpu_ns) {
         read_thread_name(slot, event.thread_name);
+        take_name_from_plugin(slot, given_name, event.thread_name);
         keep_stack(slot, cpu_ns, &event, frames);
     } else {
         uint64_t overdue_ns = off_cpu_ns > LOOKS_OWED * gap_ns

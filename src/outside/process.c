@@ -142,10 +142,11 @@ void sigwalk_process_close(struct sigwalk_process *process)
 }
 
 void process_walk(struct sigwalk_process *process, const struct sigwalk_registers *registers,
-                  const struct sigwalk_reader *stand_in, struct sigwalk_stack *stack)
+                  const struct sigwalk_reader *stand_in, char *thread_name,
+                  struct sigwalk_stack *stack)
 {
     pages_forget(&process->pages);
-    walk_in_process(&process->description, registers, stand_in, stack);
+    walk_in_process(&process->description, registers, stand_in, thread_name, stack);
 }
 
 int sigwalk_process_walk(struct sigwalk_process *process, const struct sigwalk_registers *registers,
@@ -159,7 +160,7 @@ int sigwalk_process_walk(struct sigwalk_process *process, const struct sigwalk_r
     memcpy(&copy, registers, registers->size < sizeof copy ? registers->size : sizeof copy);
     copy.tid = process_own_tid(process, copy.tid ? copy.tid : process->pid);
     process_inspect(process);
-    process_walk(process, &copy, NULL, stack);
+    process_walk(process, &copy, NULL, NULL, stack);
     return 0;
 }
 

@@ -49,7 +49,8 @@ int32_t process_own_tid(const struct sigwalk_process *process, int32_t tid);
 /* `registers->tid` is the process's own. `stand_in`, which may be NULL, serves the stack and the
  * runtimes' data. */
 void process_walk(struct sigwalk_process *process, const struct sigwalk_registers *registers,
-                  const struct sigwalk_reader *stand_in, struct sigwalk_stack *stack);
+                  const struct sigwalk_reader *stand_in, char *thread_name,
+                  struct sigwalk_stack *stack);
 
 struct cpu_registers;
 struct sigwalk_registers registers_for_walk(const struct cpu_registers *registers);

@@ -156,6 +156,7 @@ bool sampler_name_thread(int32_t tid, const char *name)
     struct thread_slot *slot = registry_find(&sampler.threads, tid);
     if (slot) {
         atomic_store(&slot->has_long_name, false);
+        atomic_store(&slot->is_named_by_plugin, false);
         char current[THREAD_NAME_SIZE] = "";
         (tid == current_tid() ? copy_own_thread_name : read_thread_name)(slot, current);
         memcpy(slot->name_when_named, current, KERNEL_NAME_SIZE);

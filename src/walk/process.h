@@ -39,9 +39,6 @@ struct walk_process {
     /* Optional: opens such a file, or returns a negative number. Else its path is opened. */
     long (*open_file)(void *data, const struct loaded_file *file);
 
-    /* Fills in the pc, the registers and the thread pointer of a thread. */
-    bool (*read_thread)(void *data, int32_t tid, struct sigwalk_registers *registers);
-
     /* The caller walks no other process, itself included, so plug-ins may cache what they read. */
     bool is_sole;
 

@@ -14,6 +14,7 @@ struct walk_hints {
     int32_t tid;
     bool takes_faults; /* the walker is known to run with SIGSEGV and SIGBUS unblocked */
     bool is_alone;     /* no other thread can change the mappings during the walk */
+    char *thread_name; /* as sigwalk_walk_thread_name() gives it */
 };
 
 /* The calling thread's kernel id with no system call, or 0: libc makes a clock id from it. */
@@ -42,17 +43,15 @@ void walk_from_context(const void *ucontext, const struct walk_hints *hints,
 struct cpu_registers;
 void walk_from_caller(const struct cpu_registers *registers, const struct walk_hints *hints,
                       struct sigwalk_stack *stack);
-/* The pc and the stack pointer are enough. The thread may run meanwhile. */
+/* The pc and the stack pointer are enough. The thread may run meanwhile. `reader` may be NULL. */
 void walk_from_registers(const struct sigwalk_registers *registers, const struct walk_hints *hints,
-                         struct sigwalk_stack *stack);
+                         const struct sigwalk_reader *reader, struct sigwalk_stack *stack);
 
-/* Walks a thread of another process. False if its registers cannot be read. As signal-safe as the
- * description's functions are. */
-bool walk_process_thread(struct walk_process *process, int32_t tid, struct sigwalk_stack *stack);
-
-/* The same from given registers. `stand_in` is NULL, or serves the stack and the runtimes' data. */
+/* Walks a thread of another process. `stand_in` is NULL, or serves the stack and the runtimes'
+ * data. `thread_name` is as in the hints. As signal-safe as the description's functions are. */
 void walk_in_process(struct walk_process *process, const struct sigwalk_registers *registers,
-                     const struct sigwalk_reader *stand_in, struct sigwalk_stack *stack);
+                     const struct sigwalk_reader *stand_in, char *thread_name,
+                     struct sigwalk_stack *stack);
 
 /* Has the plug-ins inspect the module at `address` now, as a walk would on meeting it. */
 void walk_inspect_process(struct walk_process *process, uint64_t address);

@@ -34,8 +34,7 @@
 
 static const char *start(const char *command)
 {
-    if (geteuid() != 0 && run("grep -qx '[123]' /proc/sys/kernel/yama/ptrace_scope").status == 0)
-        SKIP("this needs root, as Yama restricts tracing");
+    require_tracing();
     return text_of(FUNCTIONS "%s", start_server(command));
 }
 

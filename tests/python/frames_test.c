@@ -69,6 +69,57 @@ TEST(frames, of_a_sleeping_thread)
                          "threading.Thread(target=nap).start()\n";
     ASSERT_SHARE(profile("-e wall", script, "wall"), "\\(threading.py\\);(.*;)?nap \\(app.py\\);",
                  0.2);
+    ASSERT_CONTAINS(RUN_OK("sigwalk report --value wall --by thread"), "Thread-1");
+}
+
+/* Each thread keeps its attributes in another way. They all wait for the script's input to end. */
+#define NAMED_THREADS                                                                              \
+    "import sys, threading, time, zlib\n"                                                          \
+    "class Early(threading.Thread):\n"                                                             \
+    "    def __init__(self, count, **rest):\n"                                                     \
+    "        for i in range(count): setattr(self, f'own{i}', i)\n"                                 \
+    "        super().__init__(**rest)\n"                                                           \
+    "class Slotted(threading.Thread): __slots__ = ('extra',)\n"                                    \
+    "def work():\n"                                                                                \
+    "    while time.thread_time() < 0.1: zlib.compress(bytes(9999))\n"                             \
+    "    ready.wait()\n"                                                                           \
+    "    done.wait()\n"                                                                            \
+    "threads = [threading.Thread(target=work, name='plain, and over 15 bytes'),\n"                 \
+    "           Early(3, target=work, name='subclass'), Early(40, target=work, name='crowded'),\n" \
+    "           Slotted(target=work, name='slotted'), threading.Thread(target=work, "              \
+    "name='old')]\n"                                                                               \
+    "vars(threads[-1])['_name'] = 'renamed é名'\n"                                               \
+    "ready, done = threading.Barrier(6), threading.Event()\n"                                      \
+    "for thread in threads: thread.start()\n"                                                      \
+    "ready.wait()\n"                                                                               \
+    "print(flush=True)\n"                                                                          \
+    "sys.stdin.read()\n"                                                                           \
+    "done.set()\n"
+
+static void expect_thread_names(const char *text)
+{
+    static const char *const names[] = {"plain, and over 15 bytes", "subclass", "crowded",
+                                        "slotted", "renamed é名"};
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+        ASSERT_CONTAINS(text, names[i]);
+}
+
+TEST(threads, have_their_python_names_in_every_kind_of_sample)
+{
+    write_text("app.py", NAMED_THREADS);
+    static const char *const events[] = {"cpu", "nativemem"};
+    for (size_t i = 0; i < 2; i++)
+        expect_thread_names(RUN_OK("sigwalk record -e %s -- " PYTHON " app.py </dev/null &&"
+                                   "sigwalk report --by thread",
+                                   events[i]));
+}
+
+TEST(threads, have_their_python_names_from_outside)
+{
+    write_text("app.py", NAMED_THREADS);
+    require_tracing();
+    expect_thread_names(
+        RUN_OK("%s sigwalk stack $pid; " STOP_SERVER, start_server(PYTHON " app.py")));
 }
 
 TEST(frames, of_an_allocation_and_a_lock_wait)

@@ -165,6 +165,12 @@ void require_program(const char *name)
         SKIP("%s is not installed", name);
 }
 
+void require_tracing(void)
+{
+    if (geteuid() != 0 && run("grep -qx '[123]' /proc/sys/kernel/yama/ptrace_scope").status == 0)
+        SKIP("this needs root, as Yama restricts tracing");
+}
+
 const char *start_server(const char *command)
 {
     return text_of("mkfifo in out; %s <in >out 2>server.err & pid=$!;"

@@ -26,6 +26,9 @@ const char *start_server(const char *command);
 /* Skips the test unless the program is on PATH. */
 void require_program(const char *name);
 
+/* Skips the test unless one process of ours may trace another. */
+void require_tracing(void);
+
 /* Skips the test unless the kernel lets this process open a perf event, named as for `record -e`,
  * that sends SIGTRAP. It asks the kernel itself, so that a fault of ours cannot cause a skip. */
 void require_perf_event(const char *name);

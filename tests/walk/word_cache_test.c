@@ -1,5 +1,5 @@
-#include "os/handler/word_cache.h"
 #include "test.h"
+#include "walk/step/word_cache.h"
 
 #include <pthread.h>
 
@@ -10,14 +10,14 @@ static void store(uint64_t key)
     uint64_t words[CACHED_WORDS];
     for (size_t i = 0; i < CACHED_WORDS; i++)
         words[i] = key * (i + 1);
-    word_cache_store(&cache, key, words);
+    word_cache_store(&cache, 1, key, words);
 }
 
 /* 1 if the key's own value is there, 0 if none is, and -1 for any other. */
 static int look_up(uint64_t key)
 {
     uint64_t words[CACHED_WORDS];
-    if (!word_cache_load(&cache, key, words))
+    if (!word_cache_load(&cache, 1, key, words))
         return 0;
     for (size_t i = 0; i < CACHED_WORDS; i++)
         if (words[i] != key * (i + 1))
@@ -36,6 +36,9 @@ TEST(word_cache, keeps_most_recent_values_and_forgets_old_ones)
     for (uint64_t key = KEYS; key > KEYS - RECENT; key--)
         recent += look_up(key) == 1;
     ASSERT_GT(recent, RECENT * 9 / 10);
+    uint64_t words[CACHED_WORDS];
+    for (uint32_t other_owner = 2; other_owner < 100000; other_owner++)
+        ASSERT_FALSE(word_cache_load(&cache, other_owner, KEYS, words));
 }
 
 /* So that lookups meet entries as they are being reused. */

@@ -12,7 +12,7 @@ struct request {
     struct events *events;
     const struct called_event *event;
     const struct cpu_registers *registers;
-    const struct thread_slot *slot;
+    struct thread_slot *slot;
     uint64_t workspace, weight;
     bool takes_faults;
 };
@@ -71,7 +71,10 @@ static void record(void *argument)
     struct walk_hints hints = request->slot ? request->slot->thread : (struct walk_hints){0};
     hints.tid = event.tid;
     hints.takes_faults = request->takes_faults;
+    char given_name[THREAD_NAME_SIZE] = "";
+    hints.thread_name = request->slot && !request->slot->has_long_name ? given_name : NULL;
     walk_from_caller(request->registers, &hints, &stack);
+    take_name_from_plugin(request->slot, given_name, event.thread_name);
     atomic_fetch_add(&channel->counters->walk_ns, read_time() - event.time_ns);
     size_t skipped = called->count_skipped ? called->count_skipped(stack.frames, stack.count) : 0;
     frames += skipped;
@@ -99,7 +102,7 @@ static uint64_t wait_for_workspace(struct events *events)
 }
 
 uint64_t events_record_call(struct events *events, const struct called_event *event,
-                            const struct cpu_registers *registers, const struct thread_slot *slot)
+                            const struct cpu_registers *registers, struct thread_slot *slot)
 {
     if (!atomic_load(&events->is_active) || channel_gate(events->channel) != GATE_OPEN)
         return 0;

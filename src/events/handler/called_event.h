@@ -24,7 +24,7 @@ struct called_event {
  * or NULL. Returns the weight that was recorded: 0 for none, and more than the event's own when
  * events come faster than they can be written, and so are thinned. */
 uint64_t events_record_call(struct events *events, const struct called_event *event,
-                            const struct cpu_registers *registers, const struct thread_slot *slot);
+                            const struct cpu_registers *registers, struct thread_slot *slot);
 
 /* Sets what a block holds. A weight of 0 ends it. False if that could not be recorded. */
 bool events_change_block(struct events *events, uint8_t metric, uint64_t id, uint64_t weight);

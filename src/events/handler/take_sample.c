@@ -118,7 +118,10 @@ HOT_IN_WALK static void take_sample(void *argument)
     event.time_ns = read_time();
     struct walk_hints hints = slot->thread;
     hints.is_alone = is_sole_thread(events->threads);
+    char given_name[THREAD_NAME_SIZE] = "";
+    hints.thread_name = is_fresh && slot->has_long_name ? NULL : given_name;
     walk_from_context(request->ucontext, &hints, &stack);
+    take_name_from_plugin(slot, given_name, event.thread_name);
     walk_leave_trail(&slot->trail, &stack);
     uint64_t walk_ns = read_time() - event.time_ns;
     atomic_fetch_add(&channel->counters->walk_ns, walk_ns);

@@ -3,6 +3,7 @@
 #include "walk/walker.h"
 
 #include <errno.h>
+#include <sigwalk/runtime.h>
 
 const char *verdict_text(enum verdict verdict)
 {
@@ -75,9 +76,15 @@ enum verdict trial_run(const struct trial *trial, const struct sigwalk_reader *r
     *stack =
         (struct sigwalk_stack)SIGWALK_STACK_INIT(frames_end - trial->capacity, trial->capacity);
     errno = ECHRNG; /* which nothing in a walk would set */
-    struct walk_hints hints = {.stack_low = trial->stack_low, .stack_high = trial->stack_high};
+    char name[SIGWALK_THREAD_NAME_SIZE] = "";
+    struct walk_hints named = {.thread_name = name};
+    struct walk_hints bounded = {
+        .stack_low = trial->stack_low, .stack_high = trial->stack_high, .thread_name = name};
+    /* The public call asks plug-ins for no thread's name, so half of the others go round it. */
     if (trial->live)
-        walk_from_registers(&trial->registers, &hints, stack);
+        walk_from_registers(&trial->registers, &bounded, NULL, stack);
+    else if (trial->registers.pc / 4 % 2 && walk_accepts(&trial->registers, stack))
+        walk_from_registers(&trial->registers, &named, reader, stack);
     else if (sigwalk_walk_registers(&trial->registers, reader, stack) != 0)
         return VERDICT_REFUSED;
     return errno == ECHRNG ? judge_stack(stack) : VERDICT_ERRNO;

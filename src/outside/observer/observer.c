@@ -12,6 +12,8 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
+#define NAME_LIFETIME_NS (150 * NS_PER_MS)
+
 struct sigwalk_stack observer_walk(struct observer *observer, struct observed_thread *thread,
                                    struct sigwalk_registers registers,
                                    const struct sigwalk_reader *stand_in)
@@ -21,7 +23,13 @@ struct sigwalk_stack observer_walk(struct observer *observer, struct observed_th
         thread->own_tid = process_own_tid(observer->process, thread->tid);
     registers.tid = thread->own_tid;
     uint64_t start_ns = read_clock(CLOCK_MONOTONIC);
-    process_walk(observer->process, &registers, stand_in, &stack);
+    char name[THREAD_NAME_SIZE] = "";
+    bool wants_name = start_ns >= thread->plugin_name_ns + NAME_LIFETIME_NS;
+    process_walk(observer->process, &registers, stand_in, wants_name ? name : NULL, &stack);
+    if (name[0]) {
+        memcpy(thread->name, name, sizeof name - 1);
+        thread->plugin_name_ns = start_ns;
+    }
     observer->channel.counters->walk_ns += read_clock(CLOCK_MONOTONIC) - start_ns;
     return stack;
 }

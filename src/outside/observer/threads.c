@@ -134,7 +134,8 @@ const char *thread_name(const struct sigwalk_process *process, struct observed_t
                         uint64_t now_ns)
 {
     char name[THREAD_NAME_SIZE + 1];
-    if (thread->ran_ns >= thread->name_ns && now_ns >= thread->name_ns + BUSY_NS / 2) {
+    if (!thread->plugin_name_ns && thread->ran_ns >= thread->name_ns &&
+        now_ns >= thread->name_ns + BUSY_NS / 2) {
         thread->name_ns = now_ns;
         if (read_line(process, thread->tid, "comm", name, sizeof name))
             memcpy(thread->name, name, least_of(strlen(name) + 1, THREAD_NAME_SIZE - 1));

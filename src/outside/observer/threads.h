@@ -37,7 +37,7 @@ struct observed_thread {
 
     struct kept_stack kept;
     char name[THREAD_NAME_SIZE];
-    uint64_t name_ns;
+    uint64_t name_ns, plugin_name_ns; /* when the kernel was last asked, and when a plug-in told */
 };
 
 /* Starts as zero. */

@@ -5,9 +5,15 @@
 #include "walk/walker.h"
 
 #include <signal.h>
+#include <sigwalk/runtime.h>
 #include <stdatomic.h>
 
-enum { MAX_THREADS = 1 << 16, MAX_SOURCES = 8, THREAD_NAME_SIZE = 64, KERNEL_NAME_SIZE = 16 };
+enum {
+    MAX_THREADS = 1 << 16,
+    MAX_SOURCES = 8,
+    THREAD_NAME_SIZE = SIGWALK_THREAD_NAME_SIZE,
+    KERNEL_NAME_SIZE = 16
+};
 
 enum slot_state {
     SLOT_FREE,
@@ -40,6 +46,7 @@ struct thread_slot {
     bool is_waiting_to_arm;
     bool is_in_fork_wrapper;
     atomic_bool in_handler, has_signal_pending, has_long_name;
+    atomic_bool is_named_by_plugin; /* so that its long name holds whatever the kernel's is */
     atomic_bool has_signal_blocked; /* it has used much CPU time and taken no sample */
     _Atomic uint32_t next;          /* in its bucket or the free list, counted from 1 */
     uint32_t last_scan;
@@ -72,6 +79,11 @@ static inline bool slot_has_thread(const struct thread_slot *slot)
 
 /* Replaces the kernel's name with the long one, unless the thread has been renamed since. */
 void prefer_long_name(const struct thread_slot *slot, char name[THREAD_NAME_SIZE]);
+
+/* After a walk that asked for the thread's name: keeps any that was `given`, and puts it in `name`.
+ */
+void take_name_from_plugin(struct thread_slot *slot, const char given[THREAD_NAME_SIZE],
+                           char name[THREAD_NAME_SIZE]);
 
 /* For the thread itself. */
 void copy_own_thread_name(const struct thread_slot *slot, char name[THREAD_NAME_SIZE]);

@@ -17,8 +17,20 @@ static bool starts_with(const char *text, const char *start)
 HOT_IN_WALK void prefer_long_name(const struct thread_slot *slot, char name[THREAD_NAME_SIZE])
 {
     if (atomic_load(&slot->has_long_name) &&
-        (starts_with(slot->name_when_named, name) || starts_with(slot->long_name, name)))
+        (slot->is_named_by_plugin || starts_with(slot->name_when_named, name) ||
+         starts_with(slot->long_name, name)))
         memcpy(name, slot->long_name, THREAD_NAME_SIZE);
+}
+
+HOT_IN_WALK void take_name_from_plugin(struct thread_slot *slot, const char given[THREAD_NAME_SIZE],
+                                       char name[THREAD_NAME_SIZE])
+{
+    if (!given[0])
+        return;
+    memcpy(name, given, THREAD_NAME_SIZE);
+    memcpy(slot->long_name, given, THREAD_NAME_SIZE);
+    slot->is_named_by_plugin = true;
+    slot->has_long_name = true;
 }
 
 void copy_own_thread_name(const struct thread_slot *slot, char name[THREAD_NAME_SIZE])

@@ -172,25 +172,17 @@ static void walk_given(const struct sigwalk_registers *registers, const struct w
 }
 
 void walk_from_registers(const struct sigwalk_registers *registers, const struct walk_hints *hints,
-                         struct sigwalk_stack *stack)
+                         const struct sigwalk_reader *reader, struct sigwalk_stack *stack)
 {
-    walk_given(registers, hints, NULL, NULL, stack);
-}
-
-bool walk_process_thread(struct walk_process *process, int32_t tid, struct sigwalk_stack *stack)
-{
-    struct sigwalk_registers registers = {.size = sizeof registers, .tid = tid};
-    if (!process->read_thread(process->memory.data, tid, &registers) ||
-        !(registers.known >> CPU_SP & 1))
-        return false;
-    walk_in_process(process, &registers, NULL, stack);
-    return true;
+    walk_given(registers, hints, reader, NULL, stack);
 }
 
 void walk_in_process(struct walk_process *process, const struct sigwalk_registers *registers,
-                     const struct sigwalk_reader *stand_in, struct sigwalk_stack *stack)
+                     const struct sigwalk_reader *stand_in, char *thread_name,
+                     struct sigwalk_stack *stack)
 {
-    walk_given(registers, NULL, stand_in ? stand_in : &process->memory, process, stack);
+    walk_given(registers, &(struct walk_hints){.thread_name = thread_name},
+               stand_in ? stand_in : &process->memory, process, stack);
 }
 
 void walk_inspect_process(struct walk_process *process, uint64_t address)

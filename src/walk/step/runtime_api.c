@@ -1,5 +1,6 @@
 /* What a plug-in's callbacks may call. */
 #include "walk/step/code.h"
+#include "walk/step/word_cache.h"
 
 static inline bool read_for_runtime(struct memory *memory, uint64_t address, void *buffer,
                                     size_t size)
@@ -44,6 +45,11 @@ int32_t sigwalk_walk_thread(struct sigwalk_walk *walk)
     return walk->hints.tid ? walk->hints.tid : memory_own_tid(&walk->memory);
 }
 
+char *sigwalk_walk_thread_name(struct sigwalk_walk *walk)
+{
+    return walk->hints.thread_name;
+}
+
 uint64_t sigwalk_walk_thread_pointer(struct sigwalk_walk *walk)
 {
     bool is_own = walk->on_own_thread || (!walk->hints.tid && !walk->thread_pointer);
@@ -84,6 +90,19 @@ HOT_IN_WALK void *sigwalk_walk_state(struct sigwalk_walk *walk)
     unsigned taken = state_to_take(calls);
     calls->state_owners[taken] = calls->current;
     return memset(walk->states[taken], 0, SIGWALK_RUNTIME_STATE_SIZE);
+}
+
+static struct word_cache cache;
+
+bool sigwalk_cache_load(struct sigwalk_walk *walk, uint64_t key, void *value)
+{
+    return sigwalk_walk_is_live(walk) && word_cache_load(&cache, walk->calls.current, key, value);
+}
+
+void sigwalk_cache_store(struct sigwalk_walk *walk, uint64_t key, const void *value)
+{
+    if (sigwalk_walk_is_live(walk))
+        word_cache_store(&cache, walk->calls.current, key, value);
 }
 
 uint32_t sigwalk_find_module(struct sigwalk_walk *walk, uint64_t address)

@@ -47,19 +47,19 @@ static bool find_file(void *data, uint64_t address, struct loaded_file *file)
     return found;
 }
 
-static bool read_thread(void *data, int32_t tid, struct sigwalk_registers *registers)
-{
-    (void)data;
-    registers->pc = state.registers.pc;
-    registers->known = state.registers.known;
-    registers->thread_pointer = state.thread_pointer;
-    memcpy(registers->value, state.registers.value, sizeof state.registers.value);
-    return tid == child;
-}
-
 static struct walk_process process = {.memory = {sizeof process.memory, read_memory, NULL},
-                                      .find_file = find_file,
-                                      .read_thread = read_thread};
+                                      .find_file = find_file};
+
+static void walk_child(void)
+{
+    struct sigwalk_registers registers = {.size = sizeof registers,
+                                          .pc = state.registers.pc,
+                                          .known = state.registers.known,
+                                          .tid = child,
+                                          .thread_pointer = state.thread_pointer};
+    memcpy(registers.value, state.registers.value, sizeof state.registers.value);
+    walk_in_process(&process, &registers, NULL, NULL, &stack);
+}
 
 /* The child dies with the test's process. */
 static void start_child(bool with_exec)
@@ -89,7 +89,7 @@ static void start_child(bool with_exec)
 static void expect_the_childs_own_backtrace(void)
 {
     for (int round = 0; round < 2; round++) {
-        ASSERT_TRUE(walk_process_thread(&process, child, &stack));
+        walk_child();
         ASSERT_EQ(stack.stop, SIGWALK_STOP_ROOT);
         ASSERT_EQ(stack.count, state.depth);
         for (size_t i = 1; i < stack.count; i++)
@@ -103,7 +103,6 @@ TEST(another_process, is_walked_after_exec)
     expect_the_childs_own_backtrace();
     ASSERT_CONTAINS(sigwalk_module_get(frames[0].module)->path, "/stopped_child");
     ASSERT_CONTAINS(sigwalk_module_get(frames[1].module)->path, "/libc");
-    ASSERT_FALSE(walk_process_thread(&process, child + 1, &stack));
 }
 
 TEST(another_process, shares_no_module_with_this_one_at_the_same_address)
@@ -123,7 +122,7 @@ TEST(another_process, that_has_died_gives_a_truncated_stack)
     expect_the_childs_own_backtrace();
     kill(child, SIGKILL);
     waitid(P_PID, (id_t)child, &(siginfo_t){0}, WEXITED | WNOWAIT);
-    ASSERT_TRUE(walk_process_thread(&process, child, &stack));
+    walk_child();
     ASSERT_EQ(stack.stop, SIGWALK_STOP_UNKNOWN_CODE);
 }
 

@@ -2,10 +2,11 @@
  * strings' addresses too: only the text tells them apart. */
 #include "runtimes/cpython/handler/frame.h"
 
+#include "runtimes/cpython/handler/attribute.h"
 #include "runtimes/cpython/handler/lines.h"
 #include "runtimes/cpython/handler/text.h"
 
-enum { CODE_UNIT = 2, NAME_SIZE = 512, FILE_SIZE = 1024, BATCH = MAX_COPIES / 3 };
+enum { CODE_UNIT = 2, TAG_BITS = 3, NAME_SIZE = 512, FILE_SIZE = 1024, BATCH = MAX_COPIES / 3 };
 
 struct code {
     uint64_t name, file, lines;
@@ -16,14 +17,15 @@ struct code {
 
 bool frame_read(const struct vm *vm, uint64_t address, struct python_frame *frame)
 {
-    enum { FIRST_C_OWNER = 3, TAG_BITS = 3 };
+    enum { FIRST_C_OWNER = 3 };
     const struct python_layout *layout = vm->layout;
     const struct python_offsets *at = &layout->at;
     uint8_t copy[MAX_FRAME_SIZE];
     if (address % sizeof address || !may_follow_link(vm) ||
         !sigwalk_read(vm->walk, address, copy, layout->frame_size))
         return false;
-    *frame = (struct python_frame){.previous = word_in(copy, at->frame.previous),
+    *frame = (struct python_frame){.address = address,
+                                   .previous = word_in(copy, at->frame.previous),
                                    .code = word_in(copy, at->frame.code) & ~(uint64_t)TAG_BITS,
                                    .instruction = word_in(copy, at->frame.instruction)};
     if (layout->minor <= 10)
@@ -79,9 +81,29 @@ static bool is_trampoline(const struct vm *vm, const struct python_frame *frame,
            frame->code < vm->layout->module.end;
 }
 
+static bool ends_with(const char *text, const char *end)
+{
+    size_t length = strlen(text), size = strlen(end);
+    return length >= size && memcmp(text + length - size, end, size) == 0;
+}
+
+/* A thread that `threading` started has its Thread as the `self` of its outermost frame. */
+static void name_thread(const struct vm *vm, const struct copies *copies,
+                        const struct python_frame *frame, const struct sigwalk_name *function)
+{
+    char *name = sigwalk_walk_thread_name(vm->walk);
+    uint64_t self;
+    if (name && ends_with(function->method, "_bootstrap") &&
+        ends_with(function->file, "/threading.py") &&
+        sigwalk_read_word(vm->walk, frame->address + vm->layout->at.frame.locals, &self) &&
+        !text_read(vm, copies, attribute_of(vm, copies, self & ~(uint64_t)TAG_BITS, "_name"), name,
+                   SIGWALK_THREAD_NAME_SIZE))
+        *name = '\0';
+}
+
 /* An id of 0 is valid: the table of names is full. */
-static bool intern_name(const struct vm *vm, const struct copies *copies, const struct code *code,
-                        uint32_t *id)
+static bool intern_name(const struct vm *vm, const struct copies *copies,
+                        const struct python_frame *frame, const struct code *code, uint32_t *id)
 {
     char function[NAME_SIZE], file[FILE_SIZE];
     if (!text_read(vm, copies, code->name, function, sizeof function) ||
@@ -89,6 +111,7 @@ static bool intern_name(const struct vm *vm, const struct copies *copies, const 
         return false;
     struct sigwalk_name name = {.size = sizeof name, .method = function, .file = file};
     *id = sigwalk_name_intern(&name);
+    name_thread(vm, copies, frame, &name);
     return true;
 }
 
@@ -167,7 +190,7 @@ static int emit_batch(const struct vm *vm, const struct python_frame *frames, si
         const struct shown_frame *shown = find_shown(vm, &frames[i]);
         struct shown_frame fresh = {place_of(vm, &frames[i]), .position = codes[i].position};
         if (!shown) {
-            if (!intern_name(vm, &copies, &codes[i], &fresh.name))
+            if (!intern_name(vm, &copies, &frames[i], &codes[i], &fresh.name))
                 return SIGWALK_STOP_BAD_METHOD;
             fresh.line = current_line(vm, &copies, &codes[i]);
             if (fresh.position >= 0)

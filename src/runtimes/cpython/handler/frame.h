@@ -5,7 +5,7 @@
 #include "runtimes/cpython/handler/vm.h"
 
 struct python_frame {
-    uint64_t previous, code;
+    uint64_t address, previous, code;
     uint64_t instruction;   /* its address; before 3.11, its offset in bytes, which may be -1 */
     uint32_t bytecode_copy; /* which thread's bytecode that lies in; 0 for the code object's own */
     bool is_entry;          /* C called it. From 3.12 it is then a dummy, on the C stack */

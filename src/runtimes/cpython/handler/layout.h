@@ -22,7 +22,7 @@ struct python_offsets {
         uint16_t frame, previous;
     } cframe;
     struct {
-        uint16_t previous, code, instruction;
+        uint16_t previous, code, instruction, locals;
         uint16_t owner; /* in 3.11, `is_entry` */
         uint16_t bytecode_copy;
     } frame;

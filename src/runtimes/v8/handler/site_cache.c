@@ -1,28 +1,25 @@
 /* An entry is never removed. Its key is a hash of what was just read from the live frame, so one
  * whose function or code has died is not asked for again. */
 #include "os/handler/hash.h"
-#include "os/handler/word_cache.h"
 #include "runtimes/v8/handler/heap.h"
 #include "runtimes/v8/handler/site.h"
 
 #include <string.h>
 
-enum { CACHED_SCOPES = CACHED_WORDS - 1 };
+enum { CACHED_SCOPES = 13 };
 
-_Static_assert(offsetof(struct v8_site, scopes[CACHED_SCOPES]) == CACHED_WORDS * sizeof(uint64_t),
+_Static_assert(offsetof(struct v8_site, scopes[CACHED_SCOPES]) == SIGWALK_CACHED_SIZE,
                "an entry holds the start of a site");
-
-static struct word_cache sites;
 
 bool v8_cache_load(const struct v8_view *view, uint64_t key, struct v8_site *site)
 {
-    return key && sigwalk_walk_is_live(view->walk) && word_cache_load(&sites, key, site);
+    return key && sigwalk_cache_load(view->walk, key, site);
 }
 
 void v8_cache_store(const struct v8_view *view, uint64_t key, const struct v8_site *site)
 {
-    if (key && sigwalk_walk_is_live(view->walk) && site->count <= CACHED_SCOPES)
-        word_cache_store(&sites, key, site);
+    if (key && site->count <= CACHED_SCOPES)
+        sigwalk_cache_store(view->walk, key, site);
 }
 
 uint64_t v8_identity(const struct shared_tail *tail, uint64_t script_id)
