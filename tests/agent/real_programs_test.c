@@ -53,11 +53,12 @@ TEST(real, xz_with_two_threads)
     ASSERT_SHARE(collapsed(""), ";liblzma\\.so[.0-9]*\\+0x", 0.8);
 }
 
+/* The kernel takes some 7 ms to free a compiler's memory, after any clock can be read. A compile
+ * must be long for that to be a small part of it. */
 TEST(real, a_gxx_compile)
 {
-    RUN_OK("printf '#include <map>\\n#include <string>\\n#include <sstream>\\n"
-           "std::string f(std::map<std::string, int> m) { std::ostringstream o; "
-           "for (auto &e : m) o << e.first << m[o.str()]; return o.str(); }\\n' >input.cpp");
+    write_text("input.cpp", "#include <regex>\n"
+                            "bool f(const char *s) { return regex_match(s, std::regex(s)); }\n");
     check_program("g++ -O2 -S -o - input.cpp");
     ASSERT_GE(stat_of("", "processes"), 2);
 }

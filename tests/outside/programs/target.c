@@ -38,14 +38,15 @@ static FRAME void serve(void)
     is_over = true;
 }
 
+/* Turns as short as the interval could fall in step with it. */
 static FRAME void heavy(void)
 {
-    burn(3);
+    burn(39);
 }
 
 static FRAME void light(void)
 {
-    burn(1);
+    burn(13);
 }
 
 static FRAME void *work(void *unused)
