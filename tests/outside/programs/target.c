@@ -132,13 +132,16 @@ static void take_signal(int number, siginfo_t *info, void *context)
     CHECK(info->si_value.sival_int == signals_taken++, "a signal was lost or doubled");
 }
 
-/* Only this thread takes the signals. */
+/* Only this thread takes the signals, or two handlers could run out of order. */
 static FRAME void *count_signals(void *unused)
 {
     sigset_t none;
     sigemptyset(&none);
     pthread_sigmask(SIG_SETMASK, &none, NULL);
-    return work(unused);
+    work(unused);
+    while (pause() < 0)
+        continue;
+    return unused;
 }
 
 /* Calls that a stop would break, with hardly a sleep between them, and a stream of signals. */
@@ -163,9 +166,7 @@ static FRAME void *make_fragile_calls(void *unused)
     }
     for (int ms = 0; signals_taken != sent; ms++) {
         CHECK(ms < 60000, "%d signals of %d came", signals_taken, sent);
-        sigset_t none;
-        sigemptyset(&none);
-        ppoll(NULL, 0, &(struct timespec){.tv_nsec = 1000000}, &none);
+        nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
     }
     _exit(ALL_HELD);
     return unused;
