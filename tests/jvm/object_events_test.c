@@ -105,7 +105,7 @@ TEST(object_events, all_record_together_by_a_second_attach)
         " until sigwalk report 2>&1 | grep -q 'before the attach'; do kill -0 $recorder; sleep 0.2;"
         " done; echo >&9; while read -r line <&8 && [[ $line != done ]]; do echo \"$line\"; done;"
         " kill -INT $recorder; wait $recorder; " STOP_SERVER,
-        start_server(text_of("%s Figures serve", checked_java())));
+        start_server(text_of("env --default-signal=INT %s Figures serve", checked_java())));
     assert_all_figures(printed);
     ASSERT_STREQ(read_file("server.out", NULL), "");
 }

@@ -125,7 +125,7 @@ TEST(nativemem, each_file_of_a_loop_stands_alone_and_they_merge)
 
 TEST(nativemem, its_own_time_does_not_pass_for_the_programs)
 {
-    RUN_OK("sigwalk record -i 4ms -e cpu --nativemem 4k -- " BIN "lives frees");
+    RUN_OK("sigwalk record -i 4ms -e cpu --nativemem 1k -- " BIN "lives frees");
     ASSERT_SHARE(RUN_OK("sigwalk report -f collapsed"), ";passing;\\[profiler\\]$", 0.3);
 }
 

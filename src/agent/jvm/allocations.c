@@ -13,16 +13,17 @@
 #include <stdatomic.h>
 
 enum { COARSE_INTERVALS = 2, FINE_INTERVALS = 16 }; /* in a period */
-enum { LARGE_OBJECT = 16 << 10, DOUBTFUL_SHARE = 16, SPREAD_INTERVALS = 6, STRATUM_BITS = 10 };
+enum { LARGE_OBJECT = 16 << 10, DOUBTFUL_SHARE = 16, NEGLIGIBLE_SHARE = 64 };
+enum { SPREAD_INTERVALS = 6, STRATUM_BITS = 10 };
 enum { DEFAULT_INTERVAL = 512 << 10 }; /* the JVM's, which has no call to read it */
 
 static atomic_bool is_on, is_following;
 static _Atomic uint64_t last_id;
 
-/* The mean distance between the JVM's samples. It may go from coarse to fine, once. */
+/* The mean distance between the JVM's samples. It is coarse or fine. */
 static _Atomic int64_t current_interval;
 static int64_t coarse_interval, fine_interval;
-static _Atomic int64_t coarse_bytes, doubtful_bytes;
+static _Atomic int64_t seen_bytes, doubtful_bytes;
 
 /* For each platform thread: how much of its count has been given to samples, plus the offset.
  * A thread that is older than the recording has NULL. */
@@ -54,7 +55,7 @@ void allocations_start(jvmtiEnv *jvmti, JNIEnv *jni, uint64_t period, bool follo
     has_counts = allocated_bytes_find(jvmti, jni) && pthread_key_create(&charged_key, NULL) == 0;
     current_interval = coarse_interval = (int64_t)(period - 1) / COARSE_INTERVALS + 1;
     fine_interval = (int64_t)(period - 1) / FINE_INTERVALS + 1;
-    coarse_bytes = doubtful_bytes = 0;
+    seen_bytes = doubtful_bytes = 0;
     memset(strata, 0, sizeof strata);
     is_following = follows_objects;
     is_on = true;
@@ -80,15 +81,17 @@ static void set_charged(int64_t bytes)
 }
 
 /* Small objects in lasting threads are sampled evenly, so only the others are worth the cost. */
-static void refine_if_doubtful(jvmtiEnv *jvmti, int64_t bytes, bool is_doubtful)
+static void choose_interval(jvmtiEnv *jvmti, int64_t bytes, bool is_doubtful)
 {
-    if (current_interval == fine_interval)
-        return;
-    int64_t all = atomic_fetch_add(&coarse_bytes, bytes);
-    int64_t doubtful = is_doubtful ? atomic_fetch_add(&doubtful_bytes, bytes) + bytes : 0;
-    if (doubtful > all / DOUBTFUL_SHARE && doubtful > DOUBTFUL_SHARE * coarse_interval && is_on) {
-        current_interval = fine_interval;
-        set_heap_sampling_interval(jvmti, (jint)fine_interval);
+    int64_t all = seen_bytes += bytes, interval = current_interval;
+    int64_t doubtful = is_doubtful ? doubtful_bytes += bytes : doubtful_bytes;
+    if (doubtful > all / DOUBTFUL_SHARE && doubtful > DOUBTFUL_SHARE * coarse_interval)
+        interval = fine_interval;
+    else if (doubtful < all / NEGLIGIBLE_SHARE) /* as when only the JVM's start made any */
+        interval = coarse_interval;
+    if (interval != current_interval && is_on) {
+        current_interval = interval;
+        set_heap_sampling_interval(jvmti, (jint)interval);
     }
 }
 
@@ -98,7 +101,7 @@ void JNICALL on_allocating_thread_start(jvmtiEnv *jvmti, JNIEnv *jni, jthread th
     (void)thread;
     if (has_counts)
         set_charged((int64_t)allocated_bytes(jni) - current_interval);
-    refine_if_doubtful(jvmti, coarse_interval, true);
+    choose_interval(jvmti, coarse_interval, true);
 }
 
 /* 1 - exp(-intervals), with no libm: a series for a small part, which is then doubled. */
@@ -151,13 +154,13 @@ void JNICALL on_sampled_allocation(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread,
         object_events_stop_if_over(jni);
         return;
     }
-    refine_if_doubtful(jvmti, (int64_t)weight, size >= LARGE_OBJECT);
     struct called_event event = {.metric = METRIC_ALLOC,
                                  .weight = choose(jni, (uint64_t)size, weight, period),
                                  .amount = (uint64_t)size,
                                  .is_tentative = is_following};
     if (!event.weight)
         return;
+    choose_interval(jvmti, (int64_t)event.weight, size >= LARGE_OBJECT);
     if (event.is_tentative)
         event.id = atomic_fetch_add(&last_id, 1) + 1;
     uint64_t recorded = record_class_event(jvmti, class, event);
