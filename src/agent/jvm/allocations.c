@@ -83,8 +83,9 @@ static void set_charged(int64_t bytes)
 /* Small objects in lasting threads are sampled evenly, so only the others are worth the cost. */
 static void choose_interval(jvmtiEnv *jvmti, int64_t bytes, bool is_doubtful)
 {
-    int64_t all = seen_bytes += bytes, interval = current_interval;
-    int64_t doubtful = is_doubtful ? doubtful_bytes += bytes : doubtful_bytes;
+    int64_t all = atomic_fetch_add(&seen_bytes, bytes) + bytes, interval = current_interval;
+    int64_t doubtful = is_doubtful ? atomic_fetch_add(&doubtful_bytes, bytes) + bytes
+                                   : atomic_load(&doubtful_bytes);
     if (doubtful > all / DOUBTFUL_SHARE && doubtful > DOUBTFUL_SHARE * coarse_interval)
         interval = fine_interval;
     else if (doubtful < all / NEGLIGIBLE_SHARE) /* as when only the JVM's start made any */

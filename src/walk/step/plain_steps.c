@@ -8,8 +8,6 @@ __attribute__((no_sanitize("address", "thread"))) static inline uint64_t load_li
     return *(const unaligned_word *)address;
 }
 
-_Static_assert(RULE_FROM_FP == 1U << 31, "it is tested as a sign");
-
 static inline __attribute__((always_inline)) void run_plain(struct sigwalk_walk *walk,
                                                             const struct module *module,
                                                             uint64_t start, uint64_t end,

@@ -43,6 +43,7 @@ enum {
     RULE_WAYS = 8 /* a cache line */
 };
 
+/* The hot path tests it as the sign of the rule's low half. */
 #define RULE_FROM_FP (1U << 31)
 
 #define RULE_KEY_LIMIT (1ULL << 36)
