@@ -130,6 +130,13 @@ void process_describe(struct sigwalk_process *process)
                               .open_file = open_file};
 }
 
+static bool is_read_only(void *process, uint64_t address)
+{
+    const struct mapped_range *range =
+        maps_find(&((struct sigwalk_process *)process)->maps, address);
+    return range && !range->is_writable;
+}
+
 void process_inspect(struct sigwalk_process *process)
 {
     pages_forget(&process->pages);
@@ -142,7 +149,7 @@ void process_inspect(struct sigwalk_process *process)
     for (size_t i = 0; i < process->maps.count; i++) {
         const struct mapped_range *range = &process->maps.ranges[i];
         if (range->is_code && range->path[0])
-            walk_inspect_process(&process->description, range->start);
+            walk_inspect_process(&process->description, range->start, is_read_only);
     }
     process->has_new_maps = false;
 }

@@ -53,8 +53,11 @@ void walk_in_process(struct walk_process *process, const struct sigwalk_register
                      const struct sigwalk_reader *stand_in, char *thread_name,
                      struct sigwalk_stack *stack);
 
-/* Has the plug-ins inspect the module at `address` now, as a walk would on meeting it. */
-void walk_inspect_process(struct walk_process *process, uint64_t address);
+/* Has the plug-ins inspect the module at `address` now, as a walk would on meeting it. Its
+ * data must be final, so this is done only if `is_read_only` shows that the loader has protected
+ * what it relocates. That is given the description's `memory.data`. */
+void walk_inspect_process(struct walk_process *process, uint64_t address,
+                          bool (*is_read_only)(void *data, uint64_t address));
 
 /* Whether these came whole from an embedder. */
 bool walk_accepts(const struct sigwalk_registers *registers, const struct sigwalk_stack *stack);

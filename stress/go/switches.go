@@ -119,7 +119,9 @@ func inCallback() {
 
 //export goOnThread
 func goOnThread() {
-	grow(20)
+	for i := 0; i < 20; i++ {
+		grow(20)
+	}
 }
 
 //export goReads

@@ -9,7 +9,7 @@ int minor_version __asm__("_ZN2v88internal7Version6minor_E") = 4;
 int main(void)
 {
     while (clock() < CLOCKS_PER_SEC / 5)
-        for (volatile int i = 0; i < 1000000; i++)
+        for (volatile int i = 0; i < 20000000; i++)
             continue;
     return 0;
 }

@@ -213,6 +213,18 @@ TEST(stack, shows_a_running_thread_and_disturbs_no_call)
     ASSERT_LACKS(text, "truncated");
 }
 
+/* The loader waits to open the pipe, with the program mapped but not yet relocated. */
+TEST(attach, to_a_program_that_is_still_being_loaded_finds_its_runtime)
+{
+    require_tracing();
+    RUN_OK(FUNCTIONS "$SOURCE/stress/go/build.sh split --no-cgo -buildmode=pie -ldflags=-s;"
+                     "mkfifo pipe; LD_PRELOAD=./pipe ./split & pid=$!;"
+                     "await 'grep -q split /proc/$pid/maps';" RECORDER
+                     "-e wall & recorder=$!;" AWAIT_SAMPLES(2) ": >pipe; wait $pid; wait $recorder",
+           "");
+    ASSERT_SHARE(collapsed("--value cpu"), "^runtime.goexit;.*main.heavy", 0.5);
+}
+
 /* No register shows the goroutine here, and no earlier sample can have. */
 TEST(stack, goes_through_a_go_library_that_has_called_c)
 {

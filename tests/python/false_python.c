@@ -10,7 +10,7 @@ int PyRun_SimpleString(const char *script)
 {
     (void)script;
     while (clock() < CLOCKS_PER_SEC / 5)
-        for (volatile int i = 0; i < 1000000; i++)
+        for (volatile int i = 0; i < 20000000; i++)
             continue;
     return 0;
 }

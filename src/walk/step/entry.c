@@ -185,7 +185,8 @@ void walk_in_process(struct walk_process *process, const struct sigwalk_register
                stand_in ? stand_in : &process->memory, process, stack);
 }
 
-void walk_inspect_process(struct walk_process *process, uint64_t address)
+void walk_inspect_process(struct walk_process *process, uint64_t address,
+                          bool (*is_read_only)(void *data, uint64_t address))
 {
     struct sigwalk_walk walk;
     walk.registers = (struct cpu_registers){.pc = address};
@@ -194,7 +195,10 @@ void walk_inspect_process(struct walk_process *process, uint64_t address)
     walk.thread_pointer = 0;
     walk.output = (struct walk_output){0};
     const struct module *module = modules_find(&walk.memory, &walk.checked, address);
-    if (module)
+    uint64_t relocated;
+    if (module && (!module->dynamic ||
+                   (elf_find_segment(&walk.memory, &module->file, PT_GNU_RELRO, &relocated) &&
+                    is_read_only(process->memory.data, module->info.bias + relocated))))
         claims_inspect(&walk, module);
 }
 

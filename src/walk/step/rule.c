@@ -1,11 +1,17 @@
 #include "walk/step/rule.h"
 
-#include "os/handler/kernel.h"
-
 _Alignas(4096) _Atomic rule_t rule_table[RULE_TABLE_BYTES / sizeof(rule_t)];
 
 HOT_DATA _Atomic uint64_t rule_offset_mask = RULE_FIRST_BYTES - sizeof(rule_t);
 HOT_DATA static _Atomic uint64_t stores;
+
+/* A page that is first read and then written faults twice. An embedder's seccomp policy may forbid
+ * madvise, which would be quicker still. */
+static void touch_pages(size_t offset, size_t size)
+{
+    for (size_t at = offset; at < offset + size; at += MEMORY_PAGE)
+        atomic_compare_exchange_strong(&rule_table[at / sizeof(rule_t)], &(rule_t){0}, 0);
+}
 
 /* Evicts in rotation, or two hot pcs could evict each other for ever. */
 HOT_IN_DECODE static void put(uint64_t key, rule_t tagged, uint64_t mask, uint64_t turn)
@@ -34,7 +40,7 @@ static uint64_t key_of(rule_t tagged, size_t line)
 static void grow(uint64_t mask)
 {
     size_t size = mask + sizeof(rule_t);
-    populate_memory((char *)rule_table + size, size);
+    touch_pages(size, size);
     rule_offset_mask = mask + size;
     for (size_t line = 0; line < size / CACHE_LINE; line++) {
         rule_t rules[RULE_WAYS];
@@ -55,7 +61,7 @@ HOT_IN_DECODE void rule_store(uint64_t key, bool interrupted, rule_t rule)
 {
     uint64_t turn = ++stores, size = rule_mask() + sizeof(rule_t);
     if (turn == 1)
-        populate_memory((void *)rule_table, size);
+        touch_pages(0, size);
     if (turn == size / sizeof(rule_t) / 4 && size < RULE_TABLE_BYTES)
         grow(rule_mask());
     put(key, rule | rule_tag(key, interrupted), rule_mask(), turn);
