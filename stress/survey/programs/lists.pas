@@ -7,7 +7,7 @@ var
   I: Int64;
 begin
   Words := TStringList.Create;
-  for I := 1 to 400000 do
+  for I := 1 to 1000000 do
     Words.Add(Format('%x', [I * 7919 mod 1000003]));
   Words.Sort;
   WriteLn(Words[0]);
