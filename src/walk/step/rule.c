@@ -55,6 +55,14 @@ static void grow(uint64_t mask)
     }
 }
 
+/* Rules are quickest in their homes, but in a large table the cache miss costs more than a search
+ * of the line. */
+static uint64_t most_rules(size_t size)
+{
+    enum { LARGE_TABLE_BYTES = 512 << 10 };
+    return size / sizeof(rule_t) / (size < LARGE_TABLE_BYTES ? 4 : 2);
+}
+
 /* A rule is one self-contained word, so stores need no ordering, and a lost race only loses a rule.
  */
 HOT_IN_DECODE void rule_store(uint64_t key, bool interrupted, rule_t rule)
@@ -62,7 +70,7 @@ HOT_IN_DECODE void rule_store(uint64_t key, bool interrupted, rule_t rule)
     uint64_t turn = ++stores, size = rule_mask() + sizeof(rule_t);
     if (turn == 1)
         touch_pages(0, size);
-    if (turn == size / sizeof(rule_t) / 4 && size < RULE_TABLE_BYTES)
+    if (turn == most_rules(size) && size < RULE_TABLE_BYTES)
         grow(rule_mask());
     put(key, rule | rule_tag(key, interrupted), rule_mask(), turn);
 }
