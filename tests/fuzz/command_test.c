@@ -68,14 +68,9 @@ TEST(command, catches_a_walker_with_one_check_removed)
            "cp $BUILD/tests/lib/libunchecked_agent.so lib/libsigwalk-agent.so");
     const char *hosts[] = {HOSTS "qsort_callback", "javac -version"};
     for (size_t i = 0; i < 2; i++) {
-        /* If the frame that does not fit is in no module, a plug-in is asked about it, and blamed.
-         */
-        struct outcome found = run("bin/sigwalk fuzz -- %s", hosts[i]);
-        bool is_blamed = test_text_contains(found.err, "invalid stop reason");
-        const char *finding = is_blamed ? "ended with an invalid stop reason" : "faulted";
-        assert_outcome(found, 1, text_of("a walk %s.*\n.*--replay 'sigwalk.case'\n", finding));
-        assert_outcome(run("bin/sigwalk fuzz --replay sigwalk.case"), 1,
-                       text_of("the saved walk %s", finding));
+        assert_outcome(run("bin/sigwalk fuzz -- %s", hosts[i]), 1,
+                       "a walk faulted.*\n.*--replay 'sigwalk.case'\n");
+        assert_outcome(run("bin/sigwalk fuzz --replay sigwalk.case"), 1, "the saved walk faulted");
         assert_outcome(run("sigwalk fuzz --replay sigwalk.case"), 0, "(?s)was sound.*depth_limit");
     }
     assert_outcome(run("head -c 99999 sigwalk.case >cut; sigwalk fuzz --replay cut"), 2, "damaged");

@@ -91,13 +91,14 @@ HOT_IN_WALK bool runtime_step(struct sigwalk_walk *walk, int *result)
         const struct sigwalk_runtime *runtime = runtime_select(walk, id);
         if (!runtime->claims)
             continue;
+        size_t count = walk->output.count;
         bool claimed = runtime->claims(runtime->data, walk, walk->cursor.pc);
         if (claimed || walk->calls.forced_stop) {
             *result = walk->calls.forced_stop ? walk->calls.forced_stop : runtime_step_by(walk, id);
             return true;
         }
         /* The native step that follows counts on the room that there was. */
-        if (walk->output.count == walk->output.capacity) {
+        if (walk->output.count > count && walk->output.count == walk->output.capacity) {
             *result = SIGWALK_STOP_BAD_PLUGIN;
             return true;
         }
