@@ -1,6 +1,7 @@
 #include "fuzz/case_load.h"
 
 #include "cpu.h"
+#include "fuzz/tally.h"
 #include "walk/walker.h"
 
 #include <errno.h>
@@ -65,7 +66,7 @@ static const char *load_records(FILE *file, bool alone, struct mutator *mutator,
         if (head.kind == CASE_IMAGE_PAGE && !image_add(&mutator->image, &body.page))
             break;
         if (alone && head.kind == CASE_MODULE_PAGE && !map_page(&body.page))
-            return "an address that it needs is in use; try again";
+            return ADDRESS_IN_USE;
         if (alone && head.kind == CASE_MODULE)
             walk_add_module("saved module", body.header);
         if (head.kind == CASE_HOTSPOT) {

@@ -9,6 +9,9 @@
 
 #define TALLY_FILE "tally"
 
+/* A problem that a new process, with its own random layout, will seldom have too. */
+#define ADDRESS_IN_USE "an address that it needs is in use"
+
 enum fuzz_mode {
     FUZZ_MUTATE,
     FUZZ_REPLAY_ALONE,  /* in a process that has none of the case's code */

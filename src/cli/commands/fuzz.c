@@ -83,9 +83,15 @@ static void print_verdict(const char *subject, const struct tally *tally)
 static struct launch_result launch_replay(char **command, struct options *options,
                                           struct tally *tally)
 {
+    enum { MOST_LAYOUTS = 8 };
     char *idle[] = {"true", NULL};
     tally->mode = command ? FUZZ_REPLAY_IN_HOST : FUZZ_REPLAY_ALONE;
-    return launch_with_tally(command ? command : idle, options, tally);
+    for (int layouts = 1;; layouts++) {
+        struct launch_result result = launch_with_tally(command ? command : idle, options, tally);
+        if (layouts == MOST_LAYOUTS || strcmp(tally->problem, ADDRESS_IN_USE) != 0)
+            return result;
+        memset(tally->problem, 0, sizeof tally->problem);
+    }
 }
 
 static bool replays_alone(struct options *options, const struct tally *found)
