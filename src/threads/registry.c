@@ -91,7 +91,7 @@ struct thread_slot *registry_reserve(struct registry *registry)
     }
     slot->state = SLOT_RESERVED;
     slot->thread = (struct walk_hints){0};
-    slot->recent = (struct recent_answers){0};
+    slot->recent = (struct recent_name){0};
     slot->routine = NULL;
     slot->hidden_stack = (stack_t){0};
     slot->open_signals = slot->pauses = 0;

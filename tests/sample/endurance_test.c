@@ -112,6 +112,29 @@ TEST(endurance, a_stalled_writer_costs_samples_not_memory)
     ASSERT_GE(weights[0] + weights[1] + weights[2], cpu_ns * 0.97);
 }
 
+static void add_if_main(const struct sigwalk_sample *sample, void *total)
+{
+    if (sample->tid == getpid())
+        *(_Atomic int64_t *)total += (int64_t)sample->weight;
+}
+
+/* A timer fires up to a tick late, by a different amount each time. */
+TEST(endurance, weights_never_run_ahead_of_the_threads_clock)
+{
+    _Atomic int64_t total = 0;
+    int64_t start_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    ASSERT_EQ(sigwalk_start(CONFIG(.callback = add_if_main, .data = &total)), 0);
+    for (uint64_t seen = 0; seen < 100;) {
+        while (counters().taken == seen) {
+        }
+        seen = counters().taken;
+        ASSERT_EQ(sigwalk_flush(), 0);
+        int64_t recorded_ns = total;
+        ASSERT_LE(recorded_ns, clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns);
+    }
+    ASSERT_EQ(sigwalk_stop(), 0);
+}
+
 TEST(endurance, a_full_disk_counts_every_sample_as_dropped)
 {
     ASSERT_EQ(sigwalk_start(CONFIG(.file = "/dev/full", .interval_ns = 4 * MS)), 0);

@@ -14,7 +14,6 @@ struct request {
     uint64_t cookie;
     const void *ucontext;
     uint64_t workspace;
-    bool is_timer, is_punctual; /* the second: it has fired only once since its last signal */
 };
 
 static uint64_t cookie_in(int signo, const siginfo_t *info)
@@ -50,20 +49,19 @@ bool events_discard_signal(struct events *events, const siginfo_t *info)
     return true;
 }
 
-/* Keeps three quarters of the thread's time for the host. `cpu_before_ns` is 0 if it is unknown. */
+/* Keeps three quarters of the thread's time for the host. */
 static void back_off_if_slow(const struct source *source, struct thread_slot *slot,
                              uint64_t cpu_before_ns, uint64_t walk_ns)
 {
     if (walk_ns <= source->slow_walk_ns)
         return;
-    slot->recent.uses_left = 0;
     /* The walk may only have been preempted. */
-    uint64_t cost_ns = cpu_before_ns ? read_clock(CLOCK_THREAD_CPUTIME_ID) - cpu_before_ns : 0;
+    uint64_t cost_ns = read_clock(CLOCK_THREAD_CPUTIME_ID) - cpu_before_ns;
     if (cost_ns > source->slow_walk_ns)
         atomic_store(&slot->backoff_until_ns, cpu_before_ns + 4 * cost_ns);
 }
 
-static inline bool use_recent_answers(struct recent_answers *recent)
+static inline bool use_recent_name(struct recent_name *recent)
 {
     enum { USES = 15 };
     bool is_fresh = recent->uses_left > 0;
@@ -87,20 +85,14 @@ HOT_IN_WALK static void take_sample(void *argument)
     if (source >= events->sources + events->source_count || !source->type->weigh ||
         !slot->thread.tid)
         return;
-    /* A timer's period is on this same clock, so the sum is off by less than a tick. */
-    bool is_fresh = use_recent_answers(&slot->recent);
-    bool is_reckoned = is_fresh && request->is_punctual && slot->recent.cpu_ns;
-    uint64_t cpu_ns =
-        is_reckoned ? slot->recent.cpu_ns + source->period : read_clock(CLOCK_THREAD_CPUTIME_ID);
-    if (source == events->cpu_source)
-        slot->recent.cpu_ns = request->is_timer ? cpu_ns : 0;
+    uint64_t cpu_ns = read_clock(CLOCK_THREAD_CPUTIME_ID);
     if (cpu_ns < atomic_load(&slot->backoff_until_ns)) {
-        slot->recent.uses_left = 0;
         atomic_fetch_add(&channel->counters->backoffs, 1);
         return;
     }
 
     struct event event = {.tid = slot->thread.tid, .metric = source->metric};
+    bool is_fresh = use_recent_name(&slot->recent);
     recall_own_thread_name(slot, !is_fresh, event.thread_name);
     event.weight = source->type->weigh(events, source, slot, cpu_ns, event.thread_name);
     enum gate gate = channel_gate(channel);
@@ -144,24 +136,22 @@ HOT_IN_WALK static void take_sample(void *argument)
         channel_submit(channel, &event, stack.frames, labels);
     if (shared)
         link_send_warnings(channel->link, &channel->queue);
-    back_off_if_slow(source, slot, is_reckoned ? 0 : cpu_ns, walk_ns);
+    back_off_if_slow(source, slot, cpu_ns, walk_ns);
 
     void (*hook)(const void *, int32_t) = atomic_load(&events->hook);
     if (hook)
         hook(request->ucontext, event.tid);
 }
 
-static void sample_in_workspace(struct events *events, uint64_t cookie, const siginfo_t *info,
-                                const void *ucontext, uint64_t workspace)
+static void sample_in_workspace(struct events *events, uint64_t cookie, const void *ucontext,
+                                uint64_t workspace)
 {
     struct thread_slot *slot = slot_in(cookie);
     if (atomic_exchange(&slot->in_handler, true)) {
         atomic_fetch_add(&events->channel->counters->reentries, 1);
         return;
     }
-    bool is_timer = info->si_code == SI_TIMER;
-    struct request request = {events,    cookie,   ucontext,
-                              workspace, is_timer, is_timer && !info->si_overrun};
+    struct request request = {events, cookie, ucontext, workspace};
     cpu_call_on_stack(take_sample, &request, workspace_frames(&events->workspaces, workspace));
     atomic_store(&slot->in_handler, false);
 }
@@ -182,7 +172,7 @@ HOT_IN_WALK void events_handle_signal(struct events *events, int signo, siginfo_
     uint64_t workspace = workspace_take(&events->workspaces);
     if (atomic_load(&events->is_active)) {
         if (workspace) {
-            sample_in_workspace(events, cookie, info, ucontext, workspace);
+            sample_in_workspace(events, cookie, ucontext, workspace);
         } else {
             atomic_fetch_add(&events->channel->counters->taken, 1);
             atomic_fetch_add(&events->channel->counters->dropped, 1);

@@ -30,7 +30,6 @@ int timer_arm(const struct source *source, struct thread_slot *slot)
     if (result != 0)
         return (int)result;
     atomic_store(&state_of(source, slot)->handle, (uintptr_t)timer);
-    slot->recent.cpu_ns = 0;
     /* A random start gives a thread shorter than the interval its fair chance of a sample. */
     uint64_t chance = hash_step(hash_step(hash_step(0, read_time()), (uint32_t)tid), 0);
     struct itimerspec times = {.it_interval = timespec_of(source->period),

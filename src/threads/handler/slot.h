@@ -30,11 +30,10 @@ struct thread_source {
 };
 
 /* A system call costs a sample more than all its frames do, as its code has left the caches. So
- * most samples reuse what the kernel said to an earlier one. */
-struct recent_answers {
+ * most samples reuse the thread's name from an earlier one. */
+struct recent_name {
     uint8_t uses_left;
     uint32_t rename_count;
-    uint64_t cpu_ns; /* when the timer last fired, or 0 */
     char name[KERNEL_NAME_SIZE];
 };
 
@@ -52,7 +51,7 @@ struct thread_slot {
     uint32_t last_scan;
     struct walk_hints thread;
     _Atomic uint64_t backoff_until_ns; /* on the thread's CPU clock, after a slow walk */
-    struct recent_answers recent;
+    struct recent_name recent;
     struct thread_source sources[MAX_SOURCES];
 
     _Atomic uintptr_t pthread; /* 0 until known */
