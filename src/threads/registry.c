@@ -172,8 +172,3 @@ size_t registry_count(struct registry *registry, enum slot_state state)
 {
     return atomic_load(&registry->counts[state]);
 }
-
-size_t registry_thread_count(struct registry *registry)
-{
-    return registry_count(registry, SLOT_FOUND) + registry_count(registry, SLOT_REGISTERED);
-}

@@ -34,7 +34,11 @@ void registry_visit(struct registry *registry, slot_visitor visit, void *data);
 void registry_after_fork(struct registry *registry, struct thread_slot *own);
 
 size_t registry_count(struct registry *registry, enum slot_state state);
-size_t registry_thread_count(struct registry *registry);
+
+static inline size_t registry_thread_count(const struct registry *registry)
+{
+    return registry->counts[SLOT_FOUND] + registry->counts[SLOT_REGISTERED];
+}
 
 /* NULL when there are MAX_THREADS already, or no memory. It takes no lock. */
 struct thread_slot *registry_reserve(struct registry *registry);

@@ -1,4 +1,4 @@
-/* The process that a walk looks at: its memory, its modules and its threads.
+/* The process that a walk looks at: its memory and its modules. A thread is given by its registers.
  *
  * Inside the walker a null description stands for the calling process, which is the fast case: its
  * memory is loaded directly, its loader is asked for modules, and a signal brings the registers. */

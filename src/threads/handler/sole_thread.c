@@ -9,8 +9,7 @@ HOT_DATA static atomic_bool has_writer, is_ruled_out;
 HOT_IN_WALK bool is_sole_thread(const struct registry *registry)
 {
     const atomic_uint *count = libc_threads;
-    return count && !is_ruled_out &&
-           registry->counts[SLOT_FOUND] + registry->counts[SLOT_REGISTERED] == 1 &&
+    return count && !is_ruled_out && registry_thread_count(registry) == 1 &&
            *count == 1U + has_writer;
 }
 

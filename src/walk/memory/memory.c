@@ -101,7 +101,8 @@ static bool read_spare_blocks(struct memory *memory, uint64_t address, uint8_t *
 
 HOT_IN_WALK bool memory_probe(struct memory *memory, uint64_t address)
 {
-    if (!memory->probed)
+    /* An empty entry would pass for the first page. */
+    if (!memory->probed || address < MEMORY_PAGE)
         return false;
     uint64_t page = address - address % MEMORY_PAGE;
     uint64_t *known = &memory->probed->addresses[page / MEMORY_PAGE % PROBED_PAGES];

@@ -7,7 +7,7 @@ static bool show(struct cfi_source *source, const void *bytes, uint64_t address,
     source->bytes = bytes;
     source->address = address;
     source->size = size;
-    return true;
+    return size != 0;
 }
 
 static bool fetch_excerpt(struct copied_cfi *cfi, const struct cfi_excerpt *excerpt,
@@ -48,8 +48,5 @@ HOT_IN_DECODE bool copied_cfi_fetch(struct cfi_source *source, uint64_t address)
     if (cfi->addresses[index] != block)
         cfi->addresses[index] =
             memory_read_process(cfi->memory, block, cfi->blocks[index], size) ? block : 1;
-    source->bytes = cfi->blocks[index];
-    source->address = block;
-    source->size = cfi->addresses[index] == block ? size : 0;
-    return source->size;
+    return show(source, cfi->blocks[index], block, cfi->addresses[index] == block ? size : 0);
 }

@@ -6,8 +6,8 @@
 
 enum { WORD = 8, MAX_ATTRIBUTES = 64 };
 
-/* In a type, from its `tp_name`. */
-enum { TYPE_SIZE = 8, TYPE_FLAGS = 144, TYPE_DICT_OFFSET = 264, HAS_INLINE_VALUES = 1 << 2 };
+/* In a type's `tp_flags`. */
+enum { HAS_INLINE_VALUES = 1 << 2 };
 
 /* The instances of a class share their keys, and each then has only an array of values. */
 struct table {

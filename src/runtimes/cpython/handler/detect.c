@@ -1,7 +1,7 @@
 #include "runtimes/cpython/handler/detect.h"
 
-#include "cpu.h"
 #include "runtimes/cpython/handler/plugin.h"
+#include "walk_reader.h"
 
 #include <stdatomic.h>
 #include <string.h>
@@ -90,11 +90,6 @@ static void warn(uint32_t module, uint32_t version, const char *problem)
     sigwalk_runtime_warn(warning);
 }
 
-static bool read_code(void *walk, uint64_t address, void *buffer, size_t size)
-{
-    return sigwalk_read(walk, address, buffer, size);
-}
-
 static bool any_holds(const struct sigwalk_range *parts, size_t count, uint64_t pc)
 {
     for (size_t i = 0; i < count; i++)
@@ -107,7 +102,7 @@ static bool any_holds(const struct sigwalk_range *parts, size_t count, uint64_t 
  * them. Only such a part, or the PLT, is entered by a jump into its middle. */
 static void watch_eval_loop(struct sigwalk_walk *walk, struct sigwalk_range named)
 {
-    struct cpu_reader code = {read_code, walk};
+    struct cpu_reader code = reader_of_walk(walk);
     struct sigwalk_range parts[1 + MAX_COLD_PARTS] = {named}, part;
     size_t count = 1;
     struct cpu_jump jump;

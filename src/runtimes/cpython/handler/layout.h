@@ -61,7 +61,10 @@ enum { OLDEST_MINOR = 9, NEWEST_MINOR = 14 };
 const char *layout_load(struct sigwalk_walk *walk, uint32_t module, uint32_t version,
                         struct python_layout *layout);
 
-/* `tp_name` and then `tp_basicsize` follow a type's `ob_size`. */
+/* Fields of a type, counted from `tp_name`. */
+enum { TYPE_SIZE = 8, TYPE_FLAGS = 144, TYPE_DICT_OFFSET = 264 };
+
+/* `tp_name` follows a type's `ob_size`. */
 static inline uint64_t type_name_field(const struct python_layout *layout, uint64_t type)
 {
     return type + layout->at.object.count + sizeof(uint64_t);

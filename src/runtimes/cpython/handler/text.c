@@ -13,11 +13,10 @@ struct characters {
 /* code.replace() accepts a subclass, as a name or a file. */
 static bool is_string_type(const struct vm *vm, uint64_t type)
 {
-    enum { NAME_TO_FLAGS = 144, UNICODE_SUBCLASS = 1 << 28 };
+    enum { UNICODE_SUBCLASS = 1 << 28 };
     uint64_t flags;
     return type == vm->layout->string_type.address ||
-           (sigwalk_read_word(vm->walk, type_name_field(vm->layout, type) + NAME_TO_FLAGS,
-                              &flags) &&
+           (sigwalk_read_word(vm->walk, type_name_field(vm->layout, type) + TYPE_FLAGS, &flags) &&
             flags & UNICODE_SUBCLASS);
 }
 

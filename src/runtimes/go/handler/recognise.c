@@ -1,5 +1,6 @@
 /* Finds Go's tables in a module's memory. Sections would need its file, which may be gone. */
 #include "runtimes/go/handler/site.h"
+#include "walk_reader.h"
 
 #include <elf.h>
 #include <string.h>
@@ -146,11 +147,6 @@ static bool read_module_data(const struct module_view *file, uint64_t data,
            program->function_data - file->module->start < file->module->end - file->module->start;
 }
 
-static bool read_memory(void *walk, uint64_t address, void *buffer, size_t size)
-{
-    return sigwalk_read(walk, address, buffer, size);
-}
-
 enum go_finding go_recognise(struct sigwalk_walk *walk, uint32_t module, struct go_program *program,
                              char version[GO_VERSION_SIZE])
 {
@@ -174,7 +170,8 @@ enum go_finding go_recognise(struct sigwalk_walk *walk, uint32_t module, struct 
                     go_read_offsets(&file.view, &program->offsets);
     if (!is_known)
         return UNKNOWN_GO;
-    program->g_offset = cpu_go_g_offset(&(struct cpu_reader){read_memory, walk},
-                                        go_find_assembly(&file.view, program->cpu.g_accessor));
+    struct cpu_reader code = reader_of_walk(walk);
+    program->g_offset =
+        cpu_go_g_offset(&code, go_find_assembly(&file.view, program->cpu.g_accessor));
     return KNOWN_GO;
 }

@@ -3,16 +3,13 @@
 
 #include "runtimes/hotspot/handler/call_site.h"
 #include "runtimes/hotspot/handler/nmethod.h"
-
-static bool read_code(void *walk, uint64_t address, void *buffer, size_t size)
-{
-    return sigwalk_read(walk, address, buffer, size);
-}
+#include "walk_reader.h"
 
 static bool follows_call(const struct vm *vm, uint64_t pc)
 {
     uint64_t target;
-    return cpu_follows_call(&(struct cpu_reader){read_code, vm->walk}, pc, &target);
+    struct cpu_reader code = reader_of_walk(vm->walk);
+    return cpu_follows_call(&code, pc, &target);
 }
 
 HOT_IN_JAVA bool is_return_address(const struct vm *vm, uint64_t pc)

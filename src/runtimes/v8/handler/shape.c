@@ -1,10 +1,10 @@
 /* Prologues, epilogues and many builtins leave the frame pointer as their caller's, and to follow
  * it would hide that caller. So we run the code forward on a copy of the registers, until it shows
  * whether it has a frame. */
-#include "cpu.h"
 #include "cpu_instruction.h"
 #include "os/handler/hash.h"
 #include "runtimes/v8/handler/frame.h"
+#include "walk_reader.h"
 
 enum {
     MAX_STORES = 12,
@@ -80,11 +80,6 @@ static bool set_caller(const struct search *search, uint64_t pc, uint64_t sp,
     *caller = (struct sigwalk_cursor){
         start->size, cpu_strip_return_address(pc), is_known ? sp : start->sp, start->fp, 0, 0};
     return pc;
-}
-
-static bool read_code(void *walk, uint64_t address, void *buffer, size_t size)
-{
-    return sigwalk_read(walk, address, buffer, size);
 }
 
 /* It may also be a switch, so this counts only if no other path says more. */
@@ -206,7 +201,7 @@ static int run_paths(struct search *search, uint32_t most_steps)
  * builtin. Generated code has switches, but makes its tail calls directly. */
 static bool was_tail_call(const struct search *search, struct v8_builtin builtin)
 {
-    const struct cpu_reader code = {read_code, search->view->walk};
+    const struct cpu_reader code = reader_of_walk(search->view->walk);
     uint64_t pc = search->tail_caller.pc, target;
     return builtin.role != BUILTIN_NONE && pc && cpu_follows_call(&code, pc, &target) &&
            v8_builtin_at(search->view, pc).name != builtin.name;
