@@ -113,7 +113,8 @@ run_tests() {
         ;;
     *)
         build_tests
-        ctest --test-dir build -j "$(nproc)" --output-on-failure --no-tests=error "$@"
+        # Two cores for each test. Threads that share one miss timer ticks, and so samples.
+        ctest --test-dir build -j $((($(nproc) + 1) / 2)) --output-on-failure --no-tests=error "$@"
         ;;
     esac
 }

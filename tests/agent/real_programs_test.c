@@ -21,10 +21,11 @@ static void check_program(const char *command)
 {
     check_time_adds_up(command);
     RUN_OK("%s | cmp - profiled && test ! -s errors", command);
-    const char *stats = RUN_OK("sigwalk stats --json");
-    ASSERT_GE(json_integer(stats, "samples"), 30);
-    ASSERT_MSG(json_integer(stats, "complete") * 1000 >= json_integer(stats, "samples") * 999,
-               "%s%s", stats, run("sigwalk report -f collapsed | grep truncated").out);
+    ASSERT_GE(stat_of("", "samples"), 30);
+    /* The compiler calls GMP, whose assembly has no CFI, so its callers must be guessed. */
+    const char *flawed = "^\\[truncated|_\\[\\?\\](?!;(__gmpn_|libgmp\\.so))";
+    ASSERT_MSG(stack_share(collapsed("--kinds --value samples"), flawed) <= 0.001, "%s",
+               RUN_OK("sigwalk report -f collapsed --kinds | grep -P '%s'", flawed));
 }
 
 TEST(real, python3)

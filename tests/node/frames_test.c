@@ -87,7 +87,7 @@ TEST(frames, of_the_typescript_compiler_are_whole)
         RUN_OK("compiler=$(" PROGRAMS "/typescript.sh) && sigwalk record "
                "-e task-clock -i 1ms -- " NODE " $compiler && sigwalk stats --json");
     int64_t samples = json_integer(stats, "samples");
-    int64_t flawed = json_integer(stats, "guessed") + json_integer(stats, "truncated");
+    int64_t flawed = samples - json_integer(stats, "complete");
     ASSERT_MSG(samples >= 500 && flawed * 200 <= samples, "%s", stats);
     ASSERT_SHARE(RUN_OK("sigwalk report -f collapsed"), ";executeCommandLine;.*;checkSourceFile;",
                  0.1);

@@ -39,7 +39,7 @@ TEST(frames, of_a_real_program_are_whole)
     const char *stats = RUN_OK("sigwalk record -e task-clock -i 500us -- " PYTHON " " PROGRAMS
                                "/library.py 2 && sigwalk stats --json");
     int64_t samples = json_integer(stats, "samples");
-    int64_t flawed = json_integer(stats, "guessed") + json_integer(stats, "truncated");
+    int64_t flawed = samples - json_integer(stats, "complete");
     ASSERT_MSG(samples >= 500 && flawed * 200 <= samples, "%s", stats);
 }
 

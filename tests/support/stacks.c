@@ -53,7 +53,10 @@ int64_t json_integer(const char *json, const char *key)
 {
     const char *found = strstr(json, text_of("\"%s\"", key));
     ASSERT_MSG(found, "no %s in %s", key, json);
-    return strtoll(strchr(found, ':') + 1, NULL, 10);
+    char *start = strchr(found, ':') + 1, *end;
+    int64_t value = strtoll(start, &end, 10);
+    ASSERT_MSG(end > start, "%s is not a number in %s", key, json);
+    return value;
 }
 
 int count_lines(const char *text)

@@ -33,7 +33,7 @@ void free(void *block)
 
 int main(void)
 {
-    for (volatile int i = 0; i < 100000000; i++)
+    for (volatile int i = 0; i < 1000000000; i++)
         continue;
     return puts("done") < 0;
 }
