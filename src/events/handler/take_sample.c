@@ -76,7 +76,6 @@ HOT_IN_WALK static void take_sample(void *argument)
     struct channel *channel = events->channel;
     struct thread_slot *slot = slot_in(request->cookie);
     const struct source *source = &events->sources[request->cookie % MAX_SOURCES];
-    walk_prefetch(&slot->trail, &slot->thread, request->ucontext);
     queue_prefetch(&channel->queue);
     struct channel_header *shared = channel->link ? channel->link->header : NULL;
     if (shared && atomic_load_explicit(&shared->has_threads_to_adopt, memory_order_relaxed))
@@ -108,6 +107,7 @@ HOT_IN_WALK static void take_sample(void *argument)
         workspace_frames(&events->workspaces, request->workspace) + events->kernel_depth,
         events->depth);
     event.time_ns = read_time();
+    walk_prefetch(&slot->trail, &slot->thread, request->ucontext);
     struct walk_hints hints = slot->thread;
     hints.is_alone = is_sole_thread(events->threads);
     char given_name[THREAD_NAME_SIZE] = "";
