@@ -135,7 +135,7 @@ int main(void)
 {
     /* libunwind has a backtrace of its own, which hides glibc's. */
     walker glibc = (walker)dlsym(dlopen("libc.so.6", RTLD_LAZY), "backtrace");
-    for (int round = 0; round < 7; round++) {
+    for (int round = 0; round < ROUNDS; round++) {
         double ours = time_cold(sigwalk_backtrace);
         print_round("Cold native walk", ours, "unw_backtrace", time_cold(unw_backtrace));
         print_round("Cold native walk", ours, "glibc backtrace", time_cold(glibc));

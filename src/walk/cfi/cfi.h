@@ -26,6 +26,12 @@ enum cfi_status {
     CFI_UNREADABLE = SIGWALK_STOP_UNREADABLE
 };
 
+/* The first of a group of FDEs in a header's table: its code and itself, from the header. */
+struct cfi_group {
+    _Alignas(8) int32_t code;
+    int32_t entry;
+};
+
 /* Where a module's CFI is. Zero means absent or unknown. */
 struct cfi_tables {
     uint64_t header;             /* .eh_frame_hdr */
@@ -33,7 +39,7 @@ struct cfi_tables {
     uint64_t text, data;         /* the bases of DW_EH_PE_textrel and DW_EH_PE_datarel */
     /* Optional, and zero at first. Searches note here where each group of the header's table
      * starts, so that later ones read only one group of it. */
-    _Atomic int32_t *group_starts;
+    _Atomic(struct cfi_group) *groups;
     uint64_t group_count;
 };
 

@@ -175,16 +175,22 @@ static inline uint64_t table_item(struct search_table *table, uint64_t index)
     return scanner_pointer(&table->scanner, table->encoding, &table->bases);
 }
 
-static inline uint64_t group_start(struct search_table *table, _Atomic int32_t *starts,
-                                   uint64_t group)
+static inline struct cfi_group load_group(const struct cfi_tables *tables, uint64_t index)
 {
-    int32_t offset = atomic_load_explicit(&starts[group], memory_order_relaxed);
-    if (offset)
-        return table->bases.data + (uint64_t)offset;
-    uint64_t start = table_item(table, 2 * group * CFI_GROUP_SIZE);
-    offset = (int32_t)(start - table->bases.data);
-    if (!table->scanner.failed && table->bases.data + (uint64_t)offset == start)
-        atomic_store_explicit(&starts[group], offset, memory_order_relaxed);
+    return atomic_load_explicit(&tables->groups[index], memory_order_relaxed);
+}
+
+static inline uint64_t group_start(struct search_table *table, const struct cfi_tables *tables,
+                                   uint64_t index)
+{
+    struct cfi_group group = load_group(tables, index);
+    if (group.code)
+        return table->bases.data + (uint64_t)group.code;
+    uint64_t start = table_item(table, 2 * index * CFI_GROUP_SIZE);
+    group.code = (int32_t)(start - table->bases.data);
+    group.entry = (int32_t)(table_item(table, 2 * index * CFI_GROUP_SIZE + 1) - table->bases.data);
+    if (!table->scanner.failed && table->bases.data + (uint64_t)group.code == start)
+        atomic_store_explicit(&tables->groups[index], group, memory_order_relaxed);
     return start;
 }
 
@@ -193,12 +199,30 @@ static inline uint64_t find_group(struct search_table *table, const struct cfi_t
 {
     uint64_t low = 0;
     for (uint64_t count = tables->group_count; count > 1; count -= count / 2) {
-        __builtin_prefetch((const void *)&tables->group_starts[low + count / 4]);
-        __builtin_prefetch((const void *)&tables->group_starts[low + count / 4 * 3]);
-        low += cpu_select(group_start(table, tables->group_starts, low + count / 2) <= pc,
-                          count / 2, 0);
+        __builtin_prefetch((const void *)&tables->groups[low + count / 4]);
+        __builtin_prefetch((const void *)&tables->groups[low + count / 4 * 3]);
+        low += cpu_select(group_start(table, tables, low + count / 2) <= pc, count / 2, 0);
     }
     return low;
+}
+
+/* FDEs mostly lie in the order of their code. So the one for `pc` can be on its way to the cache
+ * while the table is being read. */
+static inline void prefetch_likely_entry(const struct cfi_tables *tables, uint64_t index,
+                                         uint64_t pc)
+{
+    enum { REACH = 3 * CACHE_LINE };
+    if (index + 1 == tables->group_count)
+        return;
+    struct cfi_group group = load_group(tables, index), next = load_group(tables, index + 1);
+    uint64_t into = pc - tables->header - (uint64_t)group.code;
+    uint64_t code_size = (uint64_t)next.code - (uint64_t)group.code;
+    if (into >= code_size)
+        return;
+    uint64_t likely = tables->header + (uint64_t)group.entry +
+                      into * (uint16_t)((uint32_t)next.entry - (uint32_t)group.entry) / code_size;
+    for (uint64_t offset = 0; offset <= 2 * REACH; offset += CACHE_LINE)
+        __builtin_prefetch((const void *)(likely - REACH + offset));
 }
 
 /* Each line is likely to miss the cache, so they are fetched together. */
@@ -233,8 +257,10 @@ HOT_IN_DECODE enum cfi_status cfi_find_entry(struct cfi_source *source,
     if (!count)
         return table.scanner.failed ? CFI_BAD : CFI_MISSING;
     table.start = table.scanner.at;
-    if (tables->group_starts && (count - 1) / CFI_GROUP_SIZE + 1 == tables->group_count) {
-        low = find_group(&table, tables, pc) * CFI_GROUP_SIZE;
+    if (tables->groups && (count - 1) / CFI_GROUP_SIZE + 1 == tables->group_count) {
+        uint64_t group = find_group(&table, tables, pc);
+        prefetch_likely_entry(tables, group, pc);
+        low = group * CFI_GROUP_SIZE;
         count = count - low < CFI_GROUP_SIZE ? count - low : CFI_GROUP_SIZE;
         prefetch_items(&table, low, count);
     }

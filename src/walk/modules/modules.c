@@ -20,7 +20,7 @@ static struct module modules[MAX_MODULES];
 static _Atomic uint8_t presence[MAX_MODULES];
 static uint8_t text[TEXT_SIZE];
 static _Atomic uint16_t hints[HINTS]; /* the module last seen at a page */
-static _Atomic int32_t group_starts[MAX_GROUPS];
+static _Atomic(struct cfi_group) groups[MAX_GROUPS];
 static _Atomic uint64_t last_id, text_used, keys_used, groups_used;
 
 HOT_IN_WALK _Atomic uint16_t *modules_hint_place(uint64_t address)
@@ -108,7 +108,7 @@ static void reserve_groups(struct module *module)
     uint64_t first = count <= MAX_GROUPS / 2 ? atomic_fetch_add(&groups_used, count) : MAX_GROUPS;
     if (first + count > MAX_GROUPS)
         return;
-    tables->group_starts = &group_starts[first];
+    tables->groups = &groups[first];
     tables->group_count = count;
 }
 

@@ -62,7 +62,7 @@ HOT_IN_DECODE enum cfi_status code_find_entry(struct module_cfi *cfi, struct sig
     }
     struct cfi_tables tables = module->tables;
     if (!may_keep_findings(walk, module))
-        tables.group_starts = NULL;
+        tables.groups = NULL;
     enum cfi_status status = tables.header || !module->id
                                  ? cfi_find_entry(source, &tables, pc, &cfi->entry)
                                  : find_near_last(cfi, pc);

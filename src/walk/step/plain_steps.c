@@ -8,6 +8,17 @@ __attribute__((no_sanitize("address", "thread"))) static inline uint64_t load_li
     return *(const unaligned_word *)address;
 }
 
+static inline __attribute__((always_inline)) bool find_plain_rule(uint64_t key, uint64_t mask,
+                                                                  rule_t *rule)
+{
+    *rule = atomic_load_explicit(rule_place(key, mask, 0), memory_order_relaxed);
+    rule_t wanted = rule_tag(key, false) | rule_of_kind(RULE_PLAIN);
+    if (__builtin_expect((*rule & (RULE_FROM_FP - 1)) == wanted, 1))
+        return true;
+    *rule = rule_find(key, false);
+    return rule_kind(*rule) == RULE_PLAIN;
+}
+
 static inline __attribute__((always_inline)) void run_plain(struct sigwalk_walk *walk,
                                                             const struct module *module,
                                                             uint64_t start, uint64_t end,
@@ -15,7 +26,7 @@ static inline __attribute__((always_inline)) void run_plain(struct sigwalk_walk 
 {
     struct walk_output *output = &walk->output;
     uint8_t *item = output->items + output->count * item_size;
-    size_t room = output->capacity - output->count;
+    const uint8_t *items_end = output->items + output->capacity * item_size;
     uint64_t pc = walk->cursor.pc, sp = walk->cursor.sp, fp = walk->cursor.fp;
     const uint64_t first = start + 1, span = end - start;
     const uint64_t live_start = walk->trusted_size ? walk->trusted_start : walk->memory.live_start;
@@ -25,16 +36,12 @@ static inline __attribute__((always_inline)) void run_plain(struct sigwalk_walk 
     const uint64_t live_last = sp - live_start <= live_span ? live_start + live_span : 0;
     const uint64_t key_offset = module->key_offset, mask = rule_mask();
     const uint32_t id = module->id;
-    for (; room && pc - first < span; room--, item += item_size) {
-        uint64_t key = pc + key_offset;
-        rule_t rule = atomic_load_explicit(rule_place(key, mask, 0), memory_order_relaxed);
-        if (__builtin_expect((rule & (RULE_FROM_FP - 1)) !=
-                                 (rule_tag(key, false) | rule_of_kind(RULE_PLAIN)),
-                             0)) {
-            rule = rule_find(key, false);
-            if (rule_kind(rule) != RULE_PLAIN)
-                break;
-        }
+    rule_t rule = 0;
+    for (uint64_t last_pc = ~pc; item != items_end && pc - first < span; item += item_size) {
+        /* In a recursion the CPU predicts this branch, and so need not wait for the pc. */
+        if (__builtin_expect(pc != last_pc, 1) && !find_plain_rule(pc + key_offset, mask, &rule))
+            break;
+        last_pc = pc;
         uint64_t base = cpu_select_by_sign((int32_t)rule, fp, sp);
         /* Hidden, since a load that scales its index takes a cycle more. */
         uint64_t offset = rule_slot_offset(rule);
@@ -50,8 +57,9 @@ static inline __attribute__((always_inline)) void run_plain(struct sigwalk_walk 
         fp = cpu_select(fp_slot - slot, load_live(fp_slot), fp);
         sp = slot + rule_slot_to_cfa(rule);
     }
-    walk->lag += output->capacity - room - output->count;
-    output->count = output->capacity - room;
+    size_t count = (size_t)(item - output->items) / item_size;
+    walk->lag += count - output->count;
+    output->count = count;
     walk->cursor.pc = pc;
     walk->cursor.sp = sp;
     walk->cursor.fp = fp;
