@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The whole cost of one sample at the default 10 ms, in short runs of real programs. Besides its
+# The whole cost of one sample at the default 10 ms, in runs of real programs. Besides its
 # rounds, it leaves a table of the parts in sample.parts. SIGWALK_BASELINE may name the build folder
 # of another version, which is then a peer too.
 set -euo pipefail
@@ -31,35 +31,61 @@ sum() {
     awk "BEGIN { print $* }"
 }
 
-# compare NAME WALK HANDLER_AND_WRITER COMMAND...
+row() {
+    [[ -z $4 ]] || printf '%s	us	%s	%s	%s
+' "$@"
+}
+
+# compare NAME OPTIONS COMMAND...: one round beside the peers. With `depth=1` our walk ends after the
+# interrupted frame, which shows what is left when the callers cost nothing.
 compare() {
-    local walk handler writer
-    [[ ! -v ASYNC_PROFILER ]] ||
-        printf 'Walk at 10 ms, %s\tus\t%s\tasync-profiler\t%s\n' "$1" "$2" "$(async_profiler_walk "${@:4}")"
-    [[ -v SIGWALK_BASELINE ]] || return 0
-    read -r walk handler writer < <(parts "$SIGWALK_BASELINE" interval=10ms "${@:4}")
-    printf 'Walk at 10 ms, %s\tus\t%s\tbaseline\t%s\n' "$1" "$2" "$walk"
-    printf 'Handler and writer at 10 ms, %s\tus\t%s\tbaseline\t%s\n' "$1" "$3" "$(sum "$handler + $writer")"
+    local name=$1 options=$2 peer='' old_walk='' old_all='' walk handler writer
+    shift 2
+    [[ ! -v ASYNC_PROFILER ]] || peer=$(async_profiler_walk "$@")
+    if [[ -v SIGWALK_BASELINE ]]; then
+        read -r old_walk handler writer < <(parts "$SIGWALK_BASELINE" interval=10ms "$@")
+        old_all=$(sum "$handler + $writer")
+    fi
+    for depth in "" ",depth=1"; do
+        read -r walk handler writer < <(parts "$SIGWALK_BUILD" "$options$depth" "$@")
+        row "Walk, $name${depth:+, one frame}" "$walk" async-profiler "$peer"
+        row "Walk, $name${depth:+, one frame}" "$walk" baseline "$old_walk"
+        row "Handler and writer, $name${depth:+, one frame}" "$(sum "$handler + $writer")" baseline "$old_all"
+        [[ $depth ]] || echo "$handler $writer" >>rounds
+    done
+}
+
+# compare_long NAME OPTIONS COMMAND...
+compare_long() {
+    local walk
+    [[ -v ASYNC_PROFILER ]] || return 0
+    for _ in {1..3}; do
+        read -r walk _ < <(parts "$SIGWALK_BUILD" "${@:2}")
+        row "Walk, $1, long run" "$walk" async-profiler "$(async_profiler_walk "${@:3}")"
+    done
 }
 
 median() {
-    cut -d ' ' -f "$1" rounds | sort -g | sed -n 3p
+    cut -d ' ' -f "$1" "$2" | sort -g | sed -n 3p
 }
 
 # measure NAME OPTIONS COMMAND...
 measure() {
-    local name=$1 options=$2 walk handler writer
+    local name=$1 options=$2
     shift 2
-    rm -f rounds
+    rm -f rounds queues
     for _ in {1..5}; do
-        read -r walk handler writer < <(parts "$SIGWALK_BUILD" "$options" "$@")
-        LD_PRELOAD=$timers/libqueue_timer.so SIGWALK_OPTIONS=$options "$@" >output
-        echo "$handler $(<queue)e-3 $writer" >>rounds
         # The peers have no such frames.
-        [[ $name == *"Python frames" ]] || compare "$name" "$walk" "$(sum "$handler + $writer")" "$@"
+        if [[ $name == *"Python frames" ]]; then
+            parts "$SIGWALK_BUILD" "$options" "$@" | cut -d ' ' -f 2,3 >>rounds
+        else
+            compare "$name" "$options" "$@"
+        fi
+        LD_PRELOAD=$timers/libqueue_timer.so SIGWALK_OPTIONS=$options "$@" >output
+        echo "$(<queue)e-3" >>queues
     done
-    awk -v name="$name" -v delivery="$delivery" -v handler="$(median 1)" -v queue="$(median 2)" \
-        -v writer="$(median 3)" 'BEGIN {
+    awk -v name="$name" -v delivery="$delivery" -v handler="$(median 1 rounds)" \
+        -v queue="$(median 1 queues)" -v writer="$(median 2 rounds)" 'BEGIN {
             total = delivery + handler + writer
             printf "| %s | %.0f | %.0f | %.0f | %.0f | %.0f | %.2f%% |\n", name, delivery,
                 handler - queue, queue, writer, total, total / 100 }' | tee -a parts >&2
@@ -81,6 +107,12 @@ measure g++ interval=10ms "$(g++ -print-prog-name=cc1plus)" -quiet -O2 -fpreproc
 measure sqlite3 interval=10ms sqlite3 :memory: ".read '$here/queries.sql'"
 measure python3 noruntimes /usr/bin/python3 "$here/steady.py" 800
 measure "python3, with Python frames" interval=10ms /usr/bin/python3 "$here/steady.py" 800
+for _ in {1..8}; do
+    echo ".open :memory:"
+    cat "$here/queries.sql"
+done >long.sql
+compare_long sqlite3 interval=10ms sqlite3 :memory: ".read long.sql"
+compare_long python3 noruntimes /usr/bin/python3 "$here/steady.py" 4000
 
 for _ in {1..3}; do
     "$SIGWALK_BUILD/tests/bin/wake_up" >floor &
@@ -96,7 +128,9 @@ make -s -C "$SIGWALK_SOURCE/stress/jvm" OUT="$PWD/classes" JAVA_HOME="$jdk"
 java=("$jdk/bin/java" -XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints
     -cp classes:/usr/share/java/h2.jar)
 measure H2 interval=10ms "${java[@]}" H2Queries 4
+compare_long H2 interval=10ms "${java[@]}" H2Queries 15
 if "$SIGWALK_SOURCE/stress/jvm/javac-sources.sh" "$jdk" sources; then
     measure javac interval=10ms "${java[@]}" Javac 4 sources
+    compare_long javac interval=10ms "${java[@]}" Javac 15 sources
 fi
 cp parts "$SIGWALK_BUILD/bench/sample.parts"
