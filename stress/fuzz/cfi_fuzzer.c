@@ -84,7 +84,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     all.source = mode & IN_WINDOWS
                      ? (struct cfi_source){.fetch = fetch_window}
                      : (struct cfi_source){all.bytes.data, BASE, all.bytes.size, NULL, 0};
-    _Atomic(struct cfi_group) groups[4] = {0};
+    _Atomic(struct cfi_group) groups[4];
+    memset((void *)groups, 0, sizeof groups);
     struct cfi_tables tables = {mode & NO_HEADER ? 0 : BASE,
                                 pointer_at(&all.bytes, 4, BASE + 4),
                                 mode & NO_END ? 0 : BASE + all.bytes.size,
