@@ -33,7 +33,9 @@ static inline __attribute__((always_inline)) void run_plain(struct sigwalk_walk 
     const uint64_t live_span =
         (walk->trusted_size ? walk->trusted_size : walk->memory.live_size) - 8;
     /* The stack pointer only rises, so a short step from here stays above the start. */
-    const uint64_t live_last = sp - live_start <= live_span ? live_start + live_span : 0;
+    if (sp - live_start > live_span)
+        return;
+    const uint64_t live_last = live_start + live_span;
     const uint64_t key_offset = module->key_offset, mask = rule_mask();
     const uint32_t id = module->id;
     rule_t rule = 0;
