@@ -32,8 +32,7 @@ sum() {
 }
 
 row() {
-    [[ -z $4 ]] || printf '%s	us	%s	%s	%s
-' "$@"
+    [[ -z $4 ]] || printf '%s\tus\t%s\t%s\t%s\n' "$@"
 }
 
 # compare NAME OPTIONS COMMAND...: one round beside the peers. With `depth=1` our walk ends after the
